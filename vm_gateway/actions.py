@@ -1,0 +1,162 @@
+"""What an agent can do, as typed records, and the input that each one stands for."""
+
+import asyncio
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
+
+from vm_gateway.controls import Controls
+from vm_gateway.keys import keysym
+from vm_gateway.rfb import KeyInput, PointerInput
+
+MAX_TEXT = 10_000
+MAX_REPEATS = 1_000
+MAX_WAIT_SECONDS = 600
+BUTTON_BITS = {"left": 1, "middle": 2, "right": 4}
+WHEEL_UP, WHEEL_DOWN, WHEEL_LEFT, WHEEL_RIGHT = 8, 16, 32, 64
+# Toolkits start a drag only once they have seen the pointer travel, and time pass.
+DRAG_STOPS = 12
+DRAG_STOP_SECONDS = 0.025
+
+
+def _known_key(key: str) -> str:
+    keysym(key)
+    return key
+
+
+def _typeable(text: str) -> str:
+    for character in set(text):
+        keysym(character)
+    return text
+
+
+KeyName = Annotated[str, AfterValidator(_known_key)]
+ButtonName = Literal["left", "middle", "right"]
+Coordinate = Annotated[int, Field(ge=-100_000, le=100_000)]
+Notches = Annotated[int, Field(ge=-MAX_REPEATS, le=MAX_REPEATS)]
+
+
+class Record(BaseModel, frozen=True, extra="forbid"):
+    pass
+
+
+class Pointed(Record, frozen=True):
+    """Without a coordinate the pointer stays where it is. One off the screen stops at the edge."""
+
+    x: Coordinate | None = None
+    y: Coordinate | None = None
+    relative: bool = False
+
+
+class MoveTo(Pointed, frozen=True):
+    kind: Literal["move"] = "move"
+
+
+class Click(Pointed, frozen=True):
+    kind: Literal["click"] = "click"
+    button: ButtonName = "left"
+    clicks: int = Field(1, ge=0, le=MAX_REPEATS)
+
+
+class HoldButton(Pointed, frozen=True):
+    kind: Literal["hold-button"] = "hold-button"
+    button: ButtonName = "left"
+    down: bool
+
+
+class Drag(Pointed, frozen=True):
+    kind: Literal["drag"] = "drag"
+    button: ButtonName = "left"
+
+
+class Scroll(Pointed, frozen=True):
+    kind: Literal["scroll"] = "scroll"
+    up: Notches = 0
+    right: Notches = 0
+
+
+class TypeText(Record, frozen=True):
+    kind: Literal["type"] = "type"
+    text: Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(_typeable)]
+
+
+class Hotkey(Record, frozen=True):
+    kind: Literal["hotkey"] = "hotkey"
+    keys: list[KeyName] = Field(min_length=1, max_length=10)
+
+
+class HoldKey(Record, frozen=True):
+    kind: Literal["hold-key"] = "hold-key"
+    key: KeyName
+    down: bool
+
+
+class Wait(Record, frozen=True):
+    kind: Literal["wait"] = "wait"
+    seconds: float = Field(ge=0, le=MAX_WAIT_SECONDS)
+
+
+Action = MoveTo | Click | HoldButton | Drag | Scroll | TypeText | Hotkey | HoldKey | Wait
+ACTIONS: TypeAdapter[list[Action]] = TypeAdapter(
+    list[Annotated[Action, Field(discriminator="kind")]]
+)
+
+
+async def perform(action: Action, controls: Controls, screen: tuple[int, int]) -> None:
+    match action:
+        case Wait():
+            await asyncio.sleep(action.seconds)
+        case TypeText():
+            for character in action.text.replace("\r\n", "\n"):
+                _press(controls, [character])
+                await asyncio.sleep(0)  # other desktops get their turn during a long text
+        case Hotkey():
+            _press(controls, action.keys)
+        case HoldKey():
+            controls.feed(KeyInput(keysym(action.key), action.down))
+        case Drag():
+            await _drag(controls, _target(action, controls.pointer, screen), action.button)
+        case _:
+            _point(action, controls, *_target(action, controls.pointer, screen))
+
+
+def _press(controls: Controls, keys: list[str]) -> None:
+    for key in keys:
+        controls.feed(KeyInput(keysym(key), down=True))
+    for key in reversed(keys):
+        controls.feed(KeyInput(keysym(key), down=False))
+
+
+def _target(action: Pointed, pointer: PointerInput, screen: tuple[int, int]) -> tuple[int, int]:
+    def along(wanted: int | None, now: int, size: int) -> int:
+        position = now if wanted is None else wanted + (now if action.relative else 0)
+        return max(0, min(position, size - 1))
+
+    return along(action.x, pointer.x, screen[0]), along(action.y, pointer.y, screen[1])
+
+
+def _point(action: Pointed, controls: Controls, x: int, y: int) -> None:
+    held = controls.pointer.buttons
+    states = [held]
+    match action:
+        case Click():
+            bit = BUTTON_BITS[action.button]
+            states += [held | bit, held & ~bit] * action.clicks
+        case HoldButton():
+            bit = BUTTON_BITS[action.button]
+            states.append(held | bit if action.down else held & ~bit)
+        case Scroll(up=up, right=right):
+            states += [held | (WHEEL_UP if up > 0 else WHEEL_DOWN), held] * abs(up)
+            states += [held | (WHEEL_RIGHT if right > 0 else WHEEL_LEFT), held] * abs(right)
+    for buttons in states:
+        controls.feed(PointerInput(x, y, buttons))
+
+
+async def _drag(controls: Controls, target: tuple[int, int], button: ButtonName) -> None:
+    start, bit = controls.pointer, BUTTON_BITS[button]
+    for stop in range(DRAG_STOPS + 1):
+        x = start.x + (target[0] - start.x) * stop // DRAG_STOPS
+        y = start.y + (target[1] - start.y) * stop // DRAG_STOPS
+        controls.feed(PointerInput(x, y, start.buttons | bit))
+        await asyncio.sleep(DRAG_STOP_SECONDS)
+    controls.feed(PointerInput(*target, start.buttons & ~bit))

@@ -1,0 +1,156 @@
+"""Desktops in bubblewrap: quick and without root, but on the host's kernel.
+
+The X server has a sandbox of its own, so that the actor can neither kill it nor reach its
+RFB socket. The two share only the X socket.
+"""
+
+import asyncio
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+from asyncio.subprocess import Process
+from pathlib import Path
+
+from vm_gateway import wire
+from vm_gateway.backends.interface import ScreenSize
+from vm_gateway.errors import DesktopFault
+from vm_gateway.images import Image
+
+GUEST = Path(__file__).parent.parent / "guest"
+START_SECONDS = 30
+HOME_BYTES = 2**30
+SCRATCH_BYTES = 2**29
+ISOLATION = ["--unshare-all", "--die-with-parent", "--new-session", "--uid", "1000"]
+ISOLATION += ["--gid", "1000", "--cap-drop", "ALL", "--hostname", "desktop"]
+ENVIRONMENT = {
+    "HOME": "/home/user",
+    "USER": "user",
+    "LOGNAME": "user",
+    "SHELL": "/bin/bash",
+    "PATH": "/usr/local/sbin:/usr/local/bin:/usr/bin:/usr/sbin",
+    "LANG": "en_US.UTF-8",
+    "DISPLAY": ":0",
+    "XDG_RUNTIME_DIR": "/run/user/1000",
+    "XDG_CURRENT_DESKTOP": "XFCE",
+    "DBUS_SESSION_BUS_ADDRESS": "unix:path=/run/user/1000/bus",
+    "QT_QPA_PLATFORMTHEME": "gtk3",
+    "QT_LINUX_ACCESSIBILITY_ALWAYS_ON": "1",
+}
+
+
+class Sandbox:
+    gives_root = False
+
+    def problem(self) -> str | None:
+        if not shutil.which("bwrap"):
+            return "bubblewrap is not installed. Run: sudo apt-get install bubblewrap"
+        command = ["bwrap", *ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", "true"]
+        trial = subprocess.run(command, capture_output=True, text=True, check=False)
+        if trial.returncode:
+            return (
+                f"bubblewrap cannot make a sandbox ({trial.stderr.strip()}). It needs "
+                "unprivileged user namespaces. On Ubuntu, scripts/setup allows them for it."
+            )
+        return None
+
+    async def start(self, image: Image, screen: ScreenSize, folder: Path) -> "SandboxDesktop":
+        desktop = SandboxDesktop(image, folder)
+        async with contextlib.AsyncExitStack() as on_failure:
+            on_failure.push_async_callback(desktop.stop)
+            try:
+                async with asyncio.timeout(START_SECONDS):
+                    await desktop.start_screen(screen)
+                    await desktop.start_helper()
+            except (OSError, EOFError) as error:
+                said = desktop.log.read_text()[-500:] if desktop.log.exists() else ""
+                raise DesktopFault(f"The sandbox did not start: {said or repr(error)}") from error
+            on_failure.pop_all()
+        return desktop
+
+
+class SandboxDesktop:
+    helper: wire.Stream
+
+    def __init__(self, image: Image, folder: Path) -> None:
+        self.log = folder / "errors.log"
+        self._image = image
+        self._folder = folder
+        self._processes: dict[str, Process] = {}
+        self._cleanup = contextlib.ExitStack()
+
+    async def start_screen(self, screen: ScreenSize) -> None:
+        x11, rfb = self._folder / "x11", self._folder / "rfb"
+        x11.mkdir()
+        rfb.mkdir()
+        mounts = ["--bind", str(x11), "/tmp/.X11-unix", "--bind", str(rfb), "/run/rfb"]
+        server = ["Xtigervnc", ":0", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-s", "0"]
+        server += ["-geometry", f"{screen.width}x{screen.height}", "-depth", "24"]
+        server += ["-extension", "MIT-SHM", "-desktop", "desktop", "-Log", "*:stderr:0"]
+        server += ["-rfbport", "-1", "-rfbunixpath", "/run/rfb/socket", "-SecurityTypes", "None"]
+        server += ["-AlwaysShared", "-AcceptSetDesktopSize=0", "-AllowOverride=", "-UseBlacklist=0"]
+        process = await self._spawn("screen", mounts + server, subprocess.DEVNULL, subprocess.PIPE)
+        assert process.stdout
+        await process.stdout.readuntil(b"\n")
+        # Held from before the actor arrives, so that swapping the socket for a link does nothing.
+        self._screen_socket = os.open(rfb / "socket", os.O_PATH | os.O_NOFOLLOW)
+        self._cleanup.callback(os.close, self._screen_socket)
+
+    async def start_helper(self) -> None:
+        mounts = ["--ro-bind", str(self._folder / "x11"), "/tmp/.X11-unix"]
+        mounts += ["--ro-bind", str(GUEST / "helper.py"), "/run/helper.py"]
+        mounts += ["--tmpfs", "/usr/local/sbin"]
+        mounts += ["--ro-bind", str(GUEST / "sudo"), "/usr/local/sbin/sudo"]
+        mounts += ["--remount-ro", "/usr/local/sbin"]
+        mounts += ["--size", str(HOME_BYTES), "--tmpfs", "/home/user", "--chdir", "/home/user"]
+        mounts += ["--perms", "0700", "--dir", "/run/user/1000"]
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self.helper = await asyncio.open_unix_connection(sock=ours)
+            self._cleanup.callback(self.helper[1].close)
+            helper = ["--as-pid-1", "python3", "-IS", "/run/helper.py"]
+            await self._spawn("session", mounts + helper, theirs.fileno(), theirs.fileno())
+        self.helper[1].write(wire.pack({"op": "settle", "calm": 0, "seconds": 0}))
+        await wire.receive(self.helper[0])
+
+    async def connect_screen(self) -> wire.Stream:
+        path = f"/proc/self/fd/{self._screen_socket}"
+        return await asyncio.open_unix_connection(path, limit=2**22)
+
+    async def wait(self) -> str:
+        waits = {asyncio.create_task(each.wait()): part for part, each in self._processes.items()}
+        try:
+            ended, _ = await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for wait in waits:
+                wait.cancel()
+        first = ended.pop()
+        return f"The desktop died: its {waits[first]} ended with status {first.result()}."
+
+    async def stop(self) -> None:
+        self._cleanup.close()
+        for process in self._processes.values():
+            with contextlib.suppress(ProcessLookupError):
+                process.kill()
+            await process.wait()
+
+    async def _spawn(self, part: str, arguments: list[str], stdin: int, stdout: int) -> Process:
+        command = [*ISOLATION, "--ro-bind", str(self._image.root), "/"]
+        command += ["--proc", "/proc", "--dev", "/dev"]
+        # Where the host's user is root, the kernel would let the guest write these.
+        for path in ("/proc/sys", "/proc/sysrq-trigger"):
+            command += ["--ro-bind-try", path, path]
+        for path in ("/tmp", "/var/tmp", "/run", "/dev/shm"):
+            command += ["--size", str(SCRATCH_BYTES), "--tmpfs", path]
+        with self.log.open("ab") as log:
+            self._processes[part] = await asyncio.create_subprocess_exec(
+                shutil.which("bwrap") or "bwrap",
+                *command,
+                *arguments,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=log,
+                env=ENVIRONMENT,
+            )
+        return self._processes[part]

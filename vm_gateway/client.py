@@ -1,0 +1,129 @@
+"""How workers talk to the gateway. Every call raises DesktopFault if the desktop is broken."""
+
+import socket
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from vm_gateway import wire
+from vm_gateway.actions import ACTIONS, Action, Wait
+from vm_gateway.errors import DesktopFault
+
+MAX_OUTPUT_BYTES = 2**23
+MAX_FILE_BYTES = 2**27
+COMMAND_SECONDS = 120
+GRACE_SECONDS = 120
+
+
+class GuestRefusal(Exception):
+    """The desktop is well, but could not do what was asked: a file or program is missing, say."""
+
+    def __init__(self, cause: str, *, missing: bool) -> None:
+        super().__init__(cause)
+        self.missing = missing
+
+
+class _HelperReply(BaseModel):
+    """The guest is hostile, so its replies are checked."""
+
+    refused: str | None = None
+    missing: bool = False
+    code: int | None = None
+    split: int = 0
+    pid: int = 0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    code: int | None  # None if the command was killed for its time or its output
+    stdout: str
+    stderr: str
+
+
+def _call(control: Path, request: wire.Message, content: bytes, seconds: float) -> wire.Frame:
+    try:
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect(str(control))
+            connection.settimeout(seconds)
+            connection.sendall(wire.pack(request, content))
+            with connection.makefile("rb") as replies:
+                reply, content = wire.read(replies)
+    except (OSError, EOFError) as error:
+        raise DesktopFault(f"The gateway did not answer ({error}).") from error
+    if "fault" in reply:
+        raise DesktopFault(reply["fault"])
+    return reply, content
+
+
+def status(control: Path) -> dict[str, str | None]:
+    """Each attempt that has a desktop, with its fault if it has one."""
+    desktops: dict[str, str | None] = _call(control, {"op": "status"}, b"", 30)[0]["desktops"]
+    return desktops
+
+
+@dataclass(frozen=True)
+class RemoteDesktop:
+    control: Path
+    attempt: str
+
+    def open(self, backend: str, screen: tuple[int, int]) -> str:
+        """Start the desktop, and return its image's digest."""
+        return str(self._call("open", backend=backend, screen=screen)[0]["image"])
+
+    def begin(self, time_limit: float, *, by_browser: bool) -> datetime:
+        """Start the clock, the log and the recording, and let the actor in."""
+        reply, _ = self._call("begin", seconds=time_limit, by_browser=by_browser)
+        return datetime.fromisoformat(reply["began"])
+
+    def act(self, text: str, actions: list[Action]) -> bool:
+        """Perform one step of an agent. False once its time is over or its input is cut."""
+        waits = sum(action.seconds for action in actions if isinstance(action, Wait))
+        reply, _ = self._call("act", waits, text=text, actions=ACTIONS.dump_python(actions))
+        return bool(reply["in_time"])
+
+    def settle(self, seconds: float) -> bool:
+        return bool(self._call("settle", seconds, seconds=seconds)[0]["settled"])
+
+    def screenshot(self) -> bytes:
+        return self._call("screenshot")[1]
+
+    def cut(self) -> float:
+        return float(self._call("cut")[0]["seconds"])
+
+    def close(self) -> None:
+        self._call("close")
+
+    def run(self, argv: list[str], seconds: float = COMMAND_SECONDS) -> Outcome:
+        reply, output = self._ask("run", argv=argv, seconds=seconds, limit=MAX_OUTPUT_BYTES)
+        stdout, stderr = output[: reply.split], output[reply.split :]
+        return Outcome(reply.code, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
+
+    def launch(self, argv: list[str]) -> int:
+        return self._ask("launch", argv=argv)[0].pid
+
+    def exit_code(self, pid: int) -> int | None:
+        return self._ask("poll", pid=pid)[0].code
+
+    def read(self, path: str) -> bytes:
+        return self._ask("read", path=path, limit=MAX_FILE_BYTES)[1]
+
+    def write(self, path: str, content: bytes) -> None:
+        self._ask("write", content, path=path)
+
+    def _ask(self, op: str, content: bytes = b"", **request: Any) -> tuple[_HelperReply, bytes]:
+        wait = request.get("seconds", 0)
+        frame = self._call("helper", wait, content, request={"op": op, **request})
+        try:
+            reply = _HelperReply.model_validate(frame[0]["reply"])
+        except ValidationError as error:
+            raise DesktopFault("The desktop's helper sent a malformed reply.") from error
+        if reply.refused is not None:
+            raise GuestRefusal(reply.refused[:500], missing=reply.missing)
+        return reply, frame[1]
+
+    def _call(self, op: str, wait: float = 0, content: bytes = b"", **request: Any) -> wire.Frame:
+        request |= {"op": op, "attempt": self.attempt}
+        return _call(self.control, request, content, wait + GRACE_SECONDS)

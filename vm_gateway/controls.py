@@ -1,0 +1,58 @@
+"""The one way in for input, from a browser or an agent: checked, logged, then forwarded."""
+
+import math
+from collections.abc import Callable
+
+from vm_gateway import events
+from vm_gateway.events import EventLog
+from vm_gateway.rfb import ClipboardInput, Input, KeyInput, PointerInput
+
+
+class Controls:
+    """One holder's keyboard and pointer, until the deadline or `release`."""
+
+    def __init__(
+        self,
+        log: EventLog,
+        deadline: float,
+        forward: Callable[[bytes], None],
+        pointer: tuple[int, int],
+    ) -> None:
+        self.pointer = PointerInput(*pointer, buttons=0)
+        self._log = log
+        self._deadline = deadline
+        self._forward = forward
+        self._held_keys: set[int] = set()
+
+    @property
+    def is_open(self) -> bool:
+        return self._log.clock() < self._deadline
+
+    def feed(self, message: Input) -> None:
+        if self.is_open:
+            self._send(message)
+
+    def release(self) -> None:
+        """Let go of everything, so that no key repeats and no modifier changes the next one."""
+        self._deadline = -math.inf
+        for keysym in sorted(self._held_keys):
+            self._send(KeyInput(keysym, down=False))
+        if self.pointer.buttons:
+            self._send(PointerInput(self.pointer.x, self.pointer.y, buttons=0))
+
+    def _send(self, message: Input) -> None:
+        match message:
+            case KeyInput(keysym, down):
+                self._log.append(events.Key(keysym=keysym, down=down))
+                (self._held_keys.add if down else self._held_keys.discard)(keysym)
+            case ClipboardInput(text):
+                self._log.append(events.Clipboard(text=text))
+            case PointerInput(x, y, buttons):
+                if (x, y) != (self.pointer.x, self.pointer.y):
+                    self._log.append(events.Move(x=x, y=y))
+                for bit in range(8):
+                    if (buttons ^ self.pointer.buttons) >> bit & 1:
+                        down = bool(buttons >> bit & 1)
+                        self._log.append(events.Button(button=bit + 1, down=down, x=x, y=y))
+                self.pointer = message
+        self._forward(message.encode())

@@ -1,0 +1,1 @@
+"""Programs that run inside a desktop. They use the standard library only."""

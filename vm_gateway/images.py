@@ -1,0 +1,73 @@
+"""Built images in the user's cache folder."""
+
+import hashlib
+import json
+import os
+from datetime import datetime
+from pathlib import Path
+
+from platformdirs import user_cache_path
+from pydantic import BaseModel, Field
+
+from vm_gateway.errors import Refusal
+
+RECIPE = Path(__file__).with_name("recipe")
+MANIFEST = "manifest.json"
+
+
+class Image(BaseModel, frozen=True):
+    folder: Path = Field(exclude=True)
+    version: int = 1
+    digest: str
+    recipe: str
+    built: datetime
+    packages: dict[str, str]
+    programs: list[str]
+
+    @property
+    def root(self) -> Path:
+        return self.folder / "root"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("HUMANGAP_CACHE") or user_cache_path("humangap")).absolute()
+
+
+def images_folder() -> Path:
+    return cache_folder() / "images"
+
+
+def recipe_hash() -> str:
+    digest = hashlib.sha256()
+    for path in sorted(RECIPE.rglob("*")):
+        if path.is_file():
+            digest.update(f"{path.relative_to(RECIPE)}\0".encode())
+            digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()
+
+
+def finished() -> list[Image]:
+    """Every finished image, oldest first. A build in progress has a name with a leading dot."""
+    found = [_load(path.parent) for path in images_folder().glob(f"[!.]*/{MANIFEST}")]
+    return sorted(found, key=lambda image: image.built)
+
+
+def latest() -> Image | None:
+    """The newest image that was built from today's recipe."""
+    recipe = recipe_hash()
+    return next((image for image in reversed(finished()) if image.recipe == recipe), None)
+
+
+def current() -> Image:
+    if image := latest():
+        return image
+    raise Refusal("There is no desktop image for this version yet. Run: humangap image build")
+
+
+def _load(folder: Path) -> Image:
+    try:
+        return Image(folder=folder, **json.loads((folder / MANIFEST).read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise Refusal(
+            f"The image in {folder} is damaged. Delete that folder, then run: humangap image build"
+        ) from error

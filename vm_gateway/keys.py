@@ -1,0 +1,72 @@
+"""Key names, as pyautogui spells them, and the X key symbols that RFB carries."""
+
+UNICODE_BASE = 0x0100_0000
+
+# The first name of each symbol is the one that pages show.
+_NAMES = {
+    0x0020: "space",
+    0xFF08: "backspace",
+    0xFF09: "tab",
+    0xFF0D: "enter return",
+    0xFF13: "pause",
+    0xFF14: "scrolllock",
+    0xFF1B: "esc escape",
+    0xFF50: "home",
+    0xFF51: "left",
+    0xFF52: "up",
+    0xFF53: "right",
+    0xFF54: "down",
+    0xFF55: "pageup pgup",
+    0xFF56: "pagedown pgdn",
+    0xFF57: "end",
+    0xFF61: "printscreen print prtsc prtscr prntscrn",
+    0xFF63: "insert",
+    0xFF67: "menu apps",
+    0xFF7F: "numlock",
+    0xFFAA: "multiply",
+    0xFFAB: "add",
+    0xFFAD: "subtract",
+    0xFFAE: "decimal",
+    0xFFAF: "divide",
+    0xFFE1: "shift shiftleft",
+    0xFFE2: "shiftright",
+    0xFFE3: "ctrl ctrlleft control",
+    0xFFE4: "ctrlright",
+    0xFFE5: "capslock",
+    0xFFE9: "alt altleft option",
+    0xFFEA: "altright",
+    0xFFEB: "super win winleft command",
+    0xFFEC: "winright",
+    0xFFFF: "delete del",
+    0x1008FF11: "volumedown",
+    0x1008FF12: "volumemute",
+    0x1008FF13: "volumeup",
+    0x1008FF14: "playpause",
+    **{0xFFB0 + digit: f"num{digit}" for digit in range(10)},
+    **{0xFFBD + number: f"f{number}" for number in range(1, 25)},
+}
+KEYSYMS = {name: keysym for keysym, names in _NAMES.items() for name in names.split()}
+_CONTROL_CHARACTERS = {"\n": "enter", "\r": "enter", "\t": "tab", "\b": "backspace"}
+
+
+def keysym(key: str) -> int:
+    """The symbol for one character or a key's name. Raises ValueError for anything else."""
+    if name := _CONTROL_CHARACTERS.get(key) or (len(key) != 1 and key.lower()):
+        if name in KEYSYMS:
+            return KEYSYMS[name]
+    elif key:
+        code = ord(key)
+        if 0x20 <= code < 0x7F or 0xA0 <= code <= 0xFF:
+            return code
+        if code > 0xFF and not 0xD800 <= code <= 0xDFFF:
+            return UNICODE_BASE + code
+    raise ValueError(f"{key!r} is not a key; use one character or a name such as 'enter' or 'f2'")
+
+
+def key_name(symbol: int) -> str:
+    if symbol in _NAMES:
+        return _NAMES[symbol].split()[0]
+    code = symbol if symbol <= 0xFF else symbol - UNICODE_BASE
+    if 0 <= code <= 0x10FFFF and chr(code).isprintable():
+        return chr(code)
+    return f"key {symbol:#x}"

@@ -1,0 +1,33 @@
+"""Where a host's gateway keeps its sockets and the files of running attempts."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from vm_gateway.tokens import Role
+
+
+@dataclass(frozen=True)
+class GatewayPaths:
+    sockets: Path
+    spool: Path
+
+    @property
+    def control(self) -> Path:
+        return self.sockets / "gateway"
+
+    @property
+    def relay(self) -> Path:
+        return self.sockets / "websockify"
+
+    @property
+    def desktops(self) -> Path:
+        return self.sockets / "desktops"
+
+    def door(self, attempt: str, role: Role) -> Path:
+        return self.desktops / attempt / role
+
+    def event_log(self, attempt: str) -> Path:
+        return self.spool / f"{attempt}.jsonl"
+
+    def recording(self, attempt: str) -> Path:
+        return self.spool / f"{attempt}.nut"

@@ -1,0 +1,34 @@
+"""websockify, with a token plug-in that leads a browser to the gateway's socket for its role."""
+
+import logging
+from dataclasses import dataclass
+
+from websockify.websocketproxy import WebSocketProxy
+
+from vm_gateway import tokens
+from vm_gateway.paths import GatewayPaths
+
+HEARTBEAT_SECONDS = 20  # proxies drop a connection that a still screen leaves silent
+
+
+@dataclass(frozen=True)
+class SignedTokens:
+    paths: GatewayPaths
+    secret: str
+
+    def lookup(self, token: str) -> tuple[str, str] | None:
+        grant = tokens.verify(self.secret, token)
+        if grant and (door := self.paths.door(*grant)).exists():
+            return "unix_socket", str(door)
+        return None
+
+
+def serve(paths: GatewayPaths, secret: str) -> None:
+    logging.getLogger("websocket").setLevel(logging.ERROR)  # below that, its lines hold tokens
+    paths.relay.unlink(missing_ok=True)
+    WebSocketProxy(
+        unix_listen=str(paths.relay),
+        unix_listen_mode=0o600,
+        token_plugin=SignedTokens(paths, secret),
+        heartbeat=HEARTBEAT_SECONDS,
+    ).start_server()

@@ -1,0 +1,114 @@
+"""The gateway's own view of a desktop: an RFB client that keeps the current picture."""
+
+import asyncio
+import io
+import struct
+import time
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from vm_gateway import rfb
+from vm_gateway.wire import Stream
+
+Pixels = NDArray[np.uint8]
+
+MAX_SIDE = 4096
+BGRX = struct.pack(">BxxxBBBBHHHBBBxxx", 0, 32, 24, 0, 1, 255, 255, 255, 16, 8, 0)
+
+
+class Screen:
+    """It asks for no cursor shapes, so the server draws the pointer into the picture."""
+
+    pixels: Pixels
+
+    def __init__(self) -> None:
+        self.changed_at = time.monotonic()
+        self._updated = asyncio.Event()
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    async def connect(self, stream: Stream) -> None:
+        self._reader, self._writer = stream
+        take = self._reader.readexactly
+        await take(len(rfb.VERSION))
+        self.send(rfb.VERSION)
+        await take((await take(1))[0])
+        self.send(rfb.NO_SECURITY)
+        if await take(4) != bytes(4):
+            raise rfb.ProtocolError("the server asks for a password")
+        self.send(rfb.SHARED)
+        width, height, name_length = struct.unpack(">HH16xI", await take(24))
+        await self._skip(name_length)
+        self._resize(width, height)
+        self.send(BGRX + rfb.set_encodings([rfb.RAW, rfb.DESKTOP_SIZE]))
+        self.send(rfb.request_update(width, height, incremental=False))
+
+    def send(self, message: bytes) -> None:
+        if not self._writer.is_closing():
+            self._writer.write(message)
+
+    async def follow(self) -> None:
+        """Keep the picture current until the connection fails."""
+        try:
+            while True:
+                match (await self._reader.readexactly(1))[0]:
+                    case 0:
+                        await self._read_update()
+                    case 2:  # bell
+                        pass
+                    case 3:  # clipboard
+                        await self._skip(int.from_bytes((await self._reader.readexactly(7))[3:]))
+                    case unknown:
+                        raise rfb.ProtocolError(f"unknown server message {unknown}")
+        finally:
+            self._writer.close()
+
+    async def next_update(self) -> None:
+        await self._updated.wait()
+
+    async def refresh(self) -> None:
+        """Return once the picture holds what the server has drawn so far."""
+        self.send(rfb.request_update(1, 1, incremental=False))
+        await self.next_update()
+
+    async def png(self) -> bytes:
+        await self.refresh()
+        return await asyncio.to_thread(_encode_png, self.pixels.copy())
+
+    async def _read_update(self) -> None:
+        take = self._reader.readexactly
+        (count,) = struct.unpack(">xH", await take(3))
+        for _ in range(count):
+            x, y, width, height, encoding = struct.unpack(">HHHHi", await take(12))
+            if encoding == rfb.DESKTOP_SIZE:
+                self._resize(width, height)
+                continue
+            area = self.pixels[y : y + height, x : x + width]
+            if encoding != rfb.RAW or area.shape != (height, width, 4):
+                raise rfb.ProtocolError("the server sent a rectangle that was not asked for")
+            area[:] = np.frombuffer(await take(area.size), np.uint8).reshape(area.shape)
+            if area.size > 4:  # one pixel is the answer to `refresh`
+                self.changed_at = time.monotonic()
+        self.send(rfb.request_update(*self.size, incremental=True))
+        self._updated.set()
+        self._updated.clear()
+
+    def _resize(self, width: int, height: int) -> None:
+        if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
+            raise rfb.ProtocolError(f"a screen of {width}x{height}")
+        self.pixels = np.zeros((height, width, 4), np.uint8)
+
+    async def _skip(self, length: int) -> None:
+        for start in range(0, length, 2**16):
+            await self._reader.readexactly(min(2**16, length - start))
+
+
+def _encode_png(pixels: Pixels) -> bytes:
+    size = pixels.shape[1], pixels.shape[0]
+    output = io.BytesIO()
+    Image.frombytes("RGB", size, pixels.data, "raw", "BGRX").save(output, "PNG", compress_level=1)
+    return output.getvalue()

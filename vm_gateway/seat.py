@@ -1,0 +1,199 @@
+"""One attempt's place at the gateway: its desktop, screen, log, recording and doors."""
+
+import asyncio
+import contextlib
+import shutil
+import time
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+
+from vm_gateway import actions, doors, events, wire
+from vm_gateway.backends.interface import Desktop
+from vm_gateway.controls import Controls
+from vm_gateway.errors import DesktopFault
+from vm_gateway.paths import GatewayPaths
+from vm_gateway.recording import Recorder
+from vm_gateway.rfb import ProtocolError
+from vm_gateway.screen import Screen
+from vm_gateway.tokens import Role
+
+HELPER_GRACE_SECONDS = 30
+SCREEN_SECONDS = 10
+MAX_BROWSERS = 64
+CALM_SECONDS = 0.25
+
+Door = Callable[[wire.Stream, wire.Stream], Awaitable[None]]
+
+
+class Seat:
+    """Lives through `connect`, `begin`, `cut` and `close`. Input passes only from begin to cut."""
+
+    def __init__(self, attempt: str, desktop: Desktop, paths: GatewayPaths) -> None:
+        self.attempt = attempt
+        self.fault: str | None = None
+        self.screen = Screen()
+        self._desktop = desktop
+        self._paths = paths
+        self._helper_turn = asyncio.Lock()
+        self._cutting = asyncio.Lock()
+        self._watchers: list[asyncio.Task[None]] = []
+        self._doors: list[asyncio.Server] = []
+        self._browsers: set[asyncio.StreamWriter] = set()
+        self._holder: asyncio.StreamWriter | None = None
+        self._controls: Controls | None = None
+        self._log: events.EventLog | None = None
+        self._is_cut = False
+        self._seconds = 0.0
+
+    async def connect(self) -> None:
+        await self.screen.connect(await self._desktop.connect_screen())
+        self._watchers = [
+            asyncio.create_task(self._watch_desktop()),
+            asyncio.create_task(self._follow_screen()),
+        ]
+
+    async def ask_helper(self, request: wire.Message, content: bytes) -> wire.Frame:
+        reader, writer = self._desktop.helper
+        async with self._helper_turn:
+            self._check_health()
+            try:
+                async with asyncio.timeout(request.get("seconds", 0) + HELPER_GRACE_SECONDS):
+                    writer.write(wire.pack(request, content))
+                    return await wire.receive(reader)
+            except (OSError, EOFError, ValueError) as error:
+                self.fault = self.fault or f"The desktop stopped answering ({error!r})."
+                raise DesktopFault(self.fault) from error
+
+    async def settle(self, seconds: float) -> bool:
+        """Wait until programs are idle and the picture is still, for at most `seconds`."""
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            await self.ask_helper({"op": "settle", "calm": CALM_SECONDS, "seconds": left}, b"")
+            if time.monotonic() - self.screen.changed_at >= CALM_SECONDS / 2:
+                return time.monotonic() < deadline
+        return False
+
+    async def screenshot(self) -> bytes:
+        self._check_health()
+        async with asyncio.timeout(SCREEN_SECONDS):
+            return await self.screen.png()
+
+    async def begin(self, time_limit: float, *, by_browser: bool) -> datetime:
+        async with self._cutting, asyncio.timeout(SCREEN_SECONDS):
+            self._check_health()
+            if self._log or self._is_cut:
+                raise DesktopFault("The attempt cannot begin again.")
+            await self.screen.refresh()
+            began, (width, height) = datetime.now(UTC), self.screen.size
+            self._time_limit = time_limit
+            self._log = events.EventLog(self._paths.event_log(self.attempt))
+            recording = self._paths.recording(self.attempt)
+            self._recorder = Recorder(recording, self.screen, self._log.clock)
+            self._log.append(events.Start(at=began, width=width, height=height))
+            await self._open_door("viewer", self._watch)
+            if by_browser:
+                await self._open_door("actor", self._control)
+            else:
+                self._controls = self._new_controls(self.screen.send)
+        return began
+
+    async def act(self, text: str, steps: list[actions.Action]) -> bool:
+        """Perform an agent's step. False if the attempt's time is over."""
+        self._check_health()
+        controls = self._controls
+        if not (self._log and controls and controls.is_open) or self._holder:
+            return False
+        self._log.append(events.Step(text=text))
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(self._time_limit - self._log.clock()):
+                for action in steps:
+                    if controls.is_open:
+                        await actions.perform(action, controls, self.screen.size)
+        return controls.is_open
+
+    async def cut(self) -> float:
+        """End input, the log and the recording. Returns how long the actor had the desktop."""
+        async with self._cutting:
+            was_cut, self._is_cut = self._is_cut, True
+            if self._log and not was_cut:
+                self._seconds = min(self._log.clock(), self._time_limit)
+                for door in self._doors:
+                    door.close()
+                self._release_control()
+                for browser in self._browsers:
+                    browser.transport.abort()
+                self._log.append(events.End())
+                self._log.close()
+                await self._recorder.stop()
+        return self._seconds
+
+    async def close(self) -> None:
+        try:
+            await self.cut()
+        finally:
+            for watcher in self._watchers:
+                watcher.cancel()
+            await self._desktop.stop()
+            shutil.rmtree(self._paths.desktops / self.attempt, ignore_errors=True)
+
+    def _check_health(self) -> None:
+        if self.fault:
+            raise DesktopFault(self.fault)
+
+    async def _watch_desktop(self) -> None:
+        self.fault = await self._desktop.wait()
+
+    async def _follow_screen(self) -> None:
+        try:
+            while True:
+                # A program on the desktop can make the server drop its clients.
+                with contextlib.suppress(EOFError, ConnectionError):
+                    await self.screen.follow()
+                await self.screen.connect(await self._desktop.connect_screen())
+        except (OSError, EOFError, ProtocolError) as error:
+            self.fault = self.fault or f"The desktop's screen was lost ({error!r})."
+
+    async def _open_door(self, role: Role, serve: Door) -> None:
+        async def admit(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            with contextlib.ExitStack() as leaving, contextlib.suppress(ConnectionError):
+                leaving.callback(writer.close)
+                if role == "viewer" and len(self._browsers) >= MAX_BROWSERS:
+                    return
+                self._browsers.add(writer)
+                leaving.callback(self._browsers.discard, writer)
+                desktop = await self._desktop.connect_screen()
+                leaving.callback(desktop[1].close)
+                if not self._is_cut:
+                    await serve((reader, writer), desktop)
+
+        path = self._paths.door(self.attempt, role)
+        self._doors.append(await asyncio.start_unix_server(admit, path))
+
+    async def _watch(self, browser: wire.Stream, desktop: wire.Stream) -> None:
+        await doors.relay(browser, desktop, on_input=lambda _: None)
+
+    async def _control(self, browser: wire.Stream, desktop: wire.Stream) -> None:
+        """The newest browser holds control, so that a reload need not wait for the old page."""
+        assert self._log
+        self._release_control()
+        self._holder = browser[1]
+        self._controls = self._new_controls(desktop[1].write)
+        self._log.append(events.Control(held=True))
+        try:
+            await doors.relay(browser, desktop, self._controls.feed)
+        finally:
+            if self._holder is browser[1]:
+                self._release_control()
+
+    def _new_controls(self, forward: Callable[[bytes], None]) -> Controls:
+        assert self._log
+        width, height = self.screen.size
+        return Controls(self._log, self._time_limit, forward, (width // 2, height // 2))
+
+    def _release_control(self) -> None:
+        if self._controls:
+            self._controls.release()
+        if self._holder and self._log:
+            self._log.append(events.Control(held=False))
+            self._holder.transport.abort()
+        self._holder = self._controls = None

@@ -1,0 +1,121 @@
+"""The gateway: owns this host's desktops and answers workers on a unix socket."""
+
+import asyncio
+import contextlib
+import logging
+import shutil
+import signal
+import uuid
+from collections.abc import Awaitable, Callable
+
+from vm_gateway import images, wire
+from vm_gateway.actions import ACTIONS
+from vm_gateway.backends import BACKENDS
+from vm_gateway.backends.interface import ScreenSize
+from vm_gateway.errors import DesktopFault, Refusal
+from vm_gateway.paths import GatewayPaths
+from vm_gateway.rfb import ProtocolError
+from vm_gateway.seat import Seat
+from vm_gateway.wire import Frame, Message
+
+logger = logging.getLogger(__name__)
+
+SESSION_SECONDS = 60
+
+
+class Gateway:
+    def __init__(self, paths: GatewayPaths) -> None:
+        self._paths = paths
+        self._seats: dict[str, Seat] = {}
+        self._operations: dict[str, Callable[[Message, bytes], Awaitable[Frame]]] = {
+            "status": self._status,
+            "open": self._open,
+            "helper": self._helper,
+            "settle": self._settle,
+            "screenshot": self._screenshot,
+            "begin": self._begin,
+            "act": self._act,
+            "cut": self._cut,
+            "close": self._close,
+        }
+
+    async def serve(self) -> None:
+        """Run until SIGTERM."""
+        shutil.rmtree(self._paths.desktops, ignore_errors=True)  # left by a killed gateway
+        self._paths.desktops.mkdir(parents=True)
+        self._paths.spool.mkdir(parents=True, exist_ok=True)
+        stopping = asyncio.Event()
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
+        server = await asyncio.start_unix_server(self._answer, self._paths.control, limit=2**22)
+        await stopping.wait()
+        server.close()
+        await asyncio.gather(*(seat.close() for seat in self._seats.values()))
+
+    async def _answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with contextlib.closing(writer), contextlib.suppress(EOFError, ConnectionError):
+            request, content = await wire.receive(reader)
+            try:
+                reply = await self._operations[request["op"]](request, content)
+            except (DesktopFault, Refusal) as error:
+                reply = {"fault": str(error)}, b""
+            except (OSError, EOFError, ProtocolError) as error:
+                logger.exception("The gateway could not %s.", request["op"])
+                reply = {"fault": f"The gateway could not {request['op']}: {error!r}"}, b""
+            writer.write(wire.pack(*reply))
+            await writer.drain()
+
+    def _seat(self, request: Message) -> Seat:
+        if seat := self._seats.get(request["attempt"]):
+            return seat
+        raise DesktopFault("The gateway no longer has this desktop.")
+
+    async def _status(self, _request: Message, _content: bytes) -> Frame:
+        return {"desktops": {attempt: seat.fault for attempt, seat in self._seats.items()}}, b""
+
+    async def _open(self, request: Message, _: bytes) -> Frame:
+        attempt = str(uuid.UUID(request["attempt"]))
+        image = await asyncio.to_thread(images.current)
+        folder = self._paths.desktops / attempt
+        folder.mkdir()
+        async with contextlib.AsyncExitStack() as on_failure:
+            on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
+            backend = BACKENDS[request["backend"]]
+            desktop = await backend.start(image, ScreenSize(*request["screen"]), folder)
+            seat = Seat(attempt, desktop, self._paths)
+            on_failure.push_async_callback(seat.close)
+            await seat.connect()
+            session = {"argv": ["desktop-session"], "seconds": SESSION_SECONDS, "limit": 2**20}
+            reply, output = await seat.ask_helper({"op": "run", **session}, b"")
+            if reply.get("code") != 0:
+                cause = reply.get("refused") or output[-500:].decode(errors="replace")
+                raise DesktopFault(f"The desktop's session did not start: {cause}")
+            on_failure.pop_all()
+        self._seats[attempt] = seat
+        return {"image": image.digest}, b""
+
+    async def _helper(self, request: Message, content: bytes) -> Frame:
+        reply, content = await self._seat(request).ask_helper(request["request"], content)
+        return {"reply": reply}, content
+
+    async def _settle(self, request: Message, _: bytes) -> Frame:
+        return {"settled": await self._seat(request).settle(request["seconds"])}, b""
+
+    async def _screenshot(self, request: Message, _: bytes) -> Frame:
+        return {}, await self._seat(request).screenshot()
+
+    async def _begin(self, request: Message, _: bytes) -> Frame:
+        seat = self._seat(request)
+        began = await seat.begin(request["seconds"], by_browser=request["by_browser"])
+        return {"began": began.isoformat()}, b""
+
+    async def _act(self, request: Message, _: bytes) -> Frame:
+        actions = ACTIONS.validate_python(request["actions"])
+        return {"in_time": await self._seat(request).act(request["text"], actions)}, b""
+
+    async def _cut(self, request: Message, _: bytes) -> Frame:
+        return {"seconds": await self._seat(request).cut()}, b""
+
+    async def _close(self, request: Message, _: bytes) -> Frame:
+        if seat := self._seats.pop(request["attempt"], None):
+            await seat.close()
+        return {}, b""

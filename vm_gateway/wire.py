@@ -1,0 +1,54 @@
+"""Frames between workers, the gateway and the guest's helper: two lengths, JSON, then bytes."""
+
+import asyncio
+import json
+import struct
+from typing import IO, Any
+
+Message = dict[str, Any]
+Frame = tuple[Message, bytes]
+Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+
+MAX_MESSAGE_BYTES = 2**22
+MAX_CONTENT_BYTES = 2**28
+LENGTHS = struct.Struct(">II")
+
+
+def pack(message: Message, content: bytes = b"") -> bytes:
+    encoded = json.dumps(message).encode()
+    return LENGTHS.pack(len(encoded), len(content)) + encoded + content
+
+
+async def receive(reader: asyncio.StreamReader) -> Frame:
+    """Raises EOFError if the stream ends, and ValueError if it holds no frame."""
+    message, content = _lengths(await reader.readexactly(LENGTHS.size))
+    return _decode(await reader.readexactly(message)), await reader.readexactly(content)
+
+
+def read(file: IO[bytes]) -> Frame:
+    """`receive`, for a blocking stream."""
+
+    def exactly(count: int) -> bytes:
+        if len(data := file.read(count)) < count:
+            raise EOFError("the connection closed")
+        return data
+
+    message, content = _lengths(exactly(LENGTHS.size))
+    return _decode(exactly(message)), exactly(content)
+
+
+def _lengths(header: bytes) -> tuple[int, int]:
+    message, content = LENGTHS.unpack(header)
+    if message > MAX_MESSAGE_BYTES or content > MAX_CONTENT_BYTES:
+        raise ValueError("the frame is too large")
+    return message, content
+
+
+def _decode(data: bytes) -> Message:
+    try:
+        message = json.loads(data)
+    except RecursionError:
+        message = None
+    if not isinstance(message, dict):
+        raise ValueError("the frame holds no JSON object")
+    return message
