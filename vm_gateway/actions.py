@@ -1,12 +1,13 @@
 """What an agent can do, as typed records, and the input that each one stands for."""
 
 import asyncio
+import time
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
 
 from vm_gateway.controls import Controls
-from vm_gateway.keys import keysym
+from vm_gateway.keys import keysym, with_held
 from vm_gateway.rfb import KeyInput, PointerInput
 
 MAX_TEXT = 10_000
@@ -17,6 +18,9 @@ WHEEL_UP, WHEEL_DOWN, WHEEL_LEFT, WHEEL_RIGHT = 8, 16, 32, 64
 # Toolkits start a drag only once they have seen the pointer travel, and time pass.
 DRAG_STOPS = 12
 DRAG_STOP_SECONDS = 0.025
+# The window manager holds a click back for a moment, in which keys would overtake it.
+# pyautogui pauses as long after every call.
+KEY_AFTER_CLICK_SECONDS = 0.1
 
 
 def _known_key(key: str) -> str:
@@ -103,6 +107,8 @@ ACTIONS: TypeAdapter[list[Action]] = TypeAdapter(
 
 
 async def perform(action: Action, controls: Controls, screen: tuple[int, int]) -> None:
+    if isinstance(action, TypeText | Hotkey | HoldKey):
+        await asyncio.sleep(controls.clicked_at + KEY_AFTER_CLICK_SECONDS - time.monotonic())
     match action:
         case Wait():
             await asyncio.sleep(action.seconds)
@@ -113,7 +119,7 @@ async def perform(action: Action, controls: Controls, screen: tuple[int, int]) -
         case Hotkey():
             _press(controls, action.keys)
         case HoldKey():
-            controls.feed(KeyInput(keysym(action.key), action.down))
+            _hold(controls, action.key, down=action.down)
         case Drag():
             await _drag(controls, _target(action, controls.pointer, screen), action.button)
         case _:
@@ -122,9 +128,19 @@ async def perform(action: Action, controls: Controls, screen: tuple[int, int]) -
 
 def _press(controls: Controls, keys: list[str]) -> None:
     for key in keys:
-        controls.feed(KeyInput(keysym(key), down=True))
+        _hold(controls, key, down=True)
     for key in reversed(keys):
-        controls.feed(KeyInput(keysym(key), down=False))
+        _hold(controls, key, down=False)
+
+
+def _hold(controls: Controls, key: str, *, down: bool) -> None:
+    plain = keysym(key)
+    if down:
+        controls.feed(KeyInput(with_held(plain, controls.held_keys), down=True))
+        return
+    # Shift may have changed since the key went down.
+    for symbol in controls.held_keys & {plain, with_held(plain, {keysym("shift")})}:
+        controls.feed(KeyInput(symbol, down=False))
 
 
 def _target(action: Pointed, pointer: PointerInput, screen: tuple[int, int]) -> tuple[int, int]:

@@ -16,6 +16,7 @@ MAX_OUTPUT_BYTES = 2**23
 MAX_FILE_BYTES = 2**27
 COMMAND_SECONDS = 120
 GRACE_SECONDS = 120
+CALM_SECONDS = 0.25
 
 
 class GuestRefusal(Exception):
@@ -84,8 +85,9 @@ class RemoteDesktop:
         reply, _ = self._call("act", waits, text=text, actions=ACTIONS.dump_python(actions))
         return bool(reply["in_time"])
 
-    def settle(self, seconds: float) -> bool:
-        return bool(self._call("settle", seconds, seconds=seconds)[0]["settled"])
+    def settle(self, seconds: float, calm: float = CALM_SECONDS) -> bool:
+        """Wait until the desktop has rested for `calm`. False if `seconds` passed first."""
+        return bool(self._call("settle", seconds, seconds=seconds, calm=calm)[0]["settled"])
 
     def screenshot(self) -> bytes:
         return self._call("screenshot")[1]

@@ -1,6 +1,7 @@
 """The one way in for input, from a browser or an agent: checked, logged, then forwarded."""
 
 import math
+import time
 from collections.abc import Callable
 
 from vm_gateway import events
@@ -19,10 +20,11 @@ class Controls:
         pointer: tuple[int, int],
     ) -> None:
         self.pointer = PointerInput(*pointer, buttons=0)
+        self.clicked_at = -math.inf
         self._log = log
         self._deadline = deadline
         self._forward = forward
-        self._held_keys: set[int] = set()
+        self.held_keys: set[int] = set()
 
     @property
     def is_open(self) -> bool:
@@ -35,7 +37,7 @@ class Controls:
     def release(self) -> None:
         """Let go of everything, so that no key repeats and no modifier changes the next one."""
         self._deadline = -math.inf
-        for keysym in sorted(self._held_keys):
+        for keysym in sorted(self.held_keys):
             self._send(KeyInput(keysym, down=False))
         if self.pointer.buttons:
             self._send(PointerInput(self.pointer.x, self.pointer.y, buttons=0))
@@ -44,7 +46,7 @@ class Controls:
         match message:
             case KeyInput(keysym, down):
                 self._log.append(events.Key(keysym=keysym, down=down))
-                (self._held_keys.add if down else self._held_keys.discard)(keysym)
+                (self.held_keys.add if down else self.held_keys.discard)(keysym)
             case ClipboardInput(text):
                 self._log.append(events.Clipboard(text=text))
             case PointerInput(x, y, buttons):
@@ -52,6 +54,7 @@ class Controls:
                     self._log.append(events.Move(x=x, y=y))
                 for bit in range(8):
                     if (buttons ^ self.pointer.buttons) >> bit & 1:
+                        self.clicked_at = time.monotonic()
                         down = bool(buttons >> bit & 1)
                         self._log.append(events.Button(button=bit + 1, down=down, x=x, y=y))
                 self.pointer = message

@@ -1,5 +1,7 @@
 """Key names, as pyautogui spells them, and the X key symbols that RFB carries."""
 
+import string
+
 UNICODE_BASE = 0x0100_0000
 
 # The first name of each symbol is the one that pages show.
@@ -47,6 +49,11 @@ _NAMES = {
 }
 KEYSYMS = {name: keysym for keysym, names in _NAMES.items() for name in names.split()}
 _CONTROL_CHARACTERS = {"\n": "enter", "\r": "enter", "\t": "tab", "\b": "backspace"}
+_SHIFTS = {KEYSYMS["shift"], KEYSYMS["shiftright"]}
+_SHIFTED = str.maketrans(
+    string.ascii_lowercase + "`1234567890-=[]\\;',./",
+    string.ascii_uppercase + '~!@#$%^&*()_+{}|:"<>?',
+)
 
 
 def keysym(key: str) -> int:
@@ -61,6 +68,11 @@ def keysym(key: str) -> int:
         if code > 0xFF and not 0xD800 <= code <= 0xDFFF:
             return UNICODE_BASE + code
     raise ValueError(f"{key!r} is not a key; use one character or a name such as 'enter' or 'f2'")
+
+
+def with_held(symbol: int, held: set[int]) -> int:
+    """The symbol that a US keyboard sends. For Shift and "s", the server would let go of Shift."""
+    return _SHIFTED.get(symbol, symbol) if held & _SHIFTS else symbol
 
 
 def key_name(symbol: int) -> str:

@@ -20,7 +20,6 @@ from vm_gateway.tokens import Role
 HELPER_GRACE_SECONDS = 30
 SCREEN_SECONDS = 10
 MAX_BROWSERS = 64
-CALM_SECONDS = 0.25
 
 Door = Callable[[wire.Stream, wire.Stream], Awaitable[None]]
 
@@ -64,12 +63,12 @@ class Seat:
                 self.fault = self.fault or f"The desktop stopped answering ({error!r})."
                 raise DesktopFault(self.fault) from error
 
-    async def settle(self, seconds: float) -> bool:
-        """Wait until programs are idle and the picture is still, for at most `seconds`."""
+    async def settle(self, calm: float, seconds: float) -> bool:
+        """Wait, for at most `seconds`, until programs and picture have rested for `calm`."""
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0:
-            await self.ask_helper({"op": "settle", "calm": CALM_SECONDS, "seconds": left}, b"")
-            if time.monotonic() - self.screen.changed_at >= CALM_SECONDS / 2:
+            await self.ask_helper({"op": "settle", "calm": calm, "seconds": left}, b"")
+            if time.monotonic() - self.screen.changed_at >= calm / 2:
                 return time.monotonic() < deadline
         return False
 

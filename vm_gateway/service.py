@@ -98,7 +98,8 @@ class Gateway:
         return {"reply": reply}, content
 
     async def _settle(self, request: Message, _: bytes) -> Frame:
-        return {"settled": await self._seat(request).settle(request["seconds"])}, b""
+        settled = await self._seat(request).settle(request["calm"], request["seconds"])
+        return {"settled": settled}, b""
 
     async def _screenshot(self, request: Message, _: bytes) -> Frame:
         return {}, await self._seat(request).screenshot()

@@ -87,7 +87,9 @@ class SandboxDesktop:
         mounts = ["--bind", str(x11), "/tmp/.X11-unix", "--bind", str(rfb), "/run/rfb"]
         server = ["Xtigervnc", ":0", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-s", "0"]
         server += ["-geometry", f"{screen.width}x{screen.height}", "-depth", "24"]
-        server += ["-extension", "MIT-SHM", "-desktop", "desktop", "-Log", "*:stderr:0"]
+        server += ["-desktop", "desktop", "-Log", "*:stderr:0"]
+        # Memory cannot be shared between the two sandboxes, and software OpenGL slows each start.
+        server += ["-extension", "MIT-SHM", "-extension", "GLX"]
         server += ["-rfbport", "-1", "-rfbunixpath", "/run/rfb/socket", "-SecurityTypes", "None"]
         server += ["-AlwaysShared", "-AcceptSetDesktopSize=0", "-AllowOverride=", "-UseBlacklist=0"]
         process = await self._spawn("screen", mounts + server, subprocess.DEVNULL, subprocess.PIPE)

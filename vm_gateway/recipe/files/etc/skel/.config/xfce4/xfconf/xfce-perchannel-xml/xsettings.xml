@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <channel name="xsettings" version="1.0">
   <property name="Net" type="empty">
-    <property name="ThemeName" type="string" value="Greybird"/>
+    <property name="ThemeName" type="string" value="Adwaita"/>
     <property name="IconThemeName" type="string" value="elementary-xfce"/>
     <!-- A blinking caret would keep a still screen from ever being still. -->
     <property name="CursorBlink" type="bool" value="false"/>

@@ -1,0 +1,86 @@
+"""Finds tasks: the bundled suite, and what a word on the command line stands for."""
+
+import difflib
+import os
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from scoring import tasks, textfiles
+from scoring.tasks import Task
+from vm_gateway.errors import Refusal
+
+SUITE = Path(__file__).with_name("suite")
+MAX_FILES = 10_000
+MIN_ID_PREFIX = 8
+
+CATEGORY_NAMES = {
+    "os": "Files and system",
+    "libreoffice_calc": "Calc",
+    "libreoffice_writer": "Writer",
+    "libreoffice_impress": "Impress",
+    "vlc": "VLC",
+    "chrome": "Chrome",
+    "gimp": "GIMP",
+    "thunderbird": "Thunderbird",
+    "vs_code": "VS Code",
+    "multi_apps": "Several apps",
+    "overall": "Overall",
+}
+
+
+def category_name(category: str) -> str:
+    return CATEGORY_NAMES.get(category, category)
+
+
+@cache
+def bundled() -> list[Task]:
+    return in_folder(SUITE)
+
+
+def select(words: Iterable[str], known: list[Task]) -> list[Task]:
+    """The tasks that the words name, each once. A word is an id, a category, a file or a folder."""
+    chosen = {task.hash: task for word in words for task in _select(word, known)}
+    return list(chosen.values())
+
+
+def in_folder(folder: Path) -> list[Task]:
+    """Every task below a folder. Other JSON, such as an index or a task's asset, is passed over."""
+    found = []
+    for path in _json_files(folder):
+        data = textfiles.read_json(path)
+        looks_like_task = isinstance(data, dict) and {"instruction", "evaluator"} & data.keys()
+        if looks_like_task or path.name == tasks.TASK_FILE:
+            found.append(tasks.from_json(data, path))
+    if not found:
+        raise Refusal(f"There is no task file in {folder}. A task is a .json file: see docs/tasks.md.")
+    return found
+
+
+def _json_files(folder: Path) -> list[Path]:
+    paths: list[Path] = []
+    for count, (parent, children, names) in enumerate(os.walk(folder)):
+        is_one_task = tasks.TASK_FILE in names
+        children[:] = [] if is_one_task else [name for name in children if name[0] != "."]
+        wanted = [name for name in names if name.lower().endswith(".json") and name[0] != "."]
+        paths += [Path(parent, name) for name in ([tasks.TASK_FILE] if is_one_task else wanted)]
+        if max(count, len(paths)) > MAX_FILES:
+            raise Refusal(f"{folder} holds over {MAX_FILES} files or folders. Name a smaller one.")
+    return sorted(paths)
+
+
+def _select(word: str, known: list[Task]) -> list[Task]:
+    if found := [task for task in known if word in (task.id, task.category)]:
+        return found
+    path = Path(os.path.expanduser(word))  # noqa: PTH111
+    if word and os.path.exists(path):  # noqa: PTH110
+        return in_folder(path) if path.is_dir() else [tasks.load(path)]
+    begun = [task for task in known if len(word) >= MIN_ID_PREFIX and task.id.startswith(word)]
+    if len(begun) == 1:
+        return begun
+    if "/" in word or word.endswith(".json"):
+        raise Refusal(f"{word} does not exist. Check the path.")
+    names = sorted({name for task in known for name in (task.id, task.category)})
+    close = difflib.get_close_matches(word, names, n=1)
+    remedy = f"Did you mean {close[0]}?" if close else "See: humangap tasks list"
+    raise Refusal(f"{word!r} is not a task's id, a category, a file or a folder. {remedy}")

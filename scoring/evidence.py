@@ -1,0 +1,54 @@
+"""What the getters returned at an attempt's ending. See docs/formats.md."""
+
+import hashlib
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from scoring.getters import Getter, Missing, Sources
+from scoring.instances import digest
+
+
+class Item(BaseModel):
+    """One getter's value: JSON data, a file's checksum, or why there was neither."""
+
+    getter: str
+    label: str
+    value: Any = None
+    file: str | None = None
+    missing: str | None = None
+
+
+class Evidence(BaseModel):
+    version: Literal[1] = 1
+    collected: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    items: dict[str, Item] = {}
+    files: dict[str, bytes] = Field({}, exclude=True)
+
+    def add(self, getter: Getter, sources: Sources) -> None:
+        if key(getter) in self.items:
+            return
+        item = Item(getter=getter.type, label=getter.label)
+        try:
+            value = getter.get(sources)
+        except Missing as missing:
+            item.missing = str(missing)
+        else:
+            if isinstance(value, bytes):
+                item.file = hashlib.sha256(value).hexdigest()
+                self.files[item.file] = value
+            else:
+                item.value = value
+        self.items[key(getter)] = item
+
+    def value(self, getter: Getter) -> Any:
+        """Raises Missing if the getter found nothing."""
+        item = self.items[key(getter)]
+        if item.missing is not None:
+            raise Missing(item.missing)
+        return self.files[item.file] if item.file else item.value
+
+
+def key(getter: Getter) -> str:
+    return digest(getter.model_dump(exclude={"dest"}, exclude_defaults=True))[:16]

@@ -1,0 +1,146 @@
+"""Getters: where a metric's inputs come from."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Protocol, Self
+
+from pydantic import model_validator
+
+from scoring.commands import Command
+from scoring.validation import OneOrMore, Strict
+from vm_gateway.client import GuestRefusal, Outcome
+
+GETTER_COMMAND_SECONDS = 60
+
+
+class Guest(Protocol):
+    def read(self, path: str) -> bytes: ...
+    def run(self, argv: list[str], seconds: float) -> Outcome: ...
+
+
+class Missing(Exception):
+    """What the getter looks for is not there."""
+
+
+@dataclass(frozen=True)
+class Sources:
+    guest: Guest | None
+    task_files: dict[str, bytes]
+    saved: dict[str, str] = field(default_factory=dict)
+
+
+class Getter(Strict, frozen=True):
+    """`get` returns a file's content as bytes, and anything else as JSON data."""
+
+    # If true, the value is part of the task, and is taken from there each time it is judged.
+    from_task: ClassVar[bool] = False
+
+    type: str
+    dest: OneOrMore = []  # OSWorld's name for its copy; evidence is stored by checksum instead
+
+    @property
+    def label(self) -> str:
+        return self.type
+
+    def get(self, sources: Sources) -> Any:
+        raise NotImplementedError
+
+
+class Rule(Getter, frozen=True):
+    from_task = True
+    rules: Any
+
+    def get(self, sources: Sources) -> Any:
+        return self.rules
+
+
+class FileGetter(Getter, frozen=True):
+    """With `multi`, `gives` picks the file that reaches the metric."""
+
+    path: OneOrMore
+    multi: bool = False
+    gives: list[int] = [0]  # noqa: RUF012
+
+    @model_validator(mode="after")
+    def _gives_listed_files(self) -> Self:
+        if not self.gives or not all(0 <= index < len(self.path) for index in self.gives):
+            raise ValueError("gives should hold positions in the list path, counted from 0.")
+        return self
+
+    @property
+    def label(self) -> str:
+        return self.path[self.gives[0]]
+
+
+class VmFile(FileGetter, frozen=True):
+    time_suffix: bool = False  # in one of OSWorld's Windows tasks; not supported
+
+    def get(self, sources: Sources) -> bytes:
+        return _read(sources, self.label)
+
+
+class CloudFile(FileGetter, frozen=True):
+    from_task = True
+
+    def get(self, sources: Sources) -> bytes:
+        return sources.task_files[self.label]
+
+
+class TaskFile(FileGetter, frozen=True):
+    from_task = True
+
+    def get(self, sources: Sources) -> bytes:
+        return sources.task_files[self.label]
+
+
+class CacheFile(FileGetter, frozen=True):
+    def get(self, sources: Sources) -> bytes:
+        if self.label not in sources.saved:
+            raise Missing("the step that saves it did not run")
+        return sources.saved[self.label].encode()
+
+
+class VlcConfig(Getter, frozen=True):
+    @property
+    def label(self) -> str:
+        return "/home/user/.config/vlc/vlcrc"
+
+    def get(self, sources: Sources) -> bytes:
+        return _read(sources, self.label)
+
+
+class CommandOutput(Command, Getter, frozen=True):
+    @property
+    def label(self) -> str:
+        return self.line
+
+    def get(self, sources: Sources) -> str:
+        assert sources.guest
+        try:
+            outcome = sources.guest.run(self.argv(), GETTER_COMMAND_SECONDS)
+        except GuestRefusal as refusal:
+            if refusal.missing:  # no actor can remove a program, so the task is at fault
+                raise
+            raise Missing(f"the command could not start: {refusal}") from refusal
+        if outcome.code is None:
+            raise Missing("the command took too long or printed too much")
+        return outcome.stderr if self.type == "vm_command_error" else outcome.stdout
+
+
+def _read(sources: Sources, path: str) -> bytes:
+    assert sources.guest
+    try:
+        return sources.guest.read(path)
+    except GuestRefusal as refusal:
+        raise Missing("there is no such file" if refusal.missing else str(refusal)) from refusal
+
+
+GETTERS: dict[str, type[Getter]] = {
+    "rule": Rule,
+    "vm_file": VmFile,
+    "cloud_file": CloudFile,
+    "task_file": TaskFile,
+    "cache_file": CacheFile,
+    "vlc_config": VlcConfig,
+    "vm_command_line": CommandOutput,
+    "vm_command_error": CommandOutput,
+}

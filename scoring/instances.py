@@ -1,0 +1,127 @@
+"""One instance of a task: its parameters drawn, and every step and check validated."""
+
+import difflib
+import hashlib
+import inspect
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from scoring import metrics, parameters, schema
+from scoring.getters import GETTERS, CacheFile, Getter, Rule, VmFile
+from scoring.metrics.base import Metric
+from scoring.steps import STEPS, Execute, Step
+from scoring.validation import Invalid, Key, validate
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    metric: Metric
+    result: Getter
+    expected: Getter
+    options: dict[str, Any]
+
+
+@dataclass
+class Instance:
+    """`unknown` describes the parts that humangap does not have. With any, it cannot run."""
+
+    file: schema.TaskFile
+    seed: int
+    values: parameters.Values
+    config: list[Step] = field(default_factory=list)
+    postconfig: list[Step] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    getters: list[Getter] = field(default_factory=list)
+    unknown: list[str] = field(default_factory=list)
+
+    @property
+    def is_infeasible(self) -> bool:
+        return bool(self.file.evaluator.func == schema.INFEASIBLE)
+
+
+def instantiate(definition: Any, seed: int) -> Instance:
+    """Raises Invalid."""
+    if not isinstance(definition, dict):
+        raise Invalid([], "a task is one object, in { }, with id, instruction and evaluator.")
+    extras = validate(schema.Extras, definition.get("humangap", {}), ["humangap"])
+    values = parameters.draw(extras.parameters, seed)
+    fillable = {key: definition[key] for key in ("instruction", "config", "evaluator") if key in definition}
+    file = validate(schema.TaskFile, definition | parameters.fill(fillable, values))
+    _refuse_near_misses(definition)
+    instance = Instance(file, seed if values else 0, values)
+    instance.config = _steps(instance, file.config, ["config"])
+    instance.postconfig = _steps(instance, file.evaluator.postconfig, ["evaluator", "postconfig"])
+    for check in schema.checks(file.evaluator):
+        _add_check(instance, check)
+    return instance
+
+
+def digest(data: Any) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
+
+
+def _refuse_near_misses(definition: dict[str, Any]) -> None:
+    """Other keys are allowed at the top, so a misplaced or misspelt one would go unnoticed."""
+    for key in definition:
+        if key == "postconfig":
+            raise Invalid([key], "move it into evaluator.")
+        if key in ("parameters", "reference", "time_limit"):
+            raise Invalid([key], 'move it into the object "humangap".')
+        close = difflib.get_close_matches(key.lower(), ["config", "humangap"], cutoff=0.8)
+        if close and close[0] not in definition:
+            raise Invalid([key], f"it is not known. Did you mean {close[0]!r}?")
+
+
+def _steps(instance: Instance, entries: list[schema.StepEntry], key: Key) -> list[Step]:
+    steps = []
+    for index, entry in enumerate(entries):
+        if entry.type in STEPS:
+            steps.append(validate(STEPS[entry.type], entry.parameters, [*key, index, "parameters"]))
+        else:
+            instance.unknown.append(_lacking("step", entry.type, STEPS))
+    return steps
+
+
+def _add_check(instance: Instance, check: schema.Check) -> None:
+    result = _getter(instance, check.result, check.key("result"))
+    expected = check.expected and _getter(instance, check.expected, check.key("expected"))
+    if not (metric := metrics.METRICS.get(check.metric)):
+        instance.unknown.append(_lacking("metric", check.metric, metrics.METRICS))
+        return
+    if not check.expected:
+        raise Invalid(check.key("expected"), f"it is missing. {check.metric} needs it: add it.")
+    if isinstance(expected, Rule) and metric.expects != "file":
+        validate(metric.expects, expected.rules, [*check.key("expected"), "rules"])
+    elif expected and (isinstance(expected, Rule) or metric.expects != "file"):
+        wanted = "a file, such as task_file" if metric.expects == "file" else '"type": "rule"'
+        raise Invalid(check.key("expected"), f"{check.metric} compares with {wanted}. Use that.")
+    options = {name: value for name, value in check.options.items() if not name.startswith("_")}
+    known = [*inspect.signature(metric.compare).parameters][2:]
+    for name in options.keys() - known:
+        instance.unknown.append(_lacking(f"option of {check.metric}", name, known))
+    if result and expected:
+        instance.checks.append(Check(check.metric, metric, result, expected, options))
+
+
+def _getter(instance: Instance, entry: schema.GetterEntry, key: Key) -> Getter | None:
+    if entry.type not in GETTERS:
+        instance.unknown.append(_lacking("getter", entry.type, GETTERS))
+        return None
+    getter = validate(GETTERS[entry.type], entry.model_dump(), key)
+    if isinstance(getter, CacheFile):
+        steps = [step for step in instance.postconfig if isinstance(step, Execute)]
+        if not any(getter.label in (step.stdout, step.stderr) for step in steps):
+            instance.unknown.append(f"a postconfig step that saves {getter.label!r}")
+    if isinstance(getter, VmFile) and getter.time_suffix:
+        instance.unknown.append(_lacking("option of vm_file", "time_suffix", []))
+    instance.getters.append(getter)
+    return getter
+
+
+def _lacking(kind: str, name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, list(known), n=1, cutoff=0.9)
+    hint = f"; did you mean {close[0]!r}?" if close else ""
+    return f"the {kind} {name!r} (not in humangap{hint})"

@@ -1,0 +1,102 @@
+"""A score from a task, an ending and evidence. No desktop is needed."""
+
+import json
+from statistics import fmean
+from typing import Any
+
+from pydantic import BaseModel
+
+from scoring.evidence import Evidence
+from scoring.getters import Getter, Missing, Sources
+from scoring.instances import Check, Instance
+from scoring.metrics.base import Verdict
+from scoring.results import Unreadable, as_text
+from scoring.tasks import Task
+
+MAX_SHOWN = 4_000
+IMPOSSIBLE = "This cannot be done"
+
+
+class CheckResult(BaseModel):
+    metric: str
+    subject: str
+    score: float
+    expected: str
+    found: str
+
+
+class Judgement(BaseModel):
+    score: float
+    evaluator: str
+    checks: list[CheckResult]
+
+
+def judge(task: Task, instance: Instance, evidence: Evidence, *, said_impossible: bool) -> Judgement:
+    """Any exception is a fault of the evaluator, and never the actor's 0."""
+    if instance.is_infeasible or said_impossible:
+        results = [_judge_answer(instance.is_infeasible, said_impossible)]
+    else:
+        results = [_judge_check(check, task, evidence) for check in instance.checks]
+    scores = [result.score for result in results]
+    if instance.file.evaluator.conj == "or":
+        score = max(scores)
+    else:
+        score = fmean(scores) if all(scores) else 0.0
+    return Judgement(score=score, evaluator=task.evaluator_hash(instance), checks=results)
+
+
+def _judge_answer(is_infeasible: bool, said_impossible: bool) -> CheckResult:
+    return CheckResult(
+        metric="infeasible",
+        subject="The answer",
+        score=float(is_infeasible and said_impossible),
+        expected=IMPOSSIBLE if is_infeasible else "The task can be done",
+        found=IMPOSSIBLE if said_impossible else "Another ending",
+    )
+
+
+def _judge_check(check: Check, task: Task, evidence: Evidence) -> CheckResult:
+    def value(getter: Getter) -> Any:
+        return getter.get(Sources(None, task.files)) if getter.from_task else evidence.value(getter)
+
+    metric = check.metric
+    try:
+        found, expected = value(check.result), value(check.expected)
+        found = as_text(found) if metric.reads == "text" else _as_bytes(found)
+        if metric.expects == "file":
+            expected = _as_bytes(expected)
+        else:
+            expected = metric.expects.model_validate(expected)
+        verdict = metric.compare(found, expected, **check.options)
+    except (Missing, Unreadable) as problem:
+        verdict = Verdict(0.0, "A readable result", f"Nothing to check: {problem}")
+    if not 0 <= verdict.score <= 1:
+        raise ValueError(f"{check.name} gave {verdict.score}, which is not a score")
+    return CheckResult(
+        metric=check.name,
+        subject=check.result.label,
+        score=verdict.score,
+        expected=_show(verdict.expected),
+        found=_show(verdict.found),
+    )
+
+
+def _as_bytes(value: Any) -> bytes:
+    return value if isinstance(value, bytes) else str(value).encode()
+
+
+def _show(value: Any) -> str:
+    """One line per entry, in a form that any database can store."""
+    match value:
+        case dict():
+            text = "\n".join(f"{key}: {_inline(each)}" for key, each in value.items())
+        case list():
+            text = "\n".join(map(_inline, value))
+        case _:
+            text = "Not set" if value is None else _inline(value)
+    text = text.replace("\0", "\ufffd").encode(errors="replace").decode()
+    return text if len(text) <= MAX_SHOWN else f"{text[:MAX_SHOWN]}…"
+
+
+def _inline(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

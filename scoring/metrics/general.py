@@ -1,0 +1,65 @@
+"""Metrics for a command's output and for text files."""
+
+import json
+from typing import Any
+
+from pydantic import BaseModel
+
+from scoring.metrics.base import Verdict, equal
+from scoring.results import Unreadable, as_text
+from scoring.validation import Strict
+
+
+class Anything(BaseModel):
+    expected: Any
+
+
+class Texts(BaseModel):
+    expected: list[str]
+
+
+class Settings(BaseModel):
+    expected: dict[str, Any]
+
+
+class Substrings(Strict, frozen=True):
+    include: list[str] = []
+    exclude: list[str] = []
+
+
+def exact_match(found: str, rules: Anything) -> Verdict:
+    return equal(rules.expected, found)
+
+
+def match_in_list(found: str, rules: Texts) -> Verdict:
+    return Verdict(float(found in rules.expected), {"one of": rules.expected}, found)
+
+
+def match_lines(found: str, rules: Texts) -> Verdict:
+    return equal(sorted(rules.expected), sorted(line for line in found.splitlines() if line))
+
+
+def check_include_exclude(found: str, rules: Substrings) -> Verdict:
+    passed = all(each in found for each in rules.include)
+    passed &= not any(each in found for each in rules.exclude)
+    return Verdict(float(passed), rules.model_dump(), found)
+
+
+def check_json_settings(found: str, rules: Settings) -> Verdict:
+    try:
+        settings = json.loads(found)
+    except (ValueError, RecursionError) as error:
+        raise Unreadable("it is not valid JSON") from error
+    if not isinstance(settings, dict):
+        raise Unreadable("it is not a JSON object")
+    return equal(rules.expected, {key: settings[key] for key in rules.expected if key in settings})
+
+
+def compare_text_file(
+    found: str, gold: bytes, *, ignore_blanks: bool = False, ignore_case: bool = False
+) -> Verdict:
+    def normal(text: str) -> str:
+        text = " ".join(text.split()) if ignore_blanks else text.replace("\r\n", "\n")
+        return text.lower() if ignore_case else text
+
+    return equal(normal(as_text(gold)), normal(found))

@@ -1,0 +1,74 @@
+"""What a task lacks here. It is asked before any desktop starts."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from scoring import downloads, tasks
+from scoring.commands import Command
+from scoring.instances import Instance
+from scoring.tasks import Task
+from vm_gateway.backends import BACKENDS
+from vm_gateway.images import Image
+
+ROOT = "real root, so a VM (the sandbox's sudo only acts as the user)"
+INTERNET = "the internet"
+
+# With these, sudo changes nothing as long as the files are the user's own.
+_HARMLESS_UNDER_SUDO = {"cat", "chmod", "cp", "ln", "ls", "mkdir", "mv", "rm", "tee", "touch"}
+_HARMLESS_UNDER_SUDO |= {"echo", "id", "tar", "true", "unzip", "whoami", "kill", "killall", "pkill"}
+_SHELL_WORDS = {"cd", "export", "for", "if", "while", "until", "case", "set", "source", "exit"}
+_SHELL_WORDS |= {"command", "exec", "eval", "read", "trap", "type", "umask", "unset", "sudo"}
+_SUDO = re.compile(r"\bsudo(?:\s+-[up]\s+\S+|\s+-\S+)*\s+(\S+)([^|;&]*)")
+_SYSTEM_PATH = re.compile(r"(?:^|[\s'\"=])/(?!home/user\b|tmp\b|dev/null)")
+_FETCHES = re.compile(r"\b(?:apt|apt-get|pip3?|snap|npm)\s+(?:-\S+\s+)*(?:install|update)\b|\bgit clone\b")
+
+
+def needs(task: Task, instance: Instance, image: Image | None, backend: str) -> list[str]:
+    """Without an image, the task's programs cannot be checked and are not."""
+    if re.search(r'"[A-Z]:\\\\', json.dumps(task.definition)):
+        return ["a Windows desktop"]
+    found = [*instance.unknown, *_of_desktop(instance, image, backend)]
+    missing = [url for url in downloads.wanted(instance) if url not in task.files]
+    found += [f"the file {unquote(PurePosixPath(url).name)} (a download)" for url in missing]
+    missing = [name for name in tasks.local_names(instance) if name not in task.files]
+    found += [f"the file {name} (a file's name cannot depend on the seed)" for name in missing]
+    return list(dict.fromkeys(found))
+
+
+def only_downloads(found: list[str]) -> bool:
+    return all(need.endswith("(a download)") for need in found)
+
+
+def _of_desktop(instance: Instance, image: Image | None, backend: str) -> Iterator[str]:
+    parts = [*instance.config, *instance.postconfig, *instance.getters]
+    commands = [part for part in parts if isinstance(part, Command)]
+    declared = instance.file.humangap.needs
+    if not BACKENDS[backend].gives_root and ("root" in declared or any(map(_needs_root, commands))):
+        yield ROOT
+    fetches = any(_FETCHES.search(command.line) for command in commands)
+    if "internet" in declared or instance.file.proxy or fetches:
+        yield INTERNET
+    if any("org.gnome." in command.line for command in commands):
+        yield "the GNOME desktop"
+    for program in map(_program, commands):
+        if image and program and program not in image.programs:
+            yield f"the program {program}"
+
+
+def _needs_root(command: Command) -> bool:
+    return bool(re.search(r"(?:^|[\s|;&'\"])su\s", command.line)) or any(
+        program not in _HARMLESS_UNDER_SUDO or _SYSTEM_PATH.search(arguments)
+        for program, arguments in _SUDO.findall(command.line)
+    )
+
+
+def _program(command: Command) -> str | None:
+    """The first program that it runs, if that is named plainly."""
+    words = command.line.split() if command.shell else command.argv()
+    first = next((word for word in words if not re.match(r"\w+=", word)), "")
+    first = re.sub(r"^/(usr/)?s?bin/", "", first)
+    is_plain = re.fullmatch(r"\w[\w.+-]*", first) and first not in _SHELL_WORDS
+    return first if is_plain else None

@@ -1,0 +1,129 @@
+"""LibreOffice's own formats: packing a flat file, and reading what an actor saved."""
+
+import io
+import math
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element
+
+from scoring.results import Unreadable, parse_xml
+
+FLAT_SUFFIXES = {".fods": ".ods", ".fodt": ".odt", ".fodp": ".odp"}
+MAX_CONTENT_BYTES = 2**25
+MAX_SPACES = 1_000
+
+_KINDS = {".fods": "spreadsheet", ".fodt": "text", ".fodp": "presentation"}
+_OFFICE, _TABLE, _TEXT, _DRAW = (
+    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
+    for name in ("office", "table", "text", "drawing")
+)
+_MANIFEST = """<?xml version="1.0" encoding="UTF-8"?>
+<manifest:manifest xmlns:manifest="urn:oasis:names:tc:opendocument:xmlns:manifest:1.0"
+    manifest:version="1.3">
+  <manifest:file-entry manifest:full-path="/" manifest:version="1.3" manifest:media-type="{}"/>
+  <manifest:file-entry manifest:full-path="content.xml" manifest:media-type="text/xml"/>
+  <manifest:file-entry manifest:full-path="styles.xml" manifest:media-type="text/xml"/>
+</manifest:manifest>"""
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: str | float = ""
+    formula: str | None = None
+
+
+def pack(flat: bytes, suffix: str) -> bytes:
+    """The zipped form of a flat file, made without the seconds that LibreOffice would take."""
+    media_type = f"application/vnd.oasis.opendocument.{_KINDS[suffix]}"
+    styles = flat.partition(b"<office:body>")[0] + flat.rpartition(b"</office:body>")[2]
+    parts = {"mimetype": media_type.encode(), "content.xml": flat, "styles.xml": styles}
+    parts["META-INF/manifest.xml"] = _MANIFEST.format(media_type).encode()
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(zipfile.ZipInfo(name), content)
+    return packed.getvalue()
+
+
+def body(document: bytes) -> Element:
+    try:
+        with zipfile.ZipFile(io.BytesIO(document)) as archive:
+            part = archive.getinfo("content.xml")
+            if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise Unreadable("it is not an OpenDocument file")
+            with archive.open(part) as file:
+                content = file.read(MAX_CONTENT_BYTES + 1)
+    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError, ValueError) as error:
+        raise Unreadable("it is not an OpenDocument file") from error
+    if len(content) > MAX_CONTENT_BYTES:
+        raise Unreadable(f"its content is larger than {MAX_CONTENT_BYTES >> 20} MB")
+    if (found := parse_xml(content).find(f"{_OFFICE}body")) is None:
+        raise Unreadable("it has no body")
+    return found
+
+
+def paragraphs(element: Element) -> list[str]:
+    """The paragraphs and headings with text, without comments, notes and tracked deletions."""
+    return [text for each in _paragraph_elements(element) if (text := _text(each).strip())]
+
+
+def slides(document_body: Element) -> list[list[str]]:
+    return [paragraphs(page) for page in document_body.iter(f"{_DRAW}page")]
+
+
+def cell(document_body: Element, sheet: int, address: str) -> Cell:
+    letters, digits = re.findall(r"[A-Z]+|\d+", address)
+    column = sum((ord(letter) - 64) * 26**power for power, letter in enumerate(letters[::-1]))
+    tables = list(document_body.iter(f"{_TABLE}table"))[sheet : sheet + 1]
+    rows = (row for table in tables for row in table.iter(f"{_TABLE}table-row"))
+    row = _nth(rows, int(digits), "rows")
+    found = None if row is None else _nth(iter(row), column, "columns")
+    if found is None:
+        return Cell()
+    formula = found.get(f"{_TABLE}formula")
+    if (number := found.get(f"{_OFFICE}value")) is not None:
+        return Cell(_number(number), formula)
+    return Cell(found.get(f"{_OFFICE}date-value") or "\n".join(paragraphs(found)), formula)
+
+
+def _nth(elements: Iterator[Element], position: float, kind: str) -> Element | None:
+    """Runs of equal rows or cells are stored once, and can be a million long."""
+    for element in elements:
+        position -= _number(element.get(f"{_TABLE}number-{kind}-repeated", "1"))
+        if position <= 0:
+            return element
+    return None
+
+
+def _number(text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise Unreadable(f"it has {text[:20]!r} in place of a number")
+    return number
+
+
+def _is_aside(element: Element) -> bool:
+    return element.tag.endswith(("}annotation", "}notes", "}note", "}tracked-changes"))
+
+
+def _paragraph_elements(element: Element) -> Iterator[Element]:
+    for child in element:
+        if child.tag in (f"{_TEXT}p", f"{_TEXT}h"):
+            yield child
+        elif not _is_aside(child):
+            yield from _paragraph_elements(child)
+
+
+def _text(element: Element) -> str:
+    if element.tag == f"{_TEXT}s":
+        return " " * min(int(_number(element.get(f"{_TEXT}c", "1"))), MAX_SPACES)
+    if element.tag in (f"{_TEXT}tab", f"{_TEXT}line-break"):
+        return "\t" if element.tag.endswith("tab") else "\n"
+    inner = (("" if _is_aside(each) else _text(each)) + (each.tail or "") for each in element)
+    return (element.text or "") + "".join(inner)

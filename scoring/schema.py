@@ -1,0 +1,120 @@
+"""The task file: OSWorld's JSON, with our own keys under "humangap". See docs/tasks.md."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from scoring.parameters import Parameter
+from scoring.validation import Invalid, Key, Strict, validate
+
+MAX_STEPS = 200
+MAX_TIME_LIMIT = 4 * 3600
+INFEASIBLE = "infeasible"
+
+
+def _plain_name(name: str) -> str:
+    if not (name[:1].isalnum() and all(each.isalnum() or each in "._-" for each in name)):
+        raise ValueError(f"found {name!r}. Use letters and digits, with . _ or - between them.")
+    return name
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is empty. Say what the actor should do.")
+    return text
+
+
+Name = Annotated[str, Field(max_length=100), AfterValidator(_plain_name)]
+Side = Annotated[int, Field(ge=480, le=3840, multiple_of=2)]
+
+
+class Extras(Strict, frozen=True):
+    version: Literal[1] = 1
+    title: str = Field("", max_length=200)
+    category: Name | None = None
+    tags: list[Name] = []
+    parameters: dict[str, Parameter] = {}
+    reference: str | None = None
+    time_limit: int = Field(900, ge=1, le=MAX_TIME_LIMIT)
+    screen: tuple[Side, Side] = (1920, 1080)
+    needs: list[Literal["root", "internet"]] = []
+
+
+class StepEntry(Strict, frozen=True):
+    type: str
+    parameters: dict[str, Any] = {}
+
+
+class Evaluator(Strict, frozen=True):
+    func: Any
+    result: Any = None
+    expected: Any = None
+    options: Any = None
+    conj: Literal["and", "or"] = "and"
+    postconfig: list[StepEntry] = Field([], max_length=MAX_STEPS)
+
+
+class TaskFile(BaseModel, frozen=True):
+    """OSWorld's other keys, such as `source` and `snapshot`, are kept and not used."""
+
+    id: Name
+    instruction: Annotated[str, Field(max_length=10_000), AfterValidator(_not_blank)]
+    config: list[StepEntry] = Field([], max_length=MAX_STEPS)
+    evaluator: Evaluator
+    proxy: bool = False
+    humangap: Extras = Extras()
+
+
+class GetterEntry(BaseModel, frozen=True, extra="allow"):
+    type: str
+
+
+@dataclass(frozen=True)
+class Check:
+    """One metric with its inputs. `position` is its index if the evaluator has lists."""
+
+    metric: str
+    result: GetterEntry
+    expected: GetterEntry | None
+    options: dict[str, Any]
+    position: tuple[int, ...]
+
+    def key(self, part: str) -> Key:
+        return ["evaluator", part, *self.position]
+
+
+def checks(evaluator: Evaluator) -> list[Check]:
+    """The single form and the form with parallel lists, as one list."""
+    func, others = evaluator.func, (evaluator.result, evaluator.expected, evaluator.options)
+    if func == INFEASIBLE:
+        return []
+    if not isinstance(func, list):
+        return [_check((), func, *others)]
+    if not 0 < len(func) <= MAX_STEPS:
+        raise Invalid(["evaluator", "func"], f"list between 1 and {MAX_STEPS} metrics.")
+    columns = [[None] * len(func) if each is None else each for each in others]
+    for part, column in zip(("result", "expected", "options"), columns, strict=True):
+        if not isinstance(column, list) or len(column) != len(func):
+            problem = f"func lists {len(func)} metrics. Write a list with one entry for each."
+            raise Invalid(["evaluator", part], problem)
+    return [_check((index,), *row) for index, row in enumerate(zip(func, *columns, strict=True))]
+
+
+def _check(position: tuple[int, ...], func: Any, result: Any, expected: Any, options: Any) -> Check:
+    def key(part: str) -> Key:
+        return ["evaluator", part, *position]
+
+    if not isinstance(func, str):
+        raise Invalid(key("func"), 'write the name of a metric, such as "exact_match".')
+    if result is None:
+        raise Invalid(key("result"), 'it is missing. Add a getter, such as {"type": "vm_file"}.')
+    if not isinstance(options or {}, dict):
+        raise Invalid(key("options"), "write an object, in { }.")
+    return Check(
+        func,
+        validate(GetterEntry, result, key("result")),
+        validate(GetterEntry, expected, key("expected")) if expected else None,
+        options or {},
+        position,
+    )

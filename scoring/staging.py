@@ -1,0 +1,58 @@
+"""What a task does on a desktop: set it up before the attempt, and collect evidence after it."""
+
+from scoring.evidence import Evidence
+from scoring.getters import Sources
+from scoring.instances import Instance
+from scoring.steps import SETTLE_SECONDS, Launch, Open, Stage, StepFailed
+from scoring.tasks import Task
+from scoring.windows import has_window_manager
+from vm_gateway.client import GuestRefusal, RemoteDesktop
+
+# Apps write late: LibreOffice stores its settings a second after they change.
+WRITTEN_AFTER_SECONDS = 1.2
+MAX_WRITE_SECONDS = 6
+SESSION_ENDED = "The desktop's session was no longer running at the ending."
+
+
+class TaskFault(Exception):
+    """The task's own steps or getters failed. The attempt is void."""
+
+
+def set_up(task: Task, instance: Instance, desktop: RemoteDesktop) -> list[str]:
+    """Returns notes for the attempt."""
+    stage = Stage(desktop, task.extras.screen, task.files, instance.values)
+    for number, step in enumerate(instance.config):
+        try:
+            step.run(stage)
+        except (StepFailed, GuestRefusal) as error:
+            kind = instance.file.config[number].type
+            raise TaskFault(f"Set-up failed at config[{number}] ({kind}): {error}") from error
+    if not (instance.config and isinstance(instance.config[-1], Launch | Open)):  # they just did
+        desktop.settle(SETTLE_SECONDS)
+    return stage.notes
+
+
+def collect(task: Task, instance: Instance, desktop: RemoteDesktop) -> tuple[Evidence, list[str]]:
+    """Run `postconfig` and the getters. This changes the desktop, so it is never done twice."""
+    stage = Stage(desktop, task.extras.screen, task.files, instance.values)
+    desktop.settle(MAX_WRITE_SECONDS, calm=WRITTEN_AFTER_SECONDS)
+    try:
+        if not has_window_manager(desktop):
+            stage.notes.append(SESSION_ENDED)
+    except GuestRefusal as refusal:
+        stage.notes.append(f"The desktop could no longer start programs: {refusal}.")
+    for number, step in enumerate(instance.postconfig):
+        # The actor can make these fail, by closing an app say, and must not earn a void that way.
+        try:
+            step.run(stage)
+        except (StepFailed, GuestRefusal) as error:
+            stage.notes.append(f"postconfig[{number}] failed: {error}")
+    if instance.postconfig:
+        desktop.settle(MAX_WRITE_SECONDS)
+    evidence = Evidence()
+    for getter in instance.getters:
+        try:
+            evidence.add(getter, Sources(desktop, task.files, stage.saved))
+        except GuestRefusal as error:
+            raise TaskFault(f"The getter `{getter.label}` failed: {error}") from error
+    return evidence, stage.notes

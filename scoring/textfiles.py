@@ -1,0 +1,94 @@
+"""Reads users' text and JSON files as editors really save them."""
+
+import codecs
+import json
+from pathlib import Path
+from typing import Any
+
+from vm_gateway.errors import Refusal
+
+MAX_TEXT_BYTES = 2**20
+MAX_NESTING = 32
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    if not path.is_file():
+        cause = "is not a file" if path.exists() else "does not exist"
+        raise Refusal(f"{path} {cause}. Check the path.")
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise Refusal(f"{path} cannot be read: {error.strerror}.") from error
+    if len(data) > limit:
+        raise Refusal(f"{path} is larger than the limit of {limit >> 20} MB. Make it smaller.")
+    return data
+
+
+def decode(data: bytes, name: object) -> str:
+    encoding = next((each for mark, each in _MARKS.items() if data.startswith(mark)), "utf-8-sig")
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Refusal(
+            f"{name}, line {line}: the encoding is not UTF-8. Save the file as UTF-8."
+        ) from error
+    if "\0" in text:
+        raise Refusal(f"{name}: it is not text, or its encoding is unusual. Save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path, MAX_TEXT_BYTES), path)
+
+
+def read_json(path: Path) -> Any:
+    text = read_text(path)
+    if not text.strip():
+        raise Refusal(f"{path} is empty. It should hold JSON.")
+    try:
+        value = json.loads(text, object_pairs_hook=_without_repeats)
+        _check(value, MAX_NESTING)
+    except json.JSONDecodeError as error:
+        raise Refusal(
+            f"{path}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). "
+            "JSON has straight double quotes, no comments and no comma before a closing bracket."
+        ) from error
+    except RecursionError as error:
+        raise Refusal(f"{path} is nested over {MAX_NESTING} levels deep. Flatten it.") from error
+    except ValueError as error:
+        raise Refusal(f"{path}: {error}") from error
+    return value
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in result:
+            raise ValueError(f"the key {key!r} occurs twice in one object. Remove one.")
+        result[key] = value
+    return result
+
+
+def _check(value: Any, levels_left: int) -> None:
+    """Refuse what Python's reader accepts but a database cannot store."""
+    if levels_left < 0:
+        raise RecursionError
+    match value:
+        case dict():
+            for each in (*value, *value.values()):
+                _check(each, levels_left - 1)
+        case list():
+            for each in value:
+                _check(each, levels_left - 1)
+        case float() if value - value != 0:
+            raise ValueError(f"{value} is not a JSON number. Write a finite one.")
+        case str() if any(each == "\0" or "\ud800" <= each <= "\udfff" for each in value):
+            raise ValueError(f"{value[:40]!r} holds an escape that is no character. Remove it.")

@@ -1,0 +1,74 @@
+"""Turns pydantic's errors into a key, its fault and the remedy."""
+
+import difflib
+from collections.abc import Sequence
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+Model = TypeVar("Model", bound=BaseModel)
+Key = Sequence[str | int]
+
+_SHAPES = {
+    "model_type": "an object, in { }",
+    "dict_type": "an object, in { }",
+    "list_type": "a list, in [ ]",
+    "tuple_type": "a list, in [ ]",
+    "string_type": "text, in double quotes",
+    "bool_type": "true or false",
+    "bool_parsing": "true or false",
+}
+
+
+class Invalid(ValueError):
+    def __init__(self, key: Key, problem: str) -> None:
+        path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key)
+        super().__init__(f"key {path.removeprefix('.')}: {problem}" if path else problem)
+
+
+class Strict(BaseModel, frozen=True):
+    """An object in which a misspelt key is an error. Keys that begin with _ are comments."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields and not key.startswith("_"):
+                raise ValueError(f"{key!r} is not known here. {suggest(key, [*cls.model_fields])}")
+        return data
+
+
+def as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+OneOrMore = Annotated[list[str], BeforeValidator(as_list)]
+
+
+def suggest(word: str, known: list[str]) -> str:
+    if close := difflib.get_close_matches(word.lower(), known, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"Use one of: {', '.join(known)}." if known else "Remove it."
+
+
+def validate(model: type[Model], data: Any, key: Key = ()) -> Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise Invalid([*key, *first["loc"]], describe(first)) from error
+
+
+def describe(error: ErrorDetails) -> str:
+    found = repr(error["input"])
+    found = found if len(found) < 60 else f"{found[:57]}..."
+    if error["type"] == "missing":
+        keys = [*error["input"]] if isinstance(error["input"], dict) else []
+        close = [key for key in keys if difflib.get_close_matches(key.lower(), [str(error["loc"][-1])], cutoff=0.8)]
+        return f"it is missing. Is {close[0]!r} meant to be it?" if close else "it is missing. Add it."
+    if error["type"] == "value_error":
+        return str(error["ctx"]["error"])
+    if shape := _SHAPES.get(error["type"]):
+        return f"found {found}. Write {shape}."
+    return f"found {found}. {error['msg'].replace('Input should', 'It should')}."
