@@ -53,7 +53,9 @@ def in_folder(folder: Path) -> list[Task]:
         if looks_like_task or path.name == tasks.TASK_FILE:
             found.append(tasks.from_json(data, path))
     if not found:
-        raise Refusal(f"There is no task file in {folder}. A task is a .json file: see docs/tasks.md.")
+        raise Refusal(
+            f"There is no task file in {folder}. A task is a .json file: see docs/tasks.md."
+        )
     return found
 
 

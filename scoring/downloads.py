@@ -25,7 +25,9 @@ def wanted(instance: Instance) -> dict[str, str | None]:
     """Each URL, with the name that OSWorld's cache gives its file where that can be trusted."""
     names: dict[str, str | None] = {}
     for file in tasks.downloads(instance.config + instance.postconfig):
-        names[file.url] = f"{uuid.uuid5(uuid.NAMESPACE_URL, file.url)}_{PurePosixPath(file.path).name}"
+        names[file.url] = (
+            f"{uuid.uuid5(uuid.NAMESPACE_URL, file.url)}_{PurePosixPath(file.path).name}"
+        )
     # OSWorld writes an attempt's output into the same folder, over any gold file of that name.
     outputs = {name for each in instance.getters if isinstance(each, VmFile) for name in each.dest}
     for getter in instance.getters:

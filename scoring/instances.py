@@ -48,7 +48,9 @@ def instantiate(definition: Any, seed: int) -> Instance:
         raise Invalid([], "a task is one object, in { }, with id, instruction and evaluator.")
     extras = validate(schema.Extras, definition.get("humangap", {}), ["humangap"])
     values = parameters.draw(extras.parameters, seed)
-    fillable = {key: definition[key] for key in ("instruction", "config", "evaluator") if key in definition}
+    fillable = {
+        key: definition[key] for key in ("instruction", "config", "evaluator") if key in definition
+    }
     file = validate(schema.TaskFile, definition | parameters.fill(fillable, values))
     _refuse_near_misses(definition)
     instance = Instance(file, seed if values else 0, values)

@@ -31,7 +31,9 @@ class Judgement(BaseModel):
     checks: list[CheckResult]
 
 
-def judge(task: Task, instance: Instance, evidence: Evidence, *, said_impossible: bool) -> Judgement:
+def judge(
+    task: Task, instance: Instance, evidence: Evidence, *, said_impossible: bool
+) -> Judgement:
     """Any exception is a fault of the evaluator, and never the actor's 0."""
     if instance.is_infeasible or said_impossible:
         results = [_judge_answer(instance.is_infeasible, said_impossible)]

@@ -23,7 +23,9 @@ _SHELL_WORDS = {"cd", "export", "for", "if", "while", "until", "case", "set", "s
 _SHELL_WORDS |= {"command", "exec", "eval", "read", "trap", "type", "umask", "unset", "sudo"}
 _SUDO = re.compile(r"\bsudo(?:\s+-[up]\s+\S+|\s+-\S+)*\s+(\S+)([^|;&]*)")
 _SYSTEM_PATH = re.compile(r"(?:^|[\s'\"=])/(?!home/user\b|tmp\b|dev/null)")
-_FETCHES = re.compile(r"\b(?:apt|apt-get|pip3?|snap|npm)\s+(?:-\S+\s+)*(?:install|update)\b|\bgit clone\b")
+_FETCHES = re.compile(
+    r"\b(?:apt|apt-get|pip3?|snap|npm)\s+(?:-\S+\s+)*(?:install|update)\b|\bgit clone\b"
+)
 
 
 def needs(task: Task, instance: Instance, image: Image | None, backend: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,11 +32,15 @@ class Script:
     steps: list[ScriptStep]
     ending: Literal["done", "impossible"] = "done"
 
+    def __str__(self) -> str:
+        last = "DONE" if self.ending == "done" else "FAIL"
+        return "\n".join([*(step.text for step in self.steps), last])
+
 
 def parse(text: str, name: object, fill: Callable[[str], str] = str) -> Script:
     """`fill` is applied to each string argument, so that a task's parameters stay text."""
     steps: list[ScriptStep] = []
-    for number, raw in enumerate(text.split("\n"), start=1):
+    for number, raw in enumerate(re.split(r"\r\n?|\n", text), start=1):
         line = raw.strip()
         word = line.partition("#")[0].strip("` ").upper()
         if word in ("DONE", "FAIL"):
@@ -131,14 +136,23 @@ def _button(name: Any) -> Any:
 
 
 def _click(
-    x: Any = None, y: Any = None, clicks: Any = 1, interval: Any = 0, button: Any = "left", duration: Any = 0
+    x: Any = None,
+    y: Any = None,
+    clicks: Any = 1,
+    interval: Any = 0,
+    button: Any = "left",
+    duration: Any = 0,
 ) -> list[Action]:
     return [actions.Click(**_at(x, y), clicks=clicks, button=_button(button))]
 
 
 def _clicker(clicks: int, usual_button: str) -> Callable[..., list[Action]]:
     def click(
-        x: Any = None, y: Any = None, interval: Any = 0, button: Any = usual_button, duration: Any = 0
+        x: Any = None,
+        y: Any = None,
+        interval: Any = 0,
+        button: Any = usual_button,
+        duration: Any = 0,
     ) -> list[Action]:
         return _click(x, y, clicks, button=button)
 
@@ -153,7 +167,9 @@ def _mover(*, relative: bool) -> Callable[..., list[Action]]:
 
 
 def _dragger(*, relative: bool) -> Callable[..., list[Action]]:
-    def drag(x: Any = None, y: Any = None, duration: Any = 0, *, button: Any = "left") -> list[Action]:
+    def drag(
+        x: Any = None, y: Any = None, duration: Any = 0, *, button: Any = "left"
+    ) -> list[Action]:
         return [actions.Drag(**_at(x, y), relative=relative, button=_button(button))]
 
     return drag

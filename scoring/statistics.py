@@ -119,7 +119,9 @@ def _binomial_variance(side: dict[str, list[Outcome]]) -> float:
 
 
 def _with_holm(found: list[Gap]) -> list[Gap]:
-    tested = [(gap.p, i) for i, gap in enumerate(found) if gap.p is not None and gap.category != OVERALL]
+    tested = [
+        (gap.p, i) for i, gap in enumerate(found) if gap.p is not None and gap.category != OVERALL
+    ]
     adjusted = 0.0
     for rank, (p, index) in enumerate(sorted(tested)):
         adjusted = max(adjusted, min(1.0, p * (len(tested) - rank)))

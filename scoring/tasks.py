@@ -113,7 +113,9 @@ def from_json(definition: Any, path: Path) -> Task:
     for name in local_names(instance):
         files[name] = _read_beside(folder, name, path)
         if sum(map(len, files.values())) > MAX_BYTES_IN_ALL:
-            raise Refusal(f"{path}: its files exceed {MAX_BYTES_IN_ALL >> 20} MB. Use smaller ones.")
+            raise Refusal(
+                f"{path}: its files exceed {MAX_BYTES_IN_ALL >> 20} MB. Use smaller ones."
+            )
     task = Task(definition, category, files, str(path))
     task.instance(0)  # again, now with its templates
     if task.extras.reference:

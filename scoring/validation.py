@@ -65,8 +65,14 @@ def describe(error: ErrorDetails) -> str:
     found = found if len(found) < 60 else f"{found[:57]}..."
     if error["type"] == "missing":
         keys = [*error["input"]] if isinstance(error["input"], dict) else []
-        close = [key for key in keys if difflib.get_close_matches(key.lower(), [str(error["loc"][-1])], cutoff=0.8)]
-        return f"it is missing. Is {close[0]!r} meant to be it?" if close else "it is missing. Add it."
+        close = [
+            key
+            for key in keys
+            if difflib.get_close_matches(key.lower(), [str(error["loc"][-1])], cutoff=0.8)
+        ]
+        return (
+            f"it is missing. Is {close[0]!r} meant to be it?" if close else "it is missing. Add it."
+        )
     if error["type"] == "value_error":
         return str(error["ctx"]["error"])
     if shape := _SHAPES.get(error["type"]):

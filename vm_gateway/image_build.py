@@ -36,7 +36,7 @@ def build(progress: Progress) -> Image:
         fcntl.flock(lock, fcntl.LOCK_EX)
         for leftover in folder.glob(".building-*"):
             shutil.rmtree(leftover)
-        _check_host(folder)
+        check_host()
         with tempfile.TemporaryDirectory(prefix=".building-", dir=folder) as name:
             work = Path(name)
             progress("Fetching Python packages", 0)
@@ -57,7 +57,9 @@ def as_root() -> list[str]:
     return ["sudo", *(f"--preserve-env={name}" for name in proxies)]
 
 
-def _check_host(folder: Path) -> None:
+def check_host() -> None:
+    folder = images.images_folder()
+    folder.mkdir(parents=True, exist_ok=True)
     for program in ("mmdebstrap", *as_root()[:1]):
         if not shutil.which(program):
             raise Refusal(f"The build needs {program}. Run as root: apt-get install {program}")
@@ -116,9 +118,12 @@ def _bootstrap(recipe: Path, root: Path, log: Path, progress: Progress) -> str:
 def _unpack(archive: IO[bytes], root: Path) -> str | None:
     digest = hashlib.sha256()
     tar = ["tar", "--extract", "--no-same-owner", "--preserve-permissions", "--exclude=./dev/*"]
-    with archive, subprocess.Popen(
-        tar, cwd=root, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0
-    ) as unpacker:
+    with (
+        archive,
+        subprocess.Popen(
+            tar, cwd=root, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0
+        ) as unpacker,
+    ):
         assert unpacker.stdin
         try:
             while chunk := archive.read(2**20):
@@ -162,5 +167,7 @@ def _describe(folder: Path, digest: str) -> Image:
         recipe=images.recipe_hash(),
         built=datetime.now(UTC),
         packages=packages,
-        programs=sorted({path.name for name in PROGRAM_FOLDERS for path in (root / name).iterdir()}),
+        programs=sorted(
+            {path.name for name in PROGRAM_FOLDERS for path in (root / name).iterdir()}
+        ),
     )

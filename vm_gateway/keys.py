@@ -7,6 +7,7 @@ UNICODE_BASE = 0x0100_0000
 # The first name of each symbol is the one that pages show.
 _NAMES = {
     0x0020: "space",
+    0xFE03: "altgr",
     0xFF08: "backspace",
     0xFF09: "tab",
     0xFF0D: "enter return",

@@ -1,0 +1,1 @@
+"""People and AI agents attempt the same desktop tasks; see the gap."""

@@ -1,0 +1,1 @@
+"""Agents: what plays an attempt when no person does."""

@@ -1,0 +1,65 @@
+"""Runs agents on tasks from the command line, and waits for the results."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Q
+
+from humangap import embedded
+from humangap.agents import scripted
+from scoring.tasks import Task
+from sessions import lifecycle
+from sessions.models import Attempt, State
+from vm_gateway.errors import Refusal
+
+POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Job:
+    agent: scripted.Agent
+    task: Task
+    seed: int
+    backend: str = "sandbox"
+
+
+def run(jobs: Sequence[Job], on_finish: Callable[[Attempt, bool], None]) -> list[list[Attempt]]:
+    """For each job, its attempt and those that replaced it.
+
+    `on_finish` gets each attempt, and whether it is its job's last.
+    """
+    if len(jobs) > lifecycle.MAX_UNFINISHED:
+        raise Refusal(f"A run has at most {lifecycle.MAX_UNFINISHED} attempts. Split it.")
+    for job in jobs:
+        lifecycle.refuse_unless_runnable(job.task, job.seed, job.backend)
+        job.agent.script(job.task, job.seed)
+    results: list[list[Attempt]] = [[] for _ in jobs]
+    waiting: dict[UUID, list[Attempt]] = {}
+    with embedded.workers() as keep_up:
+        try:
+            for job, result in zip(jobs, results, strict=True):
+                waiting[scripted.start(job.agent, job.task, job.seed, backend=job.backend).id] = (
+                    result
+                )
+            while waiting:
+                keep_up()
+                _take_finished(waiting, on_finish)
+                time.sleep(POLL_SECONDS)
+        finally:
+            ours = Q(id__in=waiting) | Q(replaces__in=waiting)
+            for attempt in Attempt.objects.unfinished().filter(ours).order_by("-created"):
+                lifecycle.stop(attempt, "The run was interrupted.")
+    return results
+
+
+def _take_finished(
+    waiting: dict[UUID, list[Attempt]], on_finish: Callable[[Attempt, bool], None]
+) -> None:
+    for attempt in Attempt.objects.filter(id__in=waiting, state=State.FINISHED):
+        result = waiting.pop(attempt.id)
+        result.append(attempt)
+        if replacement := Attempt.objects.filter(replaces=attempt).first():
+            waiting[replacement.id] = result
+        on_finish(attempt, replacement is None)

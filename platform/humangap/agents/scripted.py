@@ -1,0 +1,76 @@
+"""The controls and `script:FILE`: agents that play fixed steps without looking at the screen."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.contrib.auth.models import User
+
+from scoring import scripts, textfiles
+from scoring.scripts import Script
+from scoring.tasks import Task
+from sessions import lifecycle
+from sessions.models import Attempt, Kind, Purpose
+from vm_gateway.errors import Refusal
+
+SCRIPT_PREFIX = "script:"
+CONTROLS = {
+    "reference": "plays the task's own solution",
+    "idle": "does nothing and says it is done",
+    "give-up": "says at once that the task cannot be done",
+}
+
+
+@dataclass(frozen=True)
+class Agent:
+    """A control has no `text`."""
+
+    name: str
+    text: str | None = None
+
+    def script(self, task: Task, seed: int) -> Script:
+        if self.text is not None:
+            return scripts.parse(self.text, self.name)
+        if self.name == "reference":
+            return task.reference(task.instance(seed))
+        return Script([], "impossible" if self.name == "give-up" else "done")
+
+
+def control(name: str) -> Agent:
+    if name not in CONTROLS:
+        raise Refusal(f"There is no agent {name!r}. Use {', '.join(CONTROLS)} or script:FILE.")
+    return Agent(name)
+
+
+def from_text(name: str, text: str) -> Agent:
+    return Agent(f"{SCRIPT_PREFIX}{name}", text)
+
+
+def from_argument(argument: str) -> Agent:
+    if not argument.startswith(SCRIPT_PREFIX):
+        return control(argument)
+    path = Path(argument.removeprefix(SCRIPT_PREFIX)).expanduser()
+    text = textfiles.read_text(path)
+    if not text.strip():
+        raise Refusal(f"{path} is empty. Write one step a line, or use the agent idle.")
+    scripts.parse(text, path)
+    return from_text(path.name.encode(errors="replace").decode()[:100], text)
+
+
+def of_attempt(attempt: Attempt) -> Agent:
+    return Agent(attempt.actor, attempt.driver.get("script"))
+
+
+def start(
+    agent: Agent, task: Task, seed: int, *, owner: User | None = None, backend: str = "sandbox"
+) -> Attempt:
+    agent.script(task, seed)  # a refusal should come before a desktop does
+    is_control = agent.text is None
+    terms = lifecycle.Terms(
+        kind=Kind.CONTROL if is_control else Kind.AGENT,
+        actor=agent.name,
+        owner=owner,
+        driver={} if is_control else {"script": agent.text},
+        purpose=Purpose.CHECK if is_control else Purpose.STUDY,
+        backend=backend,
+    )
+    return lifecycle.start(task, seed, terms)

@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class HumangapConfig(AppConfig):
+    name = "humangap"
+
+    def ready(self) -> None:
+        import humangap.celery  # noqa: F401, PLC0415  # so that nudges use our broker

@@ -1,0 +1,6 @@
+from celery import Celery
+
+app = Celery("humangap")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.autodiscover_tasks()
+app.set_default()

@@ -1,0 +1,48 @@
+"""`humangap X`, which is the same as `python manage.py X`."""
+
+import os
+import signal
+import sys
+from importlib.metadata import version
+
+from django.core.management import execute_from_command_line
+
+from vm_gateway.errors import Refusal
+
+INTERRUPTED = 130
+USAGE = """\
+usage: humangap COMMAND [--help]
+
+People and AI agents attempt the same desktop tasks; see the gap.
+
+  demo             Start everything on this machine and print a link that signs you in
+  serve            Start everything, for researchers with accounts
+  createsuperuser  Make a researcher's account
+  doctor           Say what is missing on this machine
+  image            Build the desktop image, or show what is in it
+  tasks            List, check or import tasks
+  run              Let an agent attempt tasks
+  score            Score files against a task, without a desktop
+  report           Print the gap between people and agents
+"""
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "humangap.settings"
+    if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+        sys.stdout.write(USAGE)
+        return
+    if sys.argv[1:] == ["--version"]:
+        sys.stdout.write(f"humangap {version('humangap')}\n")
+        return
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    try:
+        execute_from_command_line(["humangap", *sys.argv[1:]])
+    except Refusal as refusal:
+        sys.exit(str(refusal))
+    except KeyboardInterrupt:
+        sys.stderr.write("\nInterrupted.\n")
+        sys.exit(INTERRUPTED)

@@ -1,0 +1,85 @@
+"""The folders and the secret of one installation, and its settings from the environment."""
+
+import contextlib
+import hashlib
+import os
+import re
+import secrets
+import stat
+import tempfile
+from pathlib import Path
+from urllib.parse import SplitResult, urlsplit
+
+from platformdirs import user_data_path
+
+from vm_gateway.errors import Refusal
+from vm_gateway.paths import GatewayPaths
+
+
+def data_folder() -> Path:
+    folder = Path(os.environ.get("HUMANGAP_HOME") or user_data_path("humangap"))
+    folder = folder.expanduser().resolve()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise Refusal(
+            f"The data folder {folder} cannot be written: {error.strerror}. "
+            "Set HUMANGAP_HOME to a folder of yours."
+        ) from error
+    return folder
+
+
+def fingerprint() -> str:
+    return hashlib.sha256(os.fsencode(data_folder())).hexdigest()[:12]
+
+
+def socket_folder() -> Path:
+    """Not inside the data folder, because a socket's path may have only 107 bytes."""
+    return Path("/tmp", f"humangap-{os.getuid()}-{fingerprint()}")  # noqa: S108
+
+
+def make_socket_folder() -> None:
+    folder = socket_folder()
+    folder.mkdir(mode=0o700, exist_ok=True)
+    details = folder.lstat()
+    if (details.st_uid, details.st_mode) != (os.getuid(), stat.S_IFDIR | 0o700):
+        raise Refusal(f"{folder} is not a private folder of yours. Have it deleted.")
+
+
+def gateway_paths() -> GatewayPaths:
+    return GatewayPaths(socket_folder(), data_folder() / "running")
+
+
+def redis_socket() -> Path:
+    return socket_folder() / "redis"
+
+
+def secret_key() -> str:
+    path = data_folder() / "secret.key"
+    if not path.exists():
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as new:
+            print(secrets.token_urlsafe(50), file=new, flush=True)
+            with contextlib.suppress(FileExistsError):  # another process was first
+                path.hardlink_to(new.name)
+    if len(key := path.read_text().strip()) < 32:
+        raise Refusal(f"{path} is too short to be a secret. Delete it, and a new one is made.")
+    return key
+
+
+def desktops() -> int:
+    text = os.environ.get("HUMANGAP_DESKTOPS", "").strip()
+    if not text:
+        gigabytes = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2**30
+        return max(2, min(2 * len(os.sched_getaffinity(0)), gigabytes - 1, 32))
+    if not (text.isdecimal() and len(text) <= 3 and int(text) > 0):
+        raise Refusal(f"HUMANGAP_DESKTOPS is {text!r}. Set it to a whole number from 1 to 999.")
+    return int(text)
+
+
+def public_url() -> SplitResult | None:
+    if not (text := os.environ.get("HUMANGAP_URL", "").strip()):
+        return None
+    if not re.fullmatch(r"https?://[\w.-]+(:\d{1,5})?/?", text):
+        raise Refusal(f"HUMANGAP_URL is {text!r}. Write it like https://lab.example.org.")
+    return urlsplit(text)

@@ -1,0 +1,112 @@
+"""What the commands share."""
+
+import argparse
+import fcntl
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from scoring import catalog as finder
+from scoring import downloads, needs
+from scoring.tasks import Task
+from sessions import catalog
+from vm_gateway import images
+from vm_gateway.errors import Refusal
+
+TASK_HELP = "an id, a category, a task file or a folder of them"
+
+
+class Command(BaseCommand):
+    requires_system_checks = ()
+    suppressed_base_arguments = {  # noqa: RUF012
+        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback"),
+        *("--no-color", "--force-color"),
+    }
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        migrate()
+        return super().execute(*args, **options)
+
+    def print_json(self, data: dict[str, Any]) -> None:
+        self.stdout.write(json.dumps(data, indent=2))
+
+    def print_table(self, headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        for heading in headings:
+            table.add_column(heading, overflow="fold")
+        for row in rows:
+            table.add_row(*map(printable, row))
+        output = console()
+        output.width = output.width if output.is_terminal else 1000  # a line a row, for grep
+        output.print(table)
+
+
+def console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def printable(value: object) -> str:
+    """Text from a task or a desktop must not steer the terminal."""
+    return "".join(each if each.isprintable() else " " for each in str(value))
+
+
+def progress_bar() -> Progress:
+    output = console(stderr=True)
+    columns = TextColumn("{task.description:<24}"), BarColumn(), TaskProgressColumn()
+    return Progress(*columns, TimeElapsedColumn(), console=output, disable=not output.is_terminal)
+
+
+def migrate() -> None:
+    with (settings.HOME / "migrate.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        executor = MigrationExecutor(connection)
+        if executor.loader.applied_migrations.keys() - executor.loader.disk_migrations.keys():
+            raise Refusal(
+                f"The data in {settings.HOME} is from a newer humangap. Upgrade this one."
+            )
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if text.isdecimal() and len(text) < 20 and lowest <= int(text) <= highest:
+            return int(text)
+        raise argparse.ArgumentTypeError(f"give a whole number from {lowest} to {highest}")
+
+    return parse
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def add_cache(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cache", type=Path, metavar="DIR", help="OSWorld's cache folder, which is only read"
+    )
+
+
+def select_tasks(words: Sequence[str], cache: Path | None) -> list[Task]:
+    """The named tasks, or all offered ones, with those of their downloads that are here."""
+    if cache and not cache.is_dir():
+        raise Refusal(f"--cache {cache} is not a folder. Name OSWorld's folder `cache`.")
+    offered = catalog.offered()
+    chosen = finder.select(words, offered) if words else offered
+    return [downloads.with_cached(task, cache) for task in chosen]
+
+
+def fetch_if_useful(task: Task, backend: str = "sandbox") -> Task:
+    """Download a task's files, unless it could not run even with them."""
+    lacking = needs.needs(task, task.instance(0), images.latest(), backend)
+    return downloads.with_fetched(task) if needs.only_downloads(lacking) else task

@@ -1,0 +1,55 @@
+import subprocess
+from argparse import ArgumentParser
+from typing import Any
+
+from humangap.management import base
+from vm_gateway import image_build, images
+from vm_gateway.errors import Refusal
+from vm_gateway.images import Image
+
+
+class Command(base.Command):
+    help = "Build the desktop image, or show what is in it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        build = actions.add_parser("build", help="build it, unless it is up to date")
+        build.add_argument("--force", action="store_true", help="build anew, with today's packages")
+        base.add_json(build)
+        base.add_json(actions.add_parser("show", help="print its digest and package versions"))
+
+    def handle(self, *, action: str, json: bool, force: bool = False, **_: Any) -> None:
+        image = images.current() if action == "show" else images.latest()
+        if not image or force:
+            image = self._build()
+        if json:
+            self.print_json(image.model_dump(mode="json") | {"folder": str(image.folder)})
+            return
+        self.stdout.write(f"Desktop image sha256:{image.digest}")
+        if action == "show":
+            self.stdout.write(f"Built {image.built:%Y-%m-%d %H:%M} UTC, in {image.folder}\n\n")
+            self.print_table(["Package", "Version"], list(image.packages.items()))
+
+    def _build(self) -> Image:
+        say = base.console(stderr=True).print
+        say("Building the desktop image. It takes about three minutes and 1.5 GB, once.")
+        if sudo := image_build.as_root():
+            say("This needs sudo, for mmdebstrap.")
+            image_build.check_host()
+            # Asked now, since the progress bar would hide the question.
+            if subprocess.run([*sudo, "true"], check=False).returncode:
+                raise Refusal("sudo was refused. The image cannot be built without it.")
+        with base.progress_bar() as bar:
+            job, tenths = bar.add_task("", total=1), -1
+
+            def show(stage: str, done: float) -> None:
+                nonlocal tenths
+                bar.update(job, description=stage, completed=done)
+                if bar.disable and int(done * 10) > tenths:
+                    tenths = int(done * 10)
+                    say(f"[{'#' * tenths:<10}] {done:4.0%} {stage}")
+
+            image = image_build.build(show)
+        for older in images.finished()[:-1]:
+            say(f"An older image can be deleted once nothing runs on it: {older.folder}")
+        return image

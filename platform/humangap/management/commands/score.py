@@ -1,0 +1,81 @@
+import posixpath
+from argparse import ArgumentParser
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from humangap.management import base
+from humangap.management.commands import run
+from scoring import downloads, judging, textfiles
+from scoring.evidence import Evidence
+from scoring.getters import CacheFile, CommandOutput, Sources
+from vm_gateway.client import MAX_FILE_BYTES, GuestRefusal, Outcome
+from vm_gateway.errors import Refusal
+
+
+class Command(base.Command):
+    help = "Score files against a task, as if an actor had left them on its desktop."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("task", metavar="TASK", help="an id or a task file")
+        parser.add_argument(
+            "--file", action="extend", nargs="+", default=[], metavar="GUEST_PATH=FILE"
+        )
+        run.add_seed(parser)
+        base.add_cache(parser)
+        base.add_json(parser)
+
+    def handle(self, **options: Any) -> None:
+        task, *others = base.select_tasks([options["task"]], options["cache"])
+        if others:
+            raise Refusal(f"{options['task']} stands for {len(others) + 1} tasks. Name one.")
+        instance = task.instance(options["seed"])
+        if instance.unknown:
+            raise Refusal(f"The task {task.id} needs {'; '.join(instance.unknown)}.")
+        if any(isinstance(getter, CommandOutput | CacheFile) for getter in instance.getters):
+            raise Refusal(
+                f"The task {task.id} is checked by a command on a desktop. Use: humangap run"
+            )
+        task = downloads.with_fetched(task)
+        guest, evidence = GivenFiles(dict(map(_read_argument, options["file"]))), Evidence()
+        for getter in instance.getters:
+            evidence.add(getter, Sources(guest, task.files))
+        if unused := guest.files.keys() - guest.asked:
+            wanted = ", ".join(sorted(guest.asked)) or "no file"
+            raise Refusal(f"The task does not look at {min(unused)}. It looks at {wanted}.")
+        judgement = judging.judge(task, instance, evidence, said_impossible=False)
+        if options["json"]:
+            self.print_json(judgement.model_dump())
+            return
+        self.stdout.write(f"Score: {judgement.score:g}\n\n")
+        rows = [
+            [each.subject, f"{each.score:g}", each.expected, each.found]
+            for each in judgement.checks
+        ]
+        self.print_table(["Checked", "Score", "Expected", "Found"], rows)
+
+
+@dataclass
+class GivenFiles:
+    files: dict[str, bytes]
+    asked: set[str] = field(default_factory=set)
+
+    def read(self, path: str) -> bytes:
+        self.asked.add(path := _absolute(path))
+        if path not in self.files:
+            raise GuestRefusal("it was not given", missing=True)
+        return self.files[path]
+
+    def run(self, argv: list[str], seconds: float) -> Outcome:
+        raise NotImplementedError
+
+
+def _read_argument(argument: str) -> tuple[str, bytes]:
+    guest_path, _, local = argument.partition("=")
+    if not (guest_path and local):
+        raise Refusal(f"--file {argument}: write it like /home/user/report.ods=mine.ods")
+    return _absolute(guest_path), textfiles.read_bytes(Path(local).expanduser(), MAX_FILE_BYTES)
+
+
+def _absolute(path: str) -> str:
+    return posixpath.normpath(posixpath.join("/home/user", path.removeprefix("~/")))

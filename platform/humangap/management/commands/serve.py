@@ -1,0 +1,74 @@
+import contextlib
+import http.client
+import socket
+import time
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+
+from humangap import embedded
+from humangap.management import base
+from humangap.supervisor import READY_SECONDS, Supervisor
+from vm_gateway.errors import Refusal
+
+DEFAULT_PORT = 8000
+LOOPBACK = "127.0.0.1"
+
+
+class Command(base.Command):
+    help = "Start everything, for researchers with accounts."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default=LOOPBACK, help="the address to listen on")
+        parser.add_argument("--port", type=base.whole_number(0, 65535), default=DEFAULT_PORT)
+
+    def handle(self, *, host: str, port: int, **_: Any) -> None:
+        if host not in (LOOPBACK, "localhost") and not settings.PUBLIC_URL:
+            raise Refusal(
+                "To listen beyond this machine, set HUMANGAP_URL to the address that browsers use."
+            )
+        if not User.objects.exclude(password__startswith="!").exists():
+            self.stdout.write("Nobody can sign in yet. Run: humangap createsuperuser")
+        self.serve(listen(host, port))
+
+    def serve(self, listener: socket.socket, demo_token: str = "") -> None:
+        host, port = listener.getsockname()[:2]
+        address = f"http://{host}:{port}/"
+        if demo_token:
+            address += f"demo/{demo_token}"
+        elif settings.PUBLIC_URL:
+            address = settings.PUBLIC_URL.geturl()
+        with contextlib.suppress(KeyboardInterrupt), embedded.server(listener, demo_token) as parts:
+            _await_pages(host, port, parts)
+            self.stdout.write(f"\nhumangap is ready. Open\n\n    {address}\n\nCtrl+C stops it.")
+            self.stdout.flush()
+            while True:
+                parts.keep_up()
+                time.sleep(0.2)
+        self.stdout.write("\nStopped.")
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), backlog=1024)
+    except OSError as error:
+        raise Refusal(
+            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another with --port."
+        ) from error
+
+
+def _await_pages(host: str, port: int, parts: Supervisor) -> None:
+    deadline = time.monotonic() + READY_SECONDS
+    while time.monotonic() < deadline:
+        parts.keep_up()
+        with (
+            contextlib.suppress(OSError),
+            contextlib.closing(http.client.HTTPConnection(host, port, timeout=2)) as page,
+        ):
+            page.request("GET", "/sign-in/", headers={"Host": "localhost"})
+            if page.getresponse().status == http.HTTPStatus.OK:
+                return
+        time.sleep(0.1)
+    raise Refusal(f"The web server does not answer. See {settings.HOME / 'logs' / 'web.log'}.")

@@ -1,0 +1,105 @@
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from humangap.agents import runs, scripted
+from humangap.management import base
+from humangap.management.commands import run
+from scoring.needs import needs
+from scoring.tasks import Task
+from sessions import catalog, lifecycle
+from sessions.models import Attempt
+from vm_gateway import images
+from vm_gateway.errors import Refusal
+
+SOUND_SCORES = {"reference": 1, "idle": 0}
+
+
+class Command(base.Command):
+    help = "List, check or import tasks."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        listing = actions.add_parser("list", help="say which tasks can run, and what others need")
+        check = actions.add_parser("check", help="prove that reference scores 1 and idle 0")
+        adding = actions.add_parser("import", help="offer tasks on the pages and by their id")
+        listing.add_argument("tasks", nargs="*", metavar="TASK", help=base.TASK_HELP)
+        check.add_argument("tasks", nargs="*", metavar="TASK", help=base.TASK_HELP)
+        adding.add_argument("tasks", nargs="+", metavar="PATH", help="a task file or a folder")
+        run.add_seed(check)
+        for action in (listing, check, adding):
+            base.add_cache(action)
+            base.add_json(action)
+
+    def handle(self, *, action: str, json: bool, **options: Any) -> None:
+        tasks = base.select_tasks(options["tasks"], options["cache"])
+        if action == "check":
+            self._check(tasks, options["seed"], json)
+        else:
+            self._list(self._import(tasks) if action == "import" else tasks, json)
+
+    def _import(self, tasks: list[Task]) -> list[Task]:
+        for task in tasks:
+            catalog.refuse_taken_id(task)
+        imported = []
+        for task in tasks:
+            try:
+                imported.append(base.fetch_if_useful(task))
+            except Refusal as refusal:
+                self.stderr.write(base.printable(refusal))
+                imported.append(task)
+            catalog.offer(imported[-1])
+        return imported
+
+    def _list(self, tasks: list[Task], as_json: bool) -> None:
+        image = images.latest()
+        rows: list[dict[str, Any]] = []
+        for task in tasks:
+            lacking = needs(task, task.instance(0), image, "sandbox")
+            lacking += [] if image else ["the desktop image (humangap image build)"]
+            named = {"id": task.id, "category": task.category, "title": task.title}
+            rows.append(named | {"runnable": not lacking, "needs": lacking})
+        if as_json:
+            self.print_json({"tasks": rows})
+            return
+        status = [f"no, needs {'; '.join(row['needs'])}" if row["needs"] else "yes" for row in rows]
+        table = [[row["id"], row["category"], said] for row, said in zip(rows, status, strict=True)]
+        self.print_table(["Task", "Category", "Runnable"], table)
+
+    def _check(self, tasks: list[Task], seed: int, as_json: bool) -> None:
+        images.current()
+        problems: dict[str, list[str]] = {task.hash: [] for task in tasks}
+        jobs: list[tuple[Task, runs.Job]] = []
+        for task in tasks:
+            try:
+                whole = base.fetch_if_useful(task)
+                lifecycle.refuse_unless_runnable(whole, seed, "sandbox")
+                whole.reference(whole.instance(seed))
+            except Refusal as refusal:
+                problems[task.hash].append(str(refusal))
+            else:
+                jobs += [
+                    (task, runs.Job(scripted.control(name), whole, seed)) for name in SOUND_SCORES
+                ]
+        results = run.run_with_progress([job for _, job in jobs]) if jobs else []
+        for (task, _), attempts in zip(jobs, results, strict=True):
+            problems[task.hash] += _problems(attempts[-1])
+        found = [(task.id, problems[task.hash]) for task in tasks]
+        if as_json:
+            rows = [{"id": name, "ok": not wrong, "problems": wrong} for name, wrong in found]
+            self.print_json({"tasks": rows})
+        else:
+            self.print_table(
+                ["Task", "Check"], [[name, " ".join(wrong) or "ok"] for name, wrong in found]
+            )
+        if any(problems.values()):
+            sys.exit(1)
+
+
+def _problems(attempt: Attempt) -> list[str]:
+    wanted = SOUND_SCORES[attempt.actor]
+    if not attempt.score:
+        return [f"{attempt.actor} was void: {attempt.cause}"]
+    if attempt.score.value != wanted:
+        return [f"{attempt.actor} scored {attempt.score}, not {wanted} (attempt {attempt.id})."]
+    return []

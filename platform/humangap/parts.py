@@ -1,0 +1,70 @@
+"""The entry point of each long-running process: `python -m humangap.parts NAME`.
+
+Each imports only what it needs, since the demo starts all of them at once.
+"""
+
+# ruff: noqa: PLC0415
+
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable
+
+from humangap import home
+
+
+def gateway() -> None:
+    import asyncio
+
+    from vm_gateway.service import Gateway
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    asyncio.run(Gateway(home.gateway_paths()).serve())
+
+
+def websockify() -> None:
+    from vm_gateway import relay
+
+    relay.serve(home.gateway_paths(), home.secret_key())
+
+
+def web(listener: str) -> None:
+    import socket
+
+    import uvicorn
+
+    config = uvicorn.Config(
+        "humangap.asgi:application",
+        lifespan="off",
+        log_config=None,
+        access_log=False,  # addresses hold tokens
+        ws_max_size=2**20,
+        ws_per_message_deflate=False,  # RFB is compressed already
+        timeout_graceful_shutdown=1,
+    )
+    uvicorn.Server(config).run([socket.socket(fileno=int(listener))])
+
+
+def worker(queue: str) -> None:
+    import django
+
+    django.setup()
+
+    from humangap.celery import app
+    from sessions.sweep import sweep_forever
+
+    if queue == "attempts":
+        threading.Thread(target=sweep_forever, daemon=True).start()
+    options = ["--pool=threads", f"--concurrency={home.desktops() + 2}", f"--queues={queue}"]
+    options += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.worker_main(["--quiet", "worker", *options])
+
+
+PARTS: dict[str, Callable[..., None]] = {
+    part.__name__: part for part in (gateway, websockify, web, worker)
+}
+
+if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "humangap.settings"
+    PARTS[sys.argv[1]](*sys.argv[2:])

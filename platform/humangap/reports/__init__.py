@@ -1,0 +1,1 @@
+"""The gap between people and agents, as numbers and as a chart."""

@@ -1,0 +1,62 @@
+"""Guards that apply to every request."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+
+from sessions.passthrough import Message, Receive, Send
+
+View = Callable[[HttpRequest], HttpResponse]
+Application = Callable[[Message, Receive, Send], Awaitable[None]]
+
+MAX_BODY_BYTES = 2**21
+# Plotly sets styles inline, and noVNC draws pictures and pointers from data.
+POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
+
+def content_security_policy(get_response: View) -> View:
+    def add_policy(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response["Content-Security-Policy"] = POLICY
+        return response
+
+    return add_policy
+
+
+@dataclass
+class SameOriginOnly:
+    """Browsers let any page open a websocket with our cookies, even one on another local port."""
+
+    inner: Application
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
+        host = headers.get(b"host", "")
+        ours = [f"http://{host}", f"https://{host}", *settings.CSRF_TRUSTED_ORIGINS]
+        if headers.get(b"origin") in ours:
+            await self.inner(scope, receive, send)
+        else:
+            await send({"type": "websocket.close"})
+
+
+@dataclass
+class SmallBodiesOnly:
+    """Django would store a body of any size on disk before it looks at the request."""
+
+    inner: Application
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        headers = dict(scope["headers"])
+        length = int(headers.get(b"content-length", 0))
+        if length <= MAX_BODY_BYTES and b"transfer-encoding" not in headers:
+            await self.inner(scope, receive, send)
+            return
+        refusal = f"A request must state its length, of at most {MAX_BODY_BYTES >> 20} MB."
+        plain = [(b"content-type", b"text/plain")]
+        await send({"type": "http.response.start", "status": 413, "headers": plain})
+        await send({"type": "http.response.body", "body": refusal.encode()})

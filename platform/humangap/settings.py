@@ -1,0 +1,131 @@
+import os
+import warnings
+from importlib.util import find_spec
+from pathlib import Path
+
+from humangap import home
+
+PACKAGE = Path(__file__).resolve().parent
+# A wheel has the templates inside the package; a checkout has them at its top.
+ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent.parent
+NOVNC = ASSETS / "node_modules" / "@novnc" / "novnc"
+
+HOME = home.data_folder()
+GATEWAY = home.gateway_paths()
+DESKTOPS = home.desktops()
+PUBLIC_URL = home.public_url()
+DEMO_TOKEN = os.environ.get("HUMANGAP_DEMO_TOKEN", "")  # set by `demo`, anew for each start
+
+SECRET_KEY = home.secret_key()
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(PUBLIC_URL.hostname or "")
+    CSRF_TRUSTED_ORIGINS = [f"{PUBLIC_URL.scheme}://{PUBLIC_URL.netloc}"]
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.scheme == "https"
+# Browsers share cookies between ports, and so between two installations on one machine.
+SESSION_COOKIE_NAME = f"humangap-{home.fingerprint()}"
+CSRF_COOKIE_NAME = f"{SESSION_COOKIE_NAME}-csrf"
+
+INSTALLED_APPS = [
+    "humangap",
+    "humangap.agents",
+    "humangap.reports",
+    "sessions",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "humangap.security.content_security_policy",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+]
+ROOT_URLCONF = "humangap.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": ["django.templatetags.static", "sessions.templatetags.wording"],
+        },
+    }
+]
+
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": HOME / "humangap.sqlite3",
+        "OPTIONS": {
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+        },
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+MEDIA_ROOT = HOME / "files"
+STORAGES = {
+    "default": {
+        "BACKEND": "django.core.files.storage.FileSystemStorage",
+        "OPTIONS": {"allow_overwrite": True},
+    },
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+STATIC_URL = "/static/"
+_plotly = find_spec("plotly")
+assert _plotly and _plotly.origin
+STATICFILES_DIRS = [
+    ASSETS / "static",
+    ("novnc", NOVNC),
+    ("plotly", Path(_plotly.origin).with_name("package_data")),
+]
+WHITENOISE_USE_FINDERS = True
+# WhiteNoise reads files synchronously, which is right for files as small as these.
+warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
+
+CHANNEL_LAYERS = {
+    "default": {
+        "BACKEND": "channels_redis.core.RedisChannelLayer",
+        # redis-py's own timeout would cut off the layer's wait for a message.
+        "CONFIG": {"hosts": [{"address": f"unix://{home.redis_socket()}", "socket_timeout": None}]},
+    }
+}
+CELERY_BROKER_URL = f"redis+socket://{home.redis_socket()}"
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0}
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_DEFAULT_QUEUE = "attempts"
+CELERY_TASK_ROUTES = {"attempts.drive": {"queue": "agents"}}
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+}

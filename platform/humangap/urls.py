@@ -1,0 +1,16 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path
+
+from humangap import accounts, views
+from humangap.reports import views as reports
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("demo/<token>", accounts.demo_link, name="demo-link"),
+    path("tasks/", views.task_list, name="tasks"),
+    path("tasks/<category>/<task_id>/", views.task_page, name="task"),
+    path("gap/", reports.gap_page, name="gap"),
+    path("", include("sessions.urls")),
+]

@@ -1,0 +1,85 @@
+"""The home page and the pages of tasks."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from humangap.agents import scripted
+from humangap.forms import ScriptForm, SeedForm
+from scoring.needs import needs
+from scoring.tasks import Task
+from sessions import catalog
+from sessions.models import Kind, TaskVersion
+from sessions.views import listed, start_person
+from vm_gateway import images
+from vm_gateway.errors import Refusal
+
+RECENT = 8
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    attempts = listed(request)
+    scored = attempts.exclude(score=None)
+    context = {
+        "attempts": attempts[:RECENT],
+        "last_by_person": scored.filter(kind=Kind.HUMAN).first(),
+        "has_agent": scored.filter(kind=Kind.AGENT).exists(),
+    }
+    return render(request, "home.html", context)
+
+
+def task_list(request: HttpRequest) -> HttpResponse:
+    image, rows = images.latest(), []
+    for task in catalog.offered():
+        instance = task.instance(0)
+        lacking = needs(task, instance, image, "sandbox")
+        rows.append({"task": task, "instruction": instance.file.instruction, "needs": lacking})
+    context = {
+        "runnable": [row for row in rows if not row["needs"]],
+        "not_runnable": [row for row in rows if row["needs"]],
+    }
+    return render(request, "tasks/list.html", context)
+
+
+def task_page(request: HttpRequest, category: str, task_id: str) -> HttpResponse:
+    if not (task := catalog.find(category, task_id)):
+        raise Http404
+    seed_form = SeedForm(request.GET)
+    seed = seed_form.cleaned_data["seed"] or 0 if seed_form.is_valid() else 0
+    script_form = ScriptForm(request.POST if request.POST.get("actor") == "script" else None)
+    context: dict[str, Any] = {"task": task, "seed": seed, "seed_form": seed_form}
+    try:
+        instance = task.instance(seed)
+        context["instruction"] = instance.file.instruction
+        context["needs"] = needs(task, instance, images.latest(), "sandbox")
+        if task.extras.reference and not context["needs"]:
+            script_form.initial["script"] = str(task.reference(instance))
+        if request.method == "POST" and (started := _start(request, task, seed, script_form)):
+            return started
+    except Refusal as refusal:
+        context["refusal"] = str(refusal)
+    context |= {
+        "script_form": script_form,
+        "controls": scripted.CONTROLS,
+        "version": TaskVersion.objects.filter(hash=task.hash).first(),
+        "attempts": listed(request).filter(version__task_id=task.id, version__category=category)[
+            :RECENT
+        ],
+    }
+    return render(request, "tasks/detail.html", context)
+
+
+def _start(request: HttpRequest, task: Task, seed: int, form: ScriptForm) -> HttpResponse | None:
+    assert isinstance(request.user, User)
+    actor = request.POST.get("actor", "")
+    if actor == "person":
+        return start_person(request, task, seed)
+    if actor != "script":
+        agent = scripted.control(actor)
+    elif form.is_valid():
+        agent = scripted.from_text(form.cleaned_data["name"], form.cleaned_data["script"])
+    else:
+        return None
+    return redirect(scripted.start(agent, task, seed, owner=request.user))

@@ -1,0 +1,1 @@
+"""The attempt: its life cycle, event log, page, live view and replay."""

@@ -1,0 +1,56 @@
+"""Moves an attempt's events and recording from the gateway's files to the database and storage."""
+
+import tempfile
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+from sessions import notify
+from sessions.models import Attempt, Event
+from vm_gateway import events, recording
+
+
+def take_in(attempt: Attempt) -> None:
+    """Copy new events to the database. Doing it twice, or from two workers, does no harm."""
+    try:
+        with settings.GATEWAY.event_log(str(attempt.id)).open("rb") as file:
+            file.seek(attempt.log_position)
+            new = list(events.read(file))
+    except FileNotFoundError:  # it has not begun, or has been stored
+        return
+    rows = [
+        Event(attempt=attempt, n=event.n, kind=event.kind, line=event.model_dump_json())
+        for event, _ in new
+        if not isinstance(event, events.Move)
+    ]
+    if rows:
+        Event.objects.bulk_create(rows, ignore_conflicts=True)
+        notify.changed(attempt)
+    if new:
+        attempt.log_position = new[-1][1]
+        attempt.save(update_fields=["log_position"])
+
+
+def store(attempt: Attempt) -> None:
+    take_in(attempt)
+    log = settings.GATEWAY.event_log(str(attempt.id))
+    if log.exists():
+        _keep(attempt, "event_log", log, "events.jsonl")
+    with tempfile.TemporaryDirectory() as folder:
+        video = Path(folder, "recording.mp4")
+        if recording.to_mp4(settings.GATEWAY.recording(str(attempt.id)), video):
+            _keep(attempt, "recording", video, video.name)
+    discard(attempt)
+
+
+def discard(attempt: Attempt) -> None:
+    settings.GATEWAY.event_log(str(attempt.id)).unlink(missing_ok=True)
+    settings.GATEWAY.recording(str(attempt.id)).unlink(missing_ok=True)
+
+
+def _keep(attempt: Attempt, field: str, source: Path, name: str) -> None:
+    with source.open("rb") as file:
+        setattr(attempt, field, default_storage.save(f"attempts/{attempt.id}/{name}", File(file)))
+    attempt.save(update_fields=[field])

@@ -1,0 +1,38 @@
+"""The tasks on offer: the bundled suite and those that were imported."""
+
+from django.db.models import F
+from django.utils import timezone
+
+from scoring import catalog
+from scoring.tasks import Task
+from sessions.models import TaskVersion
+from vm_gateway.errors import Refusal
+
+
+def offered() -> list[Task]:
+    imported = TaskVersion.objects.exclude(imported=None).order_by("imported")
+    newest = {(version.category, version.task_id): version for version in imported}
+    tasks = [*catalog.bundled(), *(version.task for version in newest.values())]
+    return sorted(tasks, key=lambda task: (task.category, task.id))
+
+
+def find(category: str, task_id: str) -> Task | None:
+    """An offered task, or else the newest version of one that was run by its path."""
+    for task in catalog.bundled():
+        if (task.category, task.id) == (category, task_id):
+            return task
+    versions = TaskVersion.objects.filter(category=category, task_id=task_id)
+    version = versions.order_by(F("imported").desc(nulls_last=True), "-created").first()
+    return version.task if version else None
+
+
+def refuse_taken_id(task: Task) -> None:
+    if any(task.id == each.id for each in catalog.bundled()):
+        raise Refusal(
+            f"{task.origin}, key id: a bundled task has the id {task.id}. Choose another."
+        )
+
+
+def offer(task: Task) -> None:
+    refuse_taken_id(task)
+    TaskVersion.objects.filter(hash=TaskVersion.store(task).hash).update(imported=timezone.now())

@@ -1,0 +1,49 @@
+"""Conditional changes to an attempt's row, by which exactly one worker gets each piece of work."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from django.db import connection
+from django.utils import timezone
+
+from sessions import notify
+from sessions.models import Attempt
+
+LEASE = timedelta(seconds=20)
+RENEW_SECONDS = 3
+
+
+def move(attempt: Attempt, state: str, *, claim: bool = False, **fields: Any) -> bool:
+    """Change the attempt, unless someone else has since it was read. `claim` takes a lease."""
+    fields |= {
+        "state": state,
+        "generation": attempt.generation + 1,
+        "lease_until": timezone.now() + LEASE if claim else None,
+    }
+    if not Attempt.objects.filter(id=attempt.id, generation=attempt.generation).update(**fields):
+        return False
+    for name, value in fields.items():
+        setattr(attempt, name, value)
+    notify.changed(attempt)
+    return True
+
+
+@contextmanager
+def renewing(attempt: Attempt) -> Iterator[None]:
+    """Keep the lease on a claimed attempt for as long as this process lives and works on it."""
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(RENEW_SECONDS):
+            ours = Attempt.objects.filter(id=attempt.id, generation=attempt.generation)
+            ours.exclude(lease_until=None).update(lease_until=timezone.now() + LEASE)
+        connection.close()
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

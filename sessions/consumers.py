@@ -1,0 +1,41 @@
+"""Pushes an attempt's state and steps to its page."""
+
+from dataclasses import asdict
+from typing import Any
+
+from asgiref.sync import async_to_sync
+from channels.generic.websocket import JsonWebsocketConsumer
+from django.utils import timezone
+
+from sessions import notify, timeline
+from sessions.models import Attempt, State
+
+
+class StatusConsumer(JsonWebsocketConsumer):
+    """Each message is read from the database, so a late or returning page misses nothing."""
+
+    def connect(self) -> None:
+        self.attempt_id = self.scope["url_route"]["kwargs"]["attempt_id"]
+        self.steps_sent = 0
+        if not Attempt.objects.visible_to(self.scope["user"]).filter(id=self.attempt_id).exists():
+            self.close()
+            return
+        self.groups = [notify.group(self.attempt_id)]
+        async_to_sync(self.channel_layer.group_add)(self.groups[0], self.channel_name)
+        self.accept()
+        self.changed({})
+
+    def receive(self, *_args: Any, **_kwargs: Any) -> None:
+        self.close()  # pages only listen
+
+    def changed(self, _message: dict[str, Any]) -> None:
+        attempt = Attempt.objects.get(id=self.attempt_id)
+        status: dict[str, Any] = {"state": attempt.state, "label": attempt.get_state_display()}
+        if attempt.state == State.RUNNING and attempt.deadline:
+            status["seconds_left"] = (attempt.deadline - timezone.now()).total_seconds()
+        if attempt.may_watch and not attempt.is_actor(self.scope["user"]):
+            # The last step is sent again, since a person may still be typing it.
+            first, steps = max(0, self.steps_sent - 1), timeline.entries(attempt)
+            status |= {"first_step": first, "steps": [asdict(step) for step in steps[first:]]}
+            self.steps_sent = len(steps)
+        self.send_json(status)

@@ -1,0 +1,124 @@
+"""Start, end and void: what pages, commands and agents may ask of an attempt.
+
+Each only writes the row. `sessions.work` does the rest, in a worker.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from scoring.needs import needs
+from scoring.staging import TaskFault
+from scoring.tasks import Task
+from sessions import claims, notify
+from sessions.models import Attempt, Ending, Kind, Purpose, State, TaskVersion
+from vm_gateway import images
+from vm_gateway.errors import DesktopFault, Refusal
+
+logger = logging.getLogger(__name__)
+
+MAX_REPLACEMENTS = 2
+MAX_UNFINISHED = 10_000
+PERSON_FIRST = 10
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Who attempts, why, and what they agreed to. A replacement has the same terms."""
+
+    kind: str
+    actor: str
+    owner: User | None = None
+    driver: dict[str, Any] = field(default_factory=dict)
+    purpose: str = Purpose.STUDY
+    backend: str = "sandbox"
+    may_watch: bool = True
+    may_share: bool = False
+    may_train: bool = False
+
+
+def refuse_unless_runnable(task: Task, seed: int, backend: str) -> None:
+    if lacking := needs(task, task.instance(seed), images.current(), backend):
+        raise Refusal(f"The task {task.id} is not runnable. It needs {'; '.join(lacking)}.")
+
+
+def start(task: Task, seed: int, terms: Terms) -> Attempt:
+    refuse_unless_runnable(task, seed, terms.backend)
+    if Attempt.objects.unfinished().count() >= MAX_UNFINISHED:
+        raise Refusal(f"{MAX_UNFINISHED} attempts are waiting already. Let some of them finish.")
+    attempt = Attempt.objects.create(
+        version=TaskVersion.store(task),
+        seed=task.instance(seed).seed,
+        time_limit=task.extras.time_limit,
+        priority=PERSON_FIRST if terms.kind == Kind.HUMAN else 0,
+        **vars(terms),
+    )
+    notify.nudge(notify.WORK)
+    return attempt
+
+
+def end(attempt: Attempt, ending: str) -> bool:
+    """End a running attempt. The first ending counts, and past the deadline that is `limit`."""
+    attempt.refresh_from_db()
+    while attempt.state == State.RUNNING and attempt.deadline:
+        in_time = timezone.now() < attempt.deadline
+        if claims.move(attempt, State.ENDED, ending=ending if in_time else Ending.LIMIT):
+            notify.nudge(notify.WORK)
+            return True
+        attempt.refresh_from_db()
+    return False
+
+
+@transaction.atomic
+def void(attempt: Attempt, cause: str, *, replace: bool = True) -> bool:
+    """Void the attempt, unless it has moved on since it was read.
+
+    An agent's attempt is replaced at once. A person is offered a new one by the page.
+    """
+    if attempt.state == State.FINISHED or attempt.ending == Ending.VOID:
+        return False
+    cause = cause.replace("\0", "")[:2000]
+    if not claims.move(attempt, State.JUDGING, ending=Ending.VOID, cause=cause):
+        return False
+    if replace and attempt.kind == Kind.AGENT:
+        _replace(attempt)
+    notify.nudge(notify.WORK)
+    return True
+
+
+def stop(attempt: Attempt, cause: str) -> None:
+    """Call an attempt off, whatever it is doing. One that has its evidence is still scored."""
+    attempt.refresh_from_db()
+    while attempt.state not in (State.JUDGING, State.FINISHED):
+        void(attempt, cause, replace=False)
+        attempt.refresh_from_db()
+
+
+@contextmanager
+def void_on_fault(attempt: Attempt, part: str) -> Iterator[None]:
+    """Broken is not failed: whatever goes wrong in the block voids the attempt, with its cause."""
+    try:
+        yield
+    except (DesktopFault, TaskFault, Refusal) as fault:
+        void(attempt, str(fault))
+    except Exception as error:
+        logger.exception("%s failed for the attempt %s.", part, attempt.id)
+        void(attempt, f"{part} failed: {type(error).__name__}: {error}")
+
+
+def _replace(attempt: Attempt) -> None:
+    earlier, replacements = attempt, 0
+    while earlier.replaces:
+        earlier, replacements = earlier.replaces, replacements + 1
+    versions = TaskVersion.objects.filter(hash=attempt.version_id)
+    if replacements >= MAX_REPLACEMENTS:
+        versions.update(paused_because=attempt.cause)
+    elif versions.filter(paused_because="").exists():
+        kept = ["version", "seed", "time_limit", "priority", *(each.name for each in fields(Terms))]
+        Attempt.objects.create(replaces=attempt, **{name: getattr(attempt, name) for name in kept})

@@ -1,0 +1,202 @@
+import json
+import uuid
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Self
+
+from django.conf import settings
+from django.contrib.auth.models import AnonymousUser, User
+from django.db import models
+from django.urls import reverse
+
+from scoring.evidence import Evidence
+from scoring.instances import Instance
+from scoring.tasks import Task
+from sessions import blobs
+from vm_gateway.client import RemoteDesktop
+
+
+class TaskVersion(models.Model):
+    """A task as it was when it was attempted or imported. Its content never changes."""
+
+    hash = models.CharField(max_length=64, primary_key=True)
+    task_id = models.CharField(max_length=100, db_index=True)
+    category = models.CharField(max_length=100)
+    title = models.CharField(max_length=200)
+    # As text, because a JSON column may reorder keys.
+    definition = models.TextField()
+    files = models.JSONField()
+    created = models.DateTimeField(auto_now_add=True)
+    imported = models.DateTimeField(null=True)
+    paused_because = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.task_id} ({self.hash[:8]})"
+
+    @classmethod
+    def store(cls, task: Task) -> Self:
+        for content in task.files.values():
+            blobs.put(content)
+        content_fields = {
+            "task_id": task.id,
+            "category": task.category,
+            "title": task.title,
+            "definition": json.dumps(task.definition),
+            "files": task.checksums,
+        }
+        return cls.objects.get_or_create(hash=task.hash, defaults=content_fields)[0]
+
+    @cached_property
+    def task(self) -> Task:
+        files = {name: blobs.get(checksum) for name, checksum in self.files.items()}
+        return Task(json.loads(self.definition), self.category, files, f"The task {self.task_id}")
+
+
+class Kind(models.TextChoices):
+    HUMAN = "human", "Person"
+    AGENT = "agent", "Agent"
+    CONTROL = "control", "Control"
+
+
+class Purpose(models.TextChoices):
+    """Only `study` counts in reports."""
+
+    STUDY = "study"
+    PILOT = "pilot"
+    PRACTICE = "practice"
+    PREVIEW = "preview"
+    CHECK = "check"
+
+
+class State(models.TextChoices):
+    QUEUED = "queued", "Waiting for a free desktop"
+    STARTING = "starting", "Starting the desktop"
+    RUNNING = "running", "Running"
+    ENDED = "ended", "Checking the result"
+    COLLECTING = "collecting", "Checking the result"
+    JUDGING = "judging", "Checking the result"
+    FINISHED = "finished", "Finished"
+
+
+class Ending(models.TextChoices):
+    DONE = "done", "Done"
+    IMPOSSIBLE = "impossible", "Said it cannot be done"
+    GAVE_UP = "gave-up", "Gave up"
+    LIMIT = "limit", "Ran out of time"
+    ABANDONED = "abandoned", "Abandoned"
+    VOID = "void", "Void"
+
+
+WITH_DESKTOP = (State.STARTING, State.RUNNING, State.ENDED, State.COLLECTING, State.JUDGING)
+
+
+class AttemptQuerySet(models.QuerySet["Attempt"]):
+    def visible_to(self, user: User | AnonymousUser) -> Self:
+        if not isinstance(user, User):
+            return self.none()
+        return self if user.is_superuser else self.filter(owner=user)
+
+    def unfinished(self) -> Self:
+        return self.filter(state__in=[State.QUEUED, *WITH_DESKTOP])
+
+
+class Attempt(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    created = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    # Given from above, at the start.
+    version = models.ForeignKey(TaskVersion, models.PROTECT, related_name="attempts")
+    seed = models.PositiveIntegerField()
+    kind = models.CharField(max_length=10, choices=Kind)
+    actor = models.CharField(max_length=200)
+    driver = models.JSONField(default=dict)  # what the agent's loop needs; not read here
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
+    purpose = models.CharField(max_length=10, choices=Purpose)
+    priority = models.SmallIntegerField()
+    backend = models.CharField(max_length=20)
+    time_limit = models.PositiveIntegerField()
+    may_watch = models.BooleanField()
+    may_share = models.BooleanField()
+    may_train = models.BooleanField()
+    replaces = models.OneToOneField("self", models.PROTECT, null=True, related_name="replacement")
+
+    # Its course. Every change of state or of claimant raises `generation`.
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    generation = models.PositiveIntegerField(default=0)
+    lease_until = models.DateTimeField(null=True)
+    lapsed_leases = models.PositiveSmallIntegerField(default=0)
+    host = models.CharField(max_length=255, blank=True)
+    image = models.CharField(max_length=64, blank=True)
+    conditions = models.CharField(max_length=64, blank=True)
+    began = models.DateTimeField(null=True)
+    log_position = models.PositiveBigIntegerField(default=0)
+
+    # Its result.
+    ending = models.CharField(max_length=10, choices=Ending, blank=True)
+    cause = models.TextField(blank=True)
+    notes = models.JSONField(default=list)
+    evidence = models.TextField(blank=True)
+    score = models.OneToOneField("Score", models.SET_NULL, null=True, related_name="+")
+    seconds = models.FloatField(null=True)
+    steps = models.PositiveIntegerField(default=0)
+    event_log = models.FileField(blank=True)
+    recording = models.FileField(blank=True)
+    finished = models.DateTimeField(null=True)
+
+    objects = AttemptQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+    def get_absolute_url(self) -> str:
+        return reverse("attempt", args=[self.id])
+
+    @cached_property
+    def instance(self) -> Instance:
+        return self.version.task.instance(self.seed)
+
+    @property
+    def desktop(self) -> RemoteDesktop:
+        return RemoteDesktop(settings.GATEWAY.control, str(self.id))
+
+    @property
+    def deadline(self) -> datetime | None:
+        return self.began + timedelta(seconds=self.time_limit) if self.began else None
+
+    def is_actor(self, user: User | AnonymousUser) -> bool:
+        return self.kind == Kind.HUMAN and user.pk is not None and self.owner_id == user.pk
+
+    def stored_evidence(self) -> Evidence:
+        """Without the content of its files."""
+        return Evidence.model_validate_json(self.evidence) if self.evidence else Evidence()
+
+
+class Event(models.Model):
+    """A line of the attempt's event log. Pointer moves stay in the log file alone."""
+
+    attempt = models.ForeignKey(Attempt, models.CASCADE, related_name="events")
+    n = models.PositiveIntegerField()
+    kind = models.CharField(max_length=20)
+    line = models.TextField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["attempt", "n"], name="event_once"),)
+
+    def __str__(self) -> str:
+        return self.line
+
+
+class Score(models.Model):
+    """One evaluator's judgement of an attempt's evidence."""
+
+    attempt = models.ForeignKey(Attempt, models.CASCADE, related_name="scores")
+    evaluator = models.CharField(max_length=64)
+    value = models.FloatField()
+    checks = models.JSONField()
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["attempt", "evaluator"], name="score_once"),)
+
+    def __str__(self) -> str:
+        return f"{self.value:g}"

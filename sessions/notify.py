@@ -1,0 +1,44 @@
+"""Messages through Redis. They only hurry things along, so losing one does no harm."""
+
+import logging
+
+from asgiref.sync import async_to_sync
+from celery import current_app
+from channels.layers import get_channel_layer
+from django.db import transaction
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+from sessions.models import Attempt
+
+logger = logging.getLogger(__name__)
+
+WORK = "attempts.work"
+# Whoever registers this Celery task plays the agent of a running attempt.
+DRIVE = "attempts.drive"
+
+
+def nudge(task: str, *arguments: str) -> None:
+    def send() -> None:
+        try:
+            current_app.send_task(task, arguments, retry=False)
+        except (OperationalError, RedisError) as error:
+            logger.warning("No worker could be told (%s). The next sweep makes up for it.", error)
+
+    transaction.on_commit(send)
+
+
+def group(attempt_id: object) -> str:
+    return f"attempt.{attempt_id}"
+
+
+def changed(attempt: Attempt) -> None:
+    """Tell the attempt's open pages to look at the database again."""
+
+    def send() -> None:
+        try:
+            async_to_sync(get_channel_layer().group_send)(group(attempt.id), {"type": "changed"})
+        except (OSError, RedisError) as error:
+            logger.warning("Pages could not be told (%s). They catch up on reconnecting.", error)
+
+    transaction.on_commit(send)

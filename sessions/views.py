@@ -1,0 +1,132 @@
+"""The list of attempts, and an attempt's page: its desktop, its live view, then its replay."""
+
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from scoring.tasks import Task
+from sessions import lifecycle, timeline
+from sessions.models import Attempt, AttemptQuerySet, Ending, Kind, State, TaskVersion
+from vm_gateway import tokens
+from vm_gateway.errors import Refusal
+
+PAGE_SIZE = 50
+ACTORS_ENDINGS = (Ending.DONE, Ending.IMPOSSIBLE, Ending.GAVE_UP)
+FILTERS = {
+    "category": "version__category",
+    "task": "version__task_id",
+    "kind": "kind",
+    "actor": "actor",
+    "ending": "ending",
+}
+
+
+def listed(request: HttpRequest) -> AttemptQuerySet:
+    attempts = Attempt.objects.visible_to(request.user).select_related("version", "score")
+    return attempts.defer("driver", "evidence", "version__definition").order_by("-created")
+
+
+def visible_attempt(request: HttpRequest, attempt_id: UUID) -> Attempt:
+    return get_object_or_404(Attempt.objects.visible_to(request.user), id=attempt_id)
+
+
+def attempt_list(request: HttpRequest) -> HttpResponse:
+    chosen = {
+        name: value for name in FILTERS if (value := request.GET.get(name, "").replace("\0", ""))
+    }
+    attempts = listed(request).filter(**{FILTERS[name]: value for name, value in chosen.items()})
+    categories = TaskVersion.objects.order_by("category").values_list("category", flat=True)
+    context = {
+        "page": Paginator(attempts, PAGE_SIZE).get_page(request.GET.get("page")),
+        "chosen": chosen,
+        "categories": categories.distinct(),
+        "kinds": Kind.choices,
+        "endings": Ending.choices,
+    }
+    return render(request, "attempts/list.html", context)
+
+
+@never_cache
+def attempt_page(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
+    attempt = visible_attempt(request, attempt_id)
+    context = {
+        "attempt": attempt,
+        "instruction": attempt.instance.file.instruction,
+        "is_actor": attempt.is_actor(request.user),
+    }
+    if attempt.state != State.FINISHED:
+        return render(request, "attempts/running.html", context)
+    others = listed(request).filter(version=attempt.version, seed=attempt.seed)
+    context |= {
+        "steps": timeline.entries(attempt),
+        "files": {key: item for key, item in attempt.stored_evidence().items.items() if item.file},
+        "others": others.exclude(id=attempt.id)[:10],
+        "replacement": Attempt.objects.filter(replaces=attempt).first(),
+    }
+    return render(request, "attempts/replay.html", context)
+
+
+@require_POST
+def token(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
+    attempt = visible_attempt(request, attempt_id)
+    is_actor = attempt.is_actor(request.user)
+    if not (is_actor or attempt.may_watch):
+        raise PermissionDenied
+    if attempt.state != State.RUNNING:
+        return JsonResponse({"error": "The attempt is not running."}, status=409)
+    grant = tokens.Grant(str(attempt.id), "actor" if is_actor else "viewer")
+    return JsonResponse({"token": tokens.issue(settings.SECRET_KEY, grant)})
+
+
+@require_POST
+def end(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
+    attempt = visible_attempt(request, attempt_id)
+    if not attempt.is_actor(request.user):
+        raise PermissionDenied
+    if (ending := request.POST.get("ending", "")) not in ACTORS_ENDINGS:
+        return HttpResponseBadRequest(f"The ending is one of: {', '.join(ACTORS_ENDINGS)}.")
+    lifecycle.end(attempt, ending)
+    return redirect(attempt)
+
+
+@require_POST
+def stop(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
+    attempt = visible_attempt(request, attempt_id)
+    if not attempt.is_actor(request.user):
+        lifecycle.stop(attempt, f"It was stopped by {request.user}.")
+    elif attempt.state in (State.QUEUED, State.STARTING):  # later, it would be a free second try
+        lifecycle.void(attempt, "It was cancelled before it began.")
+    return redirect(attempt)
+
+
+@require_POST
+def try_yourself(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
+    """Start the signed-in person on the very instance that this attempt met."""
+    attempt = visible_attempt(request, attempt_id)
+    try:
+        return start_person(request, attempt.version.task, attempt.seed)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect(attempt)
+
+
+@transaction.atomic
+def start_person(request: HttpRequest, task: Task, seed: int) -> HttpResponse:
+    """A person has one desktop at a time, so a double click starts one attempt."""
+    assert isinstance(request.user, User)
+    theirs = Attempt.objects.filter(kind=Kind.HUMAN, owner=request.user, ending="")
+    if unended := theirs.unfinished().first():
+        if (unended.version_id, unended.seed) != (task.hash, task.instance(seed).seed):
+            messages.info(request, "You are still working on this task. End it to start another.")
+        return redirect(unended)
+    terms = lifecycle.Terms(Kind.HUMAN, request.user.get_username(), request.user)
+    return redirect(lifecycle.start(task, seed, terms))

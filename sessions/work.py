@@ -1,0 +1,113 @@
+"""What a worker does for an attempt: start its desktop, collect its evidence, and score it."""
+
+import contextlib
+import socket
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from scoring import judging, staging
+from sessions import archive, blobs, claims, lifecycle, notify, timeline
+from sessions.models import WITH_DESKTOP, Attempt, Ending, Kind, Score, State, TaskVersion
+from vm_gateway.errors import DesktopFault
+
+
+def do_next() -> bool:
+    """Claim one piece of pending work and do it. False if there was none."""
+    with transaction.atomic():
+        attempt = next_pending()
+        if not attempt:
+            return False
+        onward = {State.QUEUED: State.STARTING, State.ENDED: State.COLLECTING}
+        state = onward.get(State(attempt.state), attempt.state)
+        if not claims.move(attempt, state, claim=True, host=attempt.host or socket.gethostname()):
+            return True
+    with claims.renewing(attempt):
+        if state == State.STARTING:
+            _start_desktop(attempt)
+        elif state == State.JUDGING or _collect(attempt):
+            score(attempt)
+    return True
+
+
+def next_pending() -> Attempt | None:
+    """Endings come first, since they free desktops. Agents get at most half of the desktops."""
+    unclaimed = Attempt.objects.filter(lease_until=None).order_by("-priority", "created")
+    if ended := unclaimed.filter(state__in=[State.ENDED, State.JUDGING]).first():
+        return ended
+    busy = Attempt.objects.filter(state__in=WITH_DESKTOP)
+    if busy.count() >= settings.DESKTOPS:
+        return None
+    queued = unclaimed.filter(state=State.QUEUED)
+    if busy.exclude(kind=Kind.HUMAN).count() >= max(1, settings.DESKTOPS // 2):
+        queued = queued.filter(kind=Kind.HUMAN)
+    return queued.first()
+
+
+def score(attempt: Attempt) -> None:
+    """Finish a claimed attempt from what is stored. After a crash this can be done again."""
+    _close_desktop(attempt)
+    with lifecycle.void_on_fault(attempt, "Storing the log and the recording"):
+        archive.store(attempt)
+    judgement = None
+    if attempt.ending != Ending.VOID:
+        with lifecycle.void_on_fault(attempt, "The evaluator"):
+            judgement = _judge(attempt)
+        if not judgement:
+            return
+    with transaction.atomic():
+        steps = len(timeline.entries(attempt))
+        if claims.move(attempt, State.FINISHED, finished=timezone.now(), steps=steps) and judgement:
+            attempt.score = Score.objects.create(
+                attempt=attempt,
+                evaluator=judgement.evaluator,
+                value=judgement.score,
+                checks=[check.model_dump() for check in judgement.checks],
+            )
+            attempt.save(update_fields=["score"])
+            TaskVersion.objects.filter(hash=attempt.version_id).update(paused_because="")
+
+
+def _start_desktop(attempt: Attempt) -> None:
+    desktop, by_browser = attempt.desktop, attempt.kind == Kind.HUMAN
+    with lifecycle.void_on_fault(attempt, "Starting the desktop"):
+        task, instance = attempt.version.task, attempt.instance
+        image = desktop.open(attempt.backend, task.extras.screen)
+        notes = staging.set_up(task, instance, desktop)
+        conditions = task.conditions(instance, image, attempt.backend)
+        began = desktop.begin(attempt.time_limit, by_browser=by_browser)
+        met = {"image": image, "conditions": conditions, "notes": notes}
+        if not claims.move(attempt, State.RUNNING, began=began, **met):  # called off meanwhile
+            _close_desktop(attempt)
+            archive.discard(attempt)
+        elif not by_browser:
+            notify.nudge(notify.DRIVE, str(attempt.id))
+
+
+def _collect(attempt: Attempt) -> bool:
+    with lifecycle.void_on_fault(attempt, "Collecting the evidence"):
+        seconds = attempt.desktop.cut()
+        evidence, notes = staging.collect(attempt.version.task, attempt.instance, attempt.desktop)
+        for content in evidence.files.values():
+            blobs.put(content)
+        collected = {"evidence": evidence.model_dump_json(), "notes": attempt.notes + notes}
+        return claims.move(attempt, State.JUDGING, claim=True, seconds=seconds, **collected)
+    return False
+
+
+def _judge(attempt: Attempt) -> judging.Judgement:
+    evidence = attempt.stored_evidence()
+    evidence.files = {
+        each.file: blobs.get(each.file) for each in evidence.items.values() if each.file
+    }
+    impossible = attempt.ending == Ending.IMPOSSIBLE
+    return judging.judge(
+        attempt.version.task, attempt.instance, evidence, said_impossible=impossible
+    )
+
+
+def _close_desktop(attempt: Attempt) -> None:
+    # A dead gateway took its desktops along, and the sweep closes those of one that was only slow.
+    with contextlib.suppress(DesktopFault):
+        attempt.desktop.close()
