@@ -24,7 +24,7 @@ class Evidence(BaseModel):
     version: Literal[1] = 1
     collected: datetime = Field(default_factory=lambda: datetime.now(UTC))
     items: dict[str, Item] = {}
-    files: dict[str, bytes] = Field({}, exclude=True)
+    files: dict[str, bytes] = Field(default={}, exclude=True)
 
     def add(self, getter: Getter, sources: Sources) -> None:
         if key(getter) in self.items:

@@ -58,7 +58,7 @@ class FileGetter(Getter, frozen=True):
 
     path: OneOrMore
     multi: bool = False
-    gives: list[int] = [0]  # noqa: RUF012
+    gives: list[int] = [0]
 
     @model_validator(mode="after")
     def _gives_listed_files(self) -> Self:

@@ -31,12 +31,12 @@ Side = Annotated[int, Field(ge=480, le=3840, multiple_of=2)]
 
 class Extras(Strict, frozen=True):
     version: Literal[1] = 1
-    title: str = Field("", max_length=200)
+    title: str = Field(default="", max_length=200)
     category: Name | None = None
     tags: list[Name] = []
     parameters: dict[str, Parameter] = {}
     reference: str | None = None
-    time_limit: int = Field(900, ge=1, le=MAX_TIME_LIMIT)
+    time_limit: int = Field(default=900, ge=1, le=MAX_TIME_LIMIT)
     screen: tuple[Side, Side] = (1920, 1080)
     needs: list[Literal["root", "internet"]] = []
 
@@ -52,7 +52,7 @@ class Evaluator(Strict, frozen=True):
     expected: Any = None
     options: Any = None
     conj: Literal["and", "or"] = "and"
-    postconfig: list[StepEntry] = Field([], max_length=MAX_STEPS)
+    postconfig: list[StepEntry] = Field(default=[], max_length=MAX_STEPS)
 
 
 class TaskFile(BaseModel, frozen=True):
@@ -60,7 +60,7 @@ class TaskFile(BaseModel, frozen=True):
 
     id: Name
     instruction: Annotated[str, Field(max_length=10_000), AfterValidator(_not_blank)]
-    config: list[StepEntry] = Field([], max_length=MAX_STEPS)
+    config: list[StepEntry] = Field(default=[], max_length=MAX_STEPS)
     evaluator: Evaluator
     proxy: bool = False
     humangap: Extras = Extras()

@@ -2,6 +2,7 @@
 
 import contextlib
 import socket
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -77,7 +78,7 @@ def _start_desktop(attempt: Attempt) -> None:
         notes = staging.set_up(task, instance, desktop)
         conditions = task.conditions(instance, image, attempt.backend)
         began = desktop.begin(attempt.time_limit, by_browser=by_browser)
-        met = {"image": image, "conditions": conditions, "notes": notes}
+        met: dict[str, Any] = {"image": image, "conditions": conditions, "notes": notes}
         if not claims.move(attempt, State.RUNNING, began=began, **met):  # called off meanwhile
             _close_desktop(attempt)
             archive.discard(attempt)

@@ -59,7 +59,7 @@ class MoveTo(Pointed, frozen=True):
 class Click(Pointed, frozen=True):
     kind: Literal["click"] = "click"
     button: ButtonName = "left"
-    clicks: int = Field(1, ge=0, le=MAX_REPEATS)
+    clicks: int = Field(default=1, ge=0, le=MAX_REPEATS)
 
 
 class HoldButton(Pointed, frozen=True):

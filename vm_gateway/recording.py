@@ -75,7 +75,7 @@ def to_mp4(recording: Path, target: Path) -> bool:
     return True
 
 
-def _whole_packets(source: av.container.InputContainer) -> Iterator[av.Packet]:
+def _whole_packets(source: av.container.InputContainer) -> Iterator["av.Packet[av.stream.Stream]"]:
     with contextlib.suppress(av.InvalidDataError, av.EOFError):  # where it was cut short
         for packet in source.demux():
             if packet.size and packet.pts is not None and not packet.is_corrupt:

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from sessions.passthrough import Message, Receive, Send
 
 View = Callable[[HttpRequest], HttpResponse]
-Application = Callable[[Message, Receive, Send], Awaitable[None]]
+Application = Callable[..., Awaitable[None]]
 
 MAX_BODY_BYTES = 2**21
 # Plotly sets styles inline, and noVNC draws pictures and pointers from data.

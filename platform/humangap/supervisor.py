@@ -70,9 +70,7 @@ class Supervisor:
                 part.deaths = [*(death for death in part.deaths if now - death < 60), now]
                 if len(part.deaths) > MAX_DEATHS_IN_A_MINUTE:
                     raise self._failure(part, "keeps failing")
-                print(
-                    f"Restarting {part.name}, which ended. See {self._log(part)}", file=sys.stderr
-                )
+                sys.stderr.write(f"Restarting {part.name}, which ended. See {self._log(part)}\n")
                 self.start(part)
 
     def stop(self, *, sparing: str = "") -> None:

@@ -13,7 +13,7 @@ Address = Annotated[str, Field(pattern=r"^[A-Z]{1,3}[1-9][0-9]{0,6}$")]
 
 
 class Cells(Strict, frozen=True):
-    sheet: int = Field(0, ge=0)
+    sheet: int = Field(default=0, ge=0)
     cells: dict[Address, float | str] = Field(min_length=1)
     formulas: list[Address] = []
 

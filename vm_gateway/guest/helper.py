@@ -29,7 +29,7 @@ exit_codes: dict[int, int | None] = {}
 def spawn(argv: list[str], stdout: int | None = None, stderr: int | None = None) -> int:
     files: list[tuple[Any, ...]] = [(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDWR, 0)]
     files += [(os.POSIX_SPAWN_DUP2, stdout or 0, 1), (os.POSIX_SPAWN_DUP2, stderr or 0, 2)]
-    argv = [os.path.expanduser(word) if word.startswith("~/") else word for word in argv]  # noqa: PTH111
+    argv = [os.path.expanduser(word) if word.startswith("~/") else word for word in argv]
     pid = os.posix_spawnp(
         argv[0],
         argv,
@@ -74,7 +74,7 @@ def poll(_: bytes, pid: int) -> Reply:
 
 
 def resolve(path: str) -> Path:
-    return Path(os.path.expanduser(os.path.expandvars(path)))  # noqa: PTH111
+    return Path(os.path.expanduser(os.path.expandvars(path)))
 
 
 def read(_: bytes, path: str, limit: int) -> Reply:

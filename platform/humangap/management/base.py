@@ -28,7 +28,7 @@ TASK_HELP = "an id, a category, a task file or a folder of them"
 
 class Command(BaseCommand):
     requires_system_checks = ()
-    suppressed_base_arguments = {  # noqa: RUF012
+    suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback"),
         *("--no-color", "--force-color"),
     }

@@ -6,6 +6,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import User
 
 from humangap import embedded
@@ -29,7 +30,7 @@ class Command(base.Command):
             raise Refusal(
                 "To listen beyond this machine, set HUMANGAP_URL to the address that browsers use."
             )
-        if not User.objects.exclude(password__startswith="!").exists():
+        if not User.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists():
             self.stdout.write("Nobody can sign in yet. Run: humangap createsuperuser")
         self.serve(listen(host, port))
 
