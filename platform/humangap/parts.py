@@ -49,6 +49,7 @@ def web(listener: str) -> None:
 def worker(queue: str) -> None:
     import django
 
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # they would import every page
     django.setup()
 
     from humangap.celery import app

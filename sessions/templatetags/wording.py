@@ -1,6 +1,7 @@
 """How numbers and names read on pages."""
 
 from django.template import Library
+from django.utils.html import format_html, format_html_join
 
 from scoring.catalog import category_name
 
@@ -22,3 +23,10 @@ def percent(fraction: float) -> str:
 def points(fraction: float) -> str:
     rounded = round(fraction * 100)
     return f"{rounded:+}".replace("-", "\N{MINUS SIGN}") if rounded else "0"
+
+
+@register.filter
+def mark_lines_not_in(text: str, other: str) -> str:
+    shared = set(other.split("\n"))
+    lines = [(x if x in shared else format_html("<mark>{}</mark>", x),) for x in text.split("\n")]
+    return format_html_join("\n", "{}", lines)
