@@ -32,7 +32,7 @@ def build(progress: Progress) -> Image:
     folder = images.images_folder()
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / ".lock").open("w") as lock:
-        progress("Waiting for another build", 0)
+        progress("Starting", 0)
         fcntl.flock(lock, fcntl.LOCK_EX)
         for leftover in folder.glob(".building-*"):
             shutil.rmtree(leftover)

@@ -56,7 +56,8 @@ def task_page(request: HttpRequest, category: str, task_id: str) -> HttpResponse
         context["needs"] = needs(task, instance, images.latest(), "sandbox")
         if task.extras.reference and not context["needs"]:
             script_form.initial["script"] = str(task.reference(instance))
-        if request.method == "POST" and (started := _start(request, task, seed, script_form)):
+        is_asked = request.method == "POST" and seed_form.is_valid()
+        if is_asked and (started := _start(request, task, seed, script_form)):
             return started
     except Refusal as refusal:
         context["refusal"] = str(refusal)

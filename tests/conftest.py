@@ -1,0 +1,39 @@
+import shutil
+import subprocess
+import sys
+import uuid
+
+import hypothesis
+import pytest
+
+from humangap import home
+from humangap.supervisor import is_listening
+from scoring import tasks
+from tests.support import definition, wait_for, write_task
+from vm_gateway.client import RemoteDesktop
+
+hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture
+def make_task(tmp_path):
+    return lambda **changes: tasks.load(write_task(tmp_path, definition(**changes)))
+
+
+@pytest.fixture
+def gateway():
+    """The real gateway, in a process of its own."""
+    home.make_socket_folder()
+    with subprocess.Popen([sys.executable, "-m", "humangap.parts", "gateway"]) as process:
+        wait_for(lambda: is_listening(home.gateway_paths().control))
+        yield process
+        process.terminate()
+    shutil.rmtree(home.socket_folder())
+
+
+@pytest.fixture
+def desktop(gateway):
+    desktop = RemoteDesktop(home.gateway_paths().control, str(uuid.uuid4()))
+    desktop.open("sandbox", (800, 600))
+    return desktop

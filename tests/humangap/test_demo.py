@@ -1,0 +1,185 @@
+"""The main job, end to end: real Chromium, through noVNC, on real desktops."""
+
+import re
+import shutil
+import signal
+from types import SimpleNamespace
+
+import psutil
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.humangap.conftest import Installation
+from tests.support import are_gone, wait_for
+from vm_gateway import tokens
+
+pytestmark = pytest.mark.desktop
+
+PATIENCE_MS = 90_000
+OPEN_SOCKET = """url => new Promise(done => {
+    const socket = new WebSocket(url);
+    socket.onmessage = async ({data}) => done(data.text ? await data.text() : data);
+    socket.onclose = () => done("refused");
+})"""
+PIXELS = """([x, y, width, height]) => document.querySelector("#screen canvas")
+    .getContext("2d").getImageData(x, y, width, height).data.join()"""
+
+
+def start_demo(humangap):
+    process = humangap.spawn("demo", "--port", "0")
+    for line in process.stdout:
+        if found := re.search(r"(http://127\.0\.0\.1:\d+)/demo/\S+", line):
+            return SimpleNamespace(humangap=humangap, process=process, link=found[0], url=found[1])
+    pytest.fail(process.communicate()[1])
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    demo = start_demo(Installation(tmp_path_factory.mktemp("home")))
+    yield demo
+    demo.process.terminate()
+    demo.process.communicate()
+    logs = "".join(log.read_text() for log in (demo.humangap.home / "logs").iterdir())
+    assert "token=" not in logs
+
+
+@pytest.fixture
+def page(demo):
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        chromium = shutil.which("google-chrome") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=chromium)
+        context = browser.new_context(base_url=demo.url, viewport={"width": 1400, "height": 900})
+        context.set_default_timeout(PATIENCE_MS)
+        errors, requests = [], []
+        context.on("weberror", lambda error: errors.append(error.error))
+        context.on("request", lambda request: requests.append(request.url))
+        page = context.new_page()
+        page.goto(demo.link)
+        yield page
+        browser.close()
+    assert errors == []
+    assert [url for url in requests if not url.startswith((demo.url, "data:"))] == []
+
+
+def begin(page, title):
+    page.get_by_role("link", name="Tasks", exact=True).click()
+    page.get_by_role("link", name=title).click()
+    page.get_by_role("button", name="Try it yourself").click()
+    await_desktop(page)
+
+
+def await_desktop(page):
+    expect(page.locator("#screen canvas")).to_be_visible()
+    expect(page.locator("#curtain")).to_be_hidden()
+    wait_for(lambda: page.evaluate(PIXELS, [640, 10, 1, 1]) != "0,0,0,0")
+
+
+def changing(page, area, action):
+    """Act, and wait until the desktop shows it in the area."""
+    before = page.evaluate(PIXELS, area)
+    action()
+    wait_for(lambda: page.evaluate(PIXELS, area) != before)
+
+
+def click(page, x, y):
+    box = page.locator("#screen canvas").bounding_box()
+    scale = box["width"] / 1280
+    page.mouse.click(box["x"] + x * scale, box["y"] + y * scale)
+
+
+def end(page, button):
+    page.get_by_role("button", name=button, exact=True).click()
+    return expect(page.locator("#result"))
+
+
+def test_a_person_and_a_script_solve_a_task_and_the_chart_shows_both(page):
+    name_box, total = [10, 165, 90, 20], [190, 325, 150, 16]
+    begin(page, "Total the travel expenses")
+    changing(page, name_box, lambda: click(page, 270, 333))
+    changing(page, total, lambda: page.keyboard.type("=SUM(B2:B6)\n"))
+    page.reload()  # the unsaved total must still be there afterwards
+    await_desktop(page)
+    page.keyboard.press("Control+s")
+    end(page, "Done").to_contain_text("Score 1")
+
+    expect(page.locator(".steps")).to_contain_text("Type =SUM(B2:B6)")
+    last_step = page.locator(".steps button").last
+    last_step.click()
+    expect(last_step).to_have_attribute("aria-current", "step")
+    assert page.locator("video").evaluate("video => video.videoWidth") == 1280
+
+    page.get_by_role("link", name="Start an agent on this task").click()
+    page.fill("textarea", "time.sleep(3)\n" + page.input_value("textarea"))
+    page.get_by_role("button", name="Run the script").click()
+    await_desktop(page)
+    expect(page.locator("#steps")).to_contain_text("=SUM(B2:B6)")
+    expect(page.locator("#result")).to_contain_text("Score 1")
+
+    page.get_by_role("link", name="See the gap").click()
+    expect(page.locator(".legendtext")).to_have_text(["People", "script:example"])
+    drawn = page.locator("#chart").evaluate("chart => chart.data.slice(1).map(side => side.x)")
+    assert drawn == [[1, 1], [1, 1]]
+    expect(page.locator(".ytick")).to_have_text(["Calc", "Overall"])
+
+
+@pytest.mark.parametrize(
+    ("button", "ending"),
+    [("Done", "Done after"), ("This cannot be done", "cannot be done"), ("Give up", "Gave up")],
+)
+def test_an_untouched_task_scores_zero(page, button, ending):
+    begin(page, "File an invoice")
+    result = end(page, button)
+    result.to_contain_text("Score 0")
+    result.to_contain_text(ending)
+
+
+def test_stale_and_foreign_tokens_are_refused(page, demo, monkeypatch):
+    begin(page, "File an invoice")
+    attempt = page.url.split("/")[-2]
+    secret = (demo.humangap.home / "secret.key").read_text().strip()
+
+    def opened(token, url=page.url):
+        return page.evaluate(OPEN_SOCKET, f"{url.replace('http', 'ws')}screen?token={token}")
+
+    good = tokens.issue(secret, tokens.Grant(attempt, "viewer"))
+    with monkeypatch.context() as earlier:
+        earlier.setattr("itsdangerous.TimestampSigner.get_timestamp", lambda _: 10**9)
+        stale = tokens.issue(secret, tokens.Grant(attempt, "viewer"))
+    assert opened(good) == "RFB 003.008\n"
+    assert opened(stale) == "refused"
+    assert opened(tokens.issue("another secret", tokens.Grant(attempt, "viewer"))) == "refused"
+    assert opened(good, page.url.replace(attempt[:8], "00000000")) == "refused"
+    end(page, "Give up").to_be_visible()
+    assert opened(good) == "refused"
+
+
+def test_an_attempt_outlasts_the_web_server_redis_and_the_workers(page, demo):
+    begin(page, "File an invoice")
+    for part in psutil.Process(demo.process.pid).children():
+        if "gateway" not in part.cmdline():
+            part.kill()
+    expect(page.locator("#curtain")).to_be_visible()
+    await_desktop(page)
+    end(page, "Done").to_contain_text("Score 0")
+
+
+def test_commands_use_the_running_server(page, demo):
+    assert "already running" in demo.humangap.refusal("demo")
+    (attempt,) = demo.humangap.json("run", "clear-backups", "--agent", "reference")["attempts"]
+    page.goto(f"/attempts/{attempt['id']}/")
+    expect(page.locator("#result")).to_contain_text("Score 1")
+
+
+def test_an_oversized_request_is_refused(page):
+    assert page.request.post("/sign-in/", data=b"x" * (2**21 + 1)).status == 413
+
+
+def test_the_demo_listens_on_loopback_and_ctrl_c_stops_every_process(humangap):
+    demo = start_demo(humangap)
+    with demo.process:
+        processes = psutil.Process(demo.process.pid).children(recursive=True)
+        listening = {each.laddr.ip for part in processes for each in part.net_connections("inet")}
+        demo.process.send_signal(signal.SIGINT)
+    assert (listening, demo.process.returncode) == ({"127.0.0.1"}, 0)
+    assert are_gone(processes)

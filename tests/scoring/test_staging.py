@@ -1,0 +1,66 @@
+import pytest
+
+from scoring import staging
+from scoring.windows import list_windows
+from tests.support import NOTE, definition, step
+
+pytestmark = pytest.mark.desktop
+
+
+def set_up(task, desktop):
+    return staging.set_up(task, task.instance(0), desktop)
+
+
+def test_osworlds_placeholders_sudo_and_pyautogui_work(make_task, desktop):
+    move = "import pyautogui; pyautogui.moveTo({SCREEN_WIDTH_HALF} - 1, {SCREEN_HEIGHT} - 9)"
+    config = [
+        step("execute", command="echo {CLIENT_PASSWORD} | sudo -S touch ~/{a}", shell="true"),
+        step("command", command=["python", "-c", move]),
+        step("execute", command="pkill no-such-process"),
+        step("execute", command="false", check=False),
+        step("launch", command=["sleep", "600"]),
+    ]
+    assert set_up(make_task(config=config), desktop) == []
+    assert desktop.read("{a}") == b""
+    assert desktop.run(["xdotool", "getmouselocation"]).stdout.startswith("x:399 y:591")
+
+
+def test_windows_are_opened_activated_and_closed(make_task, desktop):
+    config = [
+        step("write_file", files={NOTE: "text"}),
+        step("open", path=NOTE),
+        step("launch", command="thunar"),
+        step("launch", command="x-terminal-emulator"),
+        step("close_window", window_name="thunar", by_class=True),
+        step("activate_window", window_name="NOTE.txt"),
+        step("close_window", window_name="Terminal", strict=True),
+    ]
+    assert set_up(make_task(config=config), desktop) == ["There was no window named 'Terminal'."]
+    assert "Mousepad" in desktop.run(["xdotool", "getactivewindow", "getwindowname"]).stdout
+    titles = " ".join(window.title for window in list_windows(desktop))
+    assert "Terminal" in titles
+    assert "Thunar" not in titles
+
+
+def test_a_failing_step_is_a_fault_of_the_task(make_task, desktop):
+    for failing, cause in [
+        (step("execute", command="echo no >&2; exit 3", shell=True), "status 3. no"),
+        (step("launch", command="no-such-app", shell=True), "status 127"),
+        (step("open", path="/home/user/absent.ods"), "could not be opened"),
+        (step("write_file", files={"/usr/bin/a": ""}), "Read-only"),
+    ]:
+        with pytest.raises(staging.TaskFault, match=rf"config\[0\].*{cause}"):
+            set_up(make_task(config=[failing]), desktop)
+
+
+def test_postconfig_runs_before_the_getters_and_its_failures_are_notes(make_task, desktop):
+    postconfig = [
+        step("execute", command="false"),
+        step("execute", command="echo hi", stdout="out"),
+    ]
+    changes = {"postconfig": postconfig, "result": {"type": "cache_file", "path": "out"}}
+    task = make_task(evaluator=definition()["evaluator"] | changes)
+    instance = task.instance(0)
+    evidence, notes = staging.collect(task, instance, desktop)
+    assert evidence.value(instance.checks[0].result) == b"hi\n"
+    assert notes == ["postconfig[0] failed: `false` ended with status 1."]

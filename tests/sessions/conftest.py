@@ -1,0 +1,22 @@
+import pytest
+
+from sessions import lifecycle
+from sessions.models import Kind
+
+
+@pytest.fixture
+def researcher(django_user_model, client):
+    user = django_user_model.objects.create_user("researcher")
+    client.force_login(user)
+    return user
+
+
+@pytest.fixture
+def start(make_task, researcher):
+    """Starts an attempt. No worker runs: a test does their work with `work.do_next`."""
+
+    def start(kind=Kind.HUMAN, seed=0, **changes):
+        terms = lifecycle.Terms(kind, "researcher", researcher)
+        return lifecycle.start(make_task(**changes), seed, terms)
+
+    return start

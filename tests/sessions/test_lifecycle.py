@@ -1,0 +1,128 @@
+"""The life cycle on real desktops."""
+
+import dataclasses
+import json
+from datetime import timedelta
+
+import psutil
+import pytest
+from django.conf import settings
+from django.utils import timezone
+
+from scoring import metrics, staging
+from sessions import claims, lifecycle, work
+from sessions.models import Attempt, Ending, Kind, Score, State
+from sessions.sweep import sweep
+from tests.support import NOTE, step, wait_for
+from vm_gateway import client
+
+pytestmark = [pytest.mark.desktop, pytest.mark.usefixtures("gateway")]
+
+
+def worked(attempt):
+    while work.do_next():
+        pass
+    return Attempt.objects.get(id=attempt.id)
+
+
+def swept_until_finished(attempt):
+    def is_finished():
+        sweep()
+        return worked(attempt).state == State.FINISHED
+
+    wait_for(is_finished)
+    return worked(attempt)
+
+
+def lapse_lease(attempt):
+    Attempt.objects.filter(id=attempt.id).update(lease_until=timezone.now() - timedelta(seconds=1))
+
+
+@pytest.fixture
+def solved(start):
+    attempt = worked(start())
+    attempt.desktop.write(NOTE, b"hello\n")
+    return attempt
+
+
+def test_ending_twice_scores_once_and_leaves_nothing_behind(solved):
+    read_earlier = Attempt.objects.get(id=solved.id)
+    assert lifecycle.end(solved, Ending.DONE)
+    assert not lifecycle.end(read_earlier, Ending.IMPOSSIBLE)
+    attempt = worked(solved)
+    assert not lifecycle.end(attempt, Ending.GAVE_UP)
+    assert not lifecycle.void(attempt, "too late")
+
+    assert (attempt.ending, attempt.score.value, Score.objects.count()) == ("done", 1, 1)
+    assert [json.loads(line)["kind"] for line in attempt.event_log] == ["start", "end"]
+    assert attempt.recording.size > 0
+    assert client.status(settings.GATEWAY.control) == {}
+    assert not list(settings.GATEWAY.spool.glob(f"{attempt.id}*"))
+
+
+def test_the_time_limit_holds_with_nobody_there(start):
+    config = [step("write_file", files={NOTE: "hello\n"})]
+    attempt = swept_until_finished(start(config=config, humangap={"time_limit": 1}))
+    assert (attempt.ending, attempt.score.value, attempt.seconds) == ("limit", 1, 1)
+
+
+def test_a_failing_set_up_is_void(start):
+    attempt = worked(start(config=[step("execute", command="false")]))
+    assert (attempt.state, attempt.ending, attempt.score) == ("finished", "void", None)
+    assert "config[0]" in attempt.cause
+    assert client.status(settings.GATEWAY.control) == {}
+
+
+@pytest.mark.parametrize("victim", ["screen", "session", "gateway"])
+def test_a_desktop_that_dies_is_void_and_keeps_its_recording(solved, gateway, victim):
+    screen, session = sorted(psutil.Process(gateway.pid).children(), key=lambda each: each.pid)
+    wait_for(settings.GATEWAY.recording(str(solved.id)).exists)
+    solved.desktop.settle(5)
+    {"screen": screen, "session": session, "gateway": gateway}[victim].kill()
+    attempt = swept_until_finished(solved)
+    assert (attempt.ending, attempt.score) == ("void", None)
+    assert ("gateway" if victim == "gateway" else "desktop") in attempt.cause
+    assert attempt.recording
+
+
+def test_an_actor_who_kills_their_own_session_is_scored_and_flagged(start):
+    attempt = worked(start())
+    attempt.desktop.run(["sh", "-c", "kill -KILL -1"])
+    sweep()
+    lifecycle.end(attempt, Ending.DONE)
+    attempt = worked(attempt)
+    assert (attempt.score.value, attempt.notes) == (0, [staging.SESSION_ENDED])
+
+
+def test_an_evaluator_that_raises_is_void(solved, monkeypatch):
+    broken = dataclasses.replace(metrics.METRICS["exact_match"], compare=lambda found, rules: 1 / 0)
+    monkeypatch.setitem(metrics.METRICS, "exact_match", broken)
+    lifecycle.end(solved, Ending.DONE)
+    attempt = worked(solved)
+    assert (attempt.state, attempt.ending, attempt.score) == ("finished", "void", None)
+    assert attempt.cause == "The evaluator failed: ZeroDivisionError: division by zero"
+
+
+def test_a_worker_that_dies_while_collecting_voids(solved):
+    lifecycle.end(solved, Ending.DONE)
+    claims.move(solved, State.COLLECTING, claim=True)
+    lapse_lease(solved)
+    assert swept_until_finished(solved).cause == "A worker died while the attempt was collecting."
+
+
+def test_judging_is_retried_from_the_stored_evidence(solved, monkeypatch):
+    lifecycle.end(solved, Ending.DONE)
+    with monkeypatch.context() as dying:
+        dying.setattr(work, "score", lambda attempt: attempt.desktop.close())
+        assert worked(solved).state == State.JUDGING
+    lapse_lease(solved)
+    assert swept_until_finished(solved).score.value == 1
+
+
+def test_an_agents_void_is_replaced_twice_and_then_the_task_is_paused(start):
+    extras = {"screen": [800, 600], "parameters": {"n": {"integer": [1, 9]}}}
+    first = worked(start(Kind.AGENT, 7, config=[step("execute", command="false")], humangap=extras))
+    chain = [first, first.replacement, first.replacement.replacement]
+    assert [(each.ending, each.seed) for each in chain] == [("void", 7)] * 3
+    assert Attempt.objects.count() == 3
+    assert "config[0]" in first.version.paused_because

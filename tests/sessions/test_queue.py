@@ -1,0 +1,55 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from sessions import claims, lifecycle, work
+from sessions.models import Attempt, Ending, Kind, State
+from tests.support import definition
+from vm_gateway.errors import Refusal
+
+
+def admit_all():
+    admitted = []
+    while attempt := work.next_pending():
+        assert claims.move(attempt, State.STARTING, claim=True)
+        admitted.append(attempt.kind)
+    return admitted
+
+
+def test_agents_leave_desktops_for_people(start):
+    for _ in range(5):
+        start(Kind.AGENT)
+    assert admit_all() == ["agent", "agent"]
+    for _ in range(3):
+        start(Kind.HUMAN)
+    assert admit_all() == ["human", "human"]
+
+
+def test_people_go_first(start):
+    start(Kind.AGENT)
+    start(Kind.HUMAN)
+    assert admit_all() == ["human", "agent"]
+
+
+def test_only_one_of_two_workers_gets_a_claim(start):
+    attempt = start()
+    twin = Attempt.objects.get(id=attempt.id)
+    assert claims.move(attempt, State.STARTING, claim=True)
+    assert not claims.move(twin, State.STARTING, claim=True)
+    assert not lifecycle.void(twin, "from a worker that lost its claim")
+
+
+def test_an_answer_after_the_deadline_is_a_limit(start):
+    attempt = start()
+    claims.move(
+        attempt, State.RUNNING, began=timezone.now() - timedelta(seconds=attempt.time_limit)
+    )
+    lifecycle.end(attempt, Ending.IMPOSSIBLE)
+    assert attempt.ending == Ending.LIMIT
+
+
+def test_an_unknown_metric_is_refused_before_any_attempt(start):
+    with pytest.raises(Refusal, match=r"not runnable.*'novel'"):
+        start(evaluator=definition()["evaluator"] | {"func": "novel"})
+    assert not Attempt.objects.exists()

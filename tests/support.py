@@ -1,0 +1,76 @@
+import contextlib
+import json
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from scoring import catalog, scripts
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+NOTE = "/home/user/note.txt"
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return result
+
+
+def are_gone(processes):
+    def is_gone(process):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return process.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    return all(map(is_gone, processes))
+
+
+def shared(path):
+    if not (SHARED / path).exists():
+        pytest.skip(f"needs {path}, which is not part of this project")
+    return SHARED / path
+
+
+def osworld_task(prefix):
+    (path,) = shared("osworld/evaluation_examples/examples").glob(f"*/{prefix}*.json")
+    return path
+
+
+def bundled(task_id):
+    return next(task for task in catalog.bundled() if task.id == task_id)
+
+
+def step(kind, **parameters):
+    return {"type": kind, "parameters": parameters}
+
+
+def rule(**rules):
+    return {"type": "rule", "rules": rules}
+
+
+def definition(**changes):
+    """A small task: the note must say hello."""
+    evaluator = {
+        "func": "exact_match",
+        "result": {"type": "vm_file", "path": NOTE},
+        "expected": rule(expected="hello\n"),
+    }
+    task = {"id": "note", "instruction": "Write hello.", "humangap": {"screen": [800, 600]}}
+    return task | {"evaluator": evaluator} | changes
+
+
+def write_task(folder, task):
+    path = folder / "os" / f"{task.get('id', 'task')}.json"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(task))
+    return path
+
+
+def play(desktop, text):
+    for each in scripts.parse(text, "test").steps:
+        assert desktop.act(each.text, each.actions)
+        desktop.settle(10)

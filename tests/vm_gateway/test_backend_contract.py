@@ -1,0 +1,171 @@
+"""What every back end must do."""
+
+import asyncio
+import contextlib
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.support import are_gone, wait_for
+from vm_gateway import images, wire
+from vm_gateway.backends import BACKENDS
+from vm_gateway.backends.interface import ScreenSize
+from vm_gateway.screen import Screen
+
+pytestmark = [pytest.mark.desktop, pytest.mark.parametrize("backend", BACKENDS)]
+
+
+@contextlib.asynccontextmanager
+async def started(backend):
+    with tempfile.TemporaryDirectory() as folder:
+        desktop = await BACKENDS[backend].start(
+            images.current(), ScreenSize(800, 600), Path(folder)
+        )
+        try:
+            yield desktop
+        finally:
+            await desktop.stop()
+
+
+async def ask(desktop, op, content=b"", **request):
+    desktop.helper[1].write(wire.pack({"op": op, **request}, content))
+    return await wire.receive(desktop.helper[0])
+
+
+async def shell(desktop, line, seconds=30):
+    reply, output = await ask(desktop, "run", argv=["sh", "-c", line], seconds=seconds, limit=2**16)
+    return reply["code"], output.decode()
+
+
+def on_a_desktop(backend, test):
+    async def run():
+        async with started(backend) as desktop:
+            await test(desktop)
+
+    asyncio.run(run())
+
+
+def test_it_has_the_account_and_the_screen_that_tasks_expect(backend):
+    async def test(desktop):
+        assert BACKENDS[backend].problem() is None
+        assert await shell(desktop, 'echo "$(whoami) $HOME $PWD"') == (
+            0,
+            "user /home/user /home/user\n",
+        )
+        assert (await shell(desktop, "test -d Desktop && which x-terminal-emulator vlc"))[0] == 0
+        screen = Screen()
+        await screen.connect(await desktop.connect_screen())
+        assert screen.size == (800, 600)
+
+    on_a_desktop(backend, test)
+
+
+def test_files_go_in_and_out_unchanged(backend):
+    async def test(desktop):
+        content = bytes(range(256)) * 20_000
+        await ask(desktop, "write", content, path="~/new folder/ä.bin")
+        path = "/home/user/new folder/ä.bin"
+        assert await ask(desktop, "read", path=path, limit=2**23) == ({}, content)
+        assert "larger" in (await ask(desktop, "read", path=path, limit=2**20))[0]["refused"]
+        assert (await ask(desktop, "read", path="absent", limit=9))[0]["missing"]
+
+    on_a_desktop(backend, test)
+
+
+def test_nothing_that_the_actor_leaves_can_stall_the_helper(backend):
+    async def test(desktop):
+        await shell(desktop, "mkfifo pipe; ln -s /dev/zero endless; mkdir folder")
+        for path in ("pipe", "endless", "folder"):
+            assert (await ask(desktop, "read", path=path, limit=9))[0]["refused"]
+        assert await shell(desktop, "cat pipe", seconds=0.2) == (None, "")
+        assert (await shell(desktop, "yes"))[0] is None
+        assert await shell(desktop, "sleep 600 & echo left") == (0, "left\n")
+
+    on_a_desktop(backend, test)
+
+
+def test_two_desktops_see_nothing_of_each_other(backend):
+    async def test(first):
+        async with started(backend) as second:
+            await shell(first, "touch mine /tmp/mine /var/tmp/mine /dev/shm/mine; sleep 777 &")
+            look = "ls mine /tmp/mine /var/tmp/mine /dev/shm/mine 2>/dev/null; pgrep -x sleep"
+            assert len((await shell(first, look))[1].split()) == 5
+            assert await shell(second, look) == (1, "")
+
+    on_a_desktop(backend, test)
+
+
+def test_it_sees_neither_the_hosts_files_nor_its_network(backend, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOST_SECRET", "secret")
+
+    async def test(desktop):
+        assert await shell(desktop, f"ls -d {tmp_path} {__file__} 2>/dev/null") == (2, "")
+        assert await shell(desktop, "env | grep HOST_SECRET") == (1, "")
+        assert (await shell(desktop, "touch /usr/bin/mine"))[0] == 1
+        with socket.create_server(("127.0.0.1", 0)) as ours:
+            connect = f"import socket; socket.create_connection({ours.getsockname()}, 5)"
+            assert "ConnectionRefusedError" in (await shell(desktop, f'python -c "{connect}"'))[1]
+        assert (await shell(desktop, "tail -n +2 /proc/net/route")) == (0, "")
+
+    on_a_desktop(backend, test)
+
+
+def test_the_actor_cannot_end_it_or_reach_its_helper(backend):
+    async def test(desktop):
+        await shell(desktop, "kill -INT 1; kill -TERM 1; kill -STOP 1; kill -KILL 1; kill -KILL -1")
+        assert "Permission denied" in (await shell(desktop, "echo x > /proc/1/fd/1"))[1]
+        await Screen().connect(await desktop.connect_screen())
+
+    on_a_desktop(backend, test)
+
+
+def test_its_death_is_reported(backend):
+    async def test(desktop):
+        for process in set(psutil.Process().children()) - before:
+            process.kill()
+        assert "died" in await asyncio.wait_for(desktop.wait(), 30)
+
+    before = set(psutil.Process().children())
+    on_a_desktop(backend, test)
+
+
+def test_stopping_ends_every_process(backend):
+    async def test(desktop):
+        await shell(desktop, "setsid sleep 600 &")
+        processes = set(psutil.Process().children(recursive=True)) - before
+        assert processes
+        await desktop.stop()
+        wait_for(lambda: are_gone(processes))
+
+    before = set(psutil.Process().children(recursive=True))
+    on_a_desktop(backend, test)
+
+
+OWNER = """
+import asyncio, pathlib, sys
+from vm_gateway import images
+from vm_gateway.backends import BACKENDS, interface
+
+async def own():
+    size = interface.ScreenSize(800, 600)
+    desktop = await BACKENDS[sys.argv[1]].start(images.current(), size, pathlib.Path(sys.argv[2]))
+    print("started", flush=True)
+    await desktop.wait()
+
+asyncio.run(own())
+"""
+
+
+def test_it_does_not_outlive_its_owner(backend, tmp_path):
+    command = [sys.executable, "-c", OWNER, backend, tmp_path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as owner:
+        assert owner.stdout.readline() == b"started\n"
+        processes = psutil.Process(owner.pid).children(recursive=True)
+        owner.kill()
+    assert processes
+    wait_for(lambda: are_gone(processes))

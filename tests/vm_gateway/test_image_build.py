@@ -1,0 +1,63 @@
+"""How a build fails. The real one is run by scripts/setup, and every desktop test uses it."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import wait_for
+from vm_gateway import images
+from vm_gateway.errors import Refusal
+
+# With no packages to fetch and no sudo to ask, the build reaches mmdebstrap at once.
+BUILD = """
+import sys
+from vm_gateway import errors, image_build, images
+image_build._stage_recipe = lambda _: images.RECIPE
+image_build.as_root = list
+image_build.FREE_BYTES_NEEDED = 0
+try:
+    image_build.build(lambda *_: None)
+except errors.Refusal as refusal:
+    sys.exit(str(refusal))
+"""
+
+
+@pytest.fixture
+def start_build(tmp_path, monkeypatch):
+    monkeypatch.setenv("HUMANGAP_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+
+    def start(then):
+        builder = tmp_path / "mmdebstrap"
+        builder.write_text(
+            f"#!/bin/sh\ntar -c -C {images.RECIPE} .\ntouch {tmp_path}/begun\n{then}\n"
+        )
+        builder.chmod(0o755)
+        command = [sys.executable, "-c", BUILD]
+        return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+
+    return start
+
+
+@pytest.mark.parametrize("interruption", [signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_build_leaves_no_image(start_build, tmp_path, interruption):
+    with start_build("sleep 600") as build:
+        wait_for((tmp_path / "begun").exists)
+        os.killpg(build.pid, interruption)
+    with pytest.raises(Refusal, match="humangap image build"):
+        images.current()
+
+    said = start_build("echo 'E: no mirror' >&2; exit 1").communicate()[1]
+    assert "E: no mirror" in said
+    assert "Traceback" not in said
+    assert sorted(path.name for path in images.images_folder().iterdir()) == [".lock", "build.log"]
+
+
+def test_the_image_lists_its_digest_and_packages():
+    image = images.current()
+    assert len(image.digest) == 64
+    assert {"libreoffice-calc", "vlc", "thunar", "pip:pyautogui"} <= image.packages.keys()
+    assert image.packages["libreoffice-calc"].startswith("4:7.4")

@@ -1,0 +1,25 @@
+import time
+
+from vm_gateway import tokens
+from vm_gateway.paths import GatewayPaths
+from vm_gateway.relay import SignedTokens
+from vm_gateway.tokens import Grant
+
+
+def test_a_token_leads_only_to_its_own_attempt_and_role(tmp_path, monkeypatch):
+    paths = GatewayPaths(tmp_path, tmp_path)
+    door = paths.door("one", "viewer")
+    door.parent.mkdir(parents=True)
+    door.touch()
+    lookup = SignedTokens(paths, "secret").lookup
+    token = tokens.issue("secret", Grant("one", "viewer"))
+
+    assert lookup(token) == ("unix_socket", str(door))
+    assert lookup(tokens.issue("secret", Grant("one", "actor"))) is None
+    assert lookup(tokens.issue("secret", Grant("two", "viewer"))) is None
+    assert lookup(tokens.issue("another secret", Grant("one", "viewer"))) is None
+    assert lookup(f"x{token}") is None
+
+    later = time.time() + tokens.LIFETIME_SECONDS + 2
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert lookup(token) is None
