@@ -26,6 +26,7 @@ logger = logging.getLogger(__name__)
 MAX_REPLACEMENTS = 2
 MAX_UNFINISHED = 10_000
 PERSON_FIRST = 10
+_VOIDED = (State.JUDGING, Ending.VOID)
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def void(attempt: Attempt, cause: str, *, replace: bool = True) -> bool:
 
     An agent's attempt is replaced at once. A person is offered a new one by the page.
     """
-    if attempt.state == State.FINISHED or attempt.ending == Ending.VOID:
+    if attempt.state == State.FINISHED or (attempt.state, attempt.ending) == _VOIDED:
         return False
     cause = cause.replace("\0", "")[:2000]
     if not claims.move(attempt, State.JUDGING, ending=Ending.VOID, cause=cause):

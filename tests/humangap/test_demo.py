@@ -181,5 +181,6 @@ def test_the_demo_listens_on_loopback_and_ctrl_c_stops_every_process(humangap):
         processes = psutil.Process(demo.process.pid).children(recursive=True)
         listening = {each.laddr.ip for part in processes for each in part.net_connections("inet")}
         demo.process.send_signal(signal.SIGINT)
+        demo.process.communicate()
     assert (listening, demo.process.returncode) == ({"127.0.0.1"}, 0)
     assert are_gone(processes)

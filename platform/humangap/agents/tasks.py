@@ -7,6 +7,8 @@ from sessions import archive, claims, lifecycle, notify
 from sessions.models import Attempt, Ending, Kind, State
 
 SETTLE_SECONDS = 5
+# GTK carries out a button that a key pressed after 0.25 s, and joins clicks within 0.4 s.
+CALM_SECONDS = 0.45
 
 
 @shared_task(name=notify.DRIVE)
@@ -24,5 +26,5 @@ def _play(attempt: Attempt) -> str:
         if not attempt.desktop.act(step.text, step.actions):
             return Ending.LIMIT
         archive.take_in(attempt)
-        attempt.desktop.settle(SETTLE_SECONDS)
+        attempt.desktop.settle(SETTLE_SECONDS, CALM_SECONDS)
     return script.ending
