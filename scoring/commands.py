@@ -1,5 +1,6 @@
 """A command in a task: a list of words, or one line."""
 
+import re
 import shlex
 from typing import Annotated, Any, Self
 
@@ -9,6 +10,16 @@ from scoring.validation import Strict
 
 # The sandbox's sudo accepts any password, so this is no secret.
 CLIENT_PASSWORD = "password"  # noqa: S105
+# What a command prints when it is faulty itself, whatever the actor has done.
+_BROKEN = re.compile(
+    r"^(?:ba)?sh: (?:line )?\d+: (?:[\w.+-]+: (?:command )?not found|Syntax error.*)$"
+    r'|^  File "<string>", line \d+.*\n(?:    .*\n)*(?:ModuleNotFound|Name|Syntax)Error: .*',
+    re.MULTILINE,
+)
+
+
+class BrokenCommand(Exception):
+    """A task's command names a program or module that the image lacks, or has a syntax error."""
 
 
 def _words_or_line(value: Any) -> str | list[str]:
@@ -33,7 +44,12 @@ class Command(Strict, frozen=True):
 
     @property
     def line(self) -> str:
-        return self.command if isinstance(self.command, str) else shlex.join(self.command)
+        """For reading, not for running."""
+        return self.command if isinstance(self.command, str) else " ".join(self.command)
+
+    def raise_if_broken(self, stderr: str) -> None:
+        if found := _BROKEN.search(stderr[-4000:]):
+            raise BrokenCommand(f"`{self.line}` is faulty: {found[0].splitlines()[-1]}")
 
     def argv(self) -> list[str]:
         if self.shell:

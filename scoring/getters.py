@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Protocol, Self
 
 from pydantic import model_validator
 
-from scoring.commands import Command
+from scoring.commands import BrokenCommand, Command
 from scoring.validation import OneOrMore, Strict
 from vm_gateway.client import GuestRefusal, Outcome
 
@@ -26,6 +26,7 @@ class Sources:
     guest: Guest | None
     task_files: dict[str, bytes]
     saved: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
 
 class Getter(Strict, frozen=True):
@@ -119,11 +120,16 @@ class CommandOutput(Command, Getter, frozen=True):
             outcome = sources.guest.run(self.argv(), GETTER_COMMAND_SECONDS)
         except GuestRefusal as refusal:
             if refusal.missing:  # no actor can remove a program, so the task is at fault
-                raise
+                raise BrokenCommand(f"there is no program {self.argv()[0]}") from refusal
             raise Missing(f"the command could not start: {refusal}") from refusal
         if outcome.code is None:
             raise Missing("the command took too long or printed too much")
-        return outcome.stderr if self.type == "vm_command_error" else outcome.stdout
+        if self.type == "vm_command_error":
+            return outcome.stderr
+        self.raise_if_broken(outcome.stderr)
+        if outcome.code and (said := outcome.stderr.strip()[-300:]):
+            sources.notes.append(f"`{self.line}` ended with status {outcome.code}. {said}")
+        return outcome.stdout
 
 
 def _read(sources: Sources, path: str) -> bytes:

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import RootModel
+
 from scoring import metrics, parameters, schema
 from scoring.getters import GETTERS, CacheFile, Getter, Rule, VmFile
 from scoring.metrics.base import Metric
@@ -53,6 +55,8 @@ def instantiate(definition: Any, seed: int) -> Instance:
     }
     file = validate(schema.TaskFile, definition | parameters.fill(fillable, values))
     _refuse_near_misses(definition)
+    if "humangap" in definition and not values and parameters.PLACEHOLDER.search(file.instruction):
+        raise Invalid(["instruction"], "it has a placeholder. Define it in humangap.parameters.")
     instance = Instance(file, seed if values else 0, values)
     instance.config = _steps(instance, file.config, ["config"])
     instance.postconfig = _steps(instance, file.evaluator.postconfig, ["evaluator", "postconfig"])
@@ -101,9 +105,13 @@ def _add_check(instance: Instance, check: schema.Check) -> None:
         wanted = "a file, such as task_file" if metric.expects == "file" else '"type": "rule"'
         raise Invalid(check.key("expected"), f"{check.metric} compares with {wanted}. Use that.")
     options = {name: value for name, value in check.options.items() if not name.startswith("_")}
-    known = [*inspect.signature(metric.compare).parameters][2:]
-    for name in options.keys() - known:
-        instance.unknown.append(_lacking(f"option of {check.metric}", name, known))
+    known = dict([*inspect.signature(metric.compare).parameters.items()][2:])
+    for name, value in options.items():
+        if name in known:
+            kind = RootModel[known[name].annotation]  # type: ignore[misc,name-defined]
+            options[name] = validate(kind, value, [*check.key("options"), name]).root
+        else:
+            instance.unknown.append(_lacking(f"option of {check.metric}", name, known))
     if result and expected:
         instance.checks.append(Check(check.metric, metric, result, expected, options))
 

@@ -74,12 +74,15 @@ def _judge_check(check: Check, task: Task, evidence: Evidence) -> CheckResult:
         verdict = Verdict(0.0, "A readable result", f"Nothing to check: {problem}")
     if not 0 <= verdict.score <= 1:
         raise ValueError(f"{check.name} gave {verdict.score}, which is not a score")
+    shown = _show(verdict.expected), _show(verdict.found)
+    if verdict.score < 1 and shown[0].split() == shown[1].split():  # only spacing or type differs
+        shown = _show(repr(verdict.expected)), _show(repr(verdict.found))
     return CheckResult(
         metric=check.name,
         subject=check.result.label,
         score=verdict.score,
-        expected=_show(verdict.expected),
-        found=_show(verdict.found),
+        expected=shown[0],
+        found=shown[1],
     )
 
 

@@ -10,12 +10,18 @@ from scoring import downloads, tasks
 from scoring.commands import Command
 from scoring.instances import Instance
 from scoring.tasks import Task
+from scoring.validation import as_list
 from vm_gateway.backends import BACKENDS
 from vm_gateway.images import Image
 
 ROOT = "real root, so a VM (the sandbox's sudo only acts as the user)"
 INTERNET = "the internet"
 
+_APPS = {"chrome": "google-chrome", "gimp": "gimp", "thunderbird": "thunderbird"}
+_APPS |= {"vs_code": "code", "vscode": "code"}
+# OSWorld's tasks whose set-up and check work offline, but whose solution does not.
+_SOLVED_ONLINE = {"48d05431", "69acbb55", "e1fc0df3", "f8369178", "94d95f96", "bba3381f"}
+_SOLVED_ONLINE |= {"4e60007a", "eabc805a"}
 # With these, sudo changes nothing as long as the files are the user's own.
 _HARMLESS_UNDER_SUDO = {"cat", "chmod", "cp", "ln", "ls", "mkdir", "mv", "rm", "tee", "touch"}
 _HARMLESS_UNDER_SUDO |= {"echo", "id", "tar", "true", "unzip", "whoami", "kill", "killall", "pkill"}
@@ -32,7 +38,7 @@ def needs(task: Task, instance: Instance, image: Image | None, backend: str) -> 
     """Without an image, the task's programs cannot be checked and are not."""
     if re.search(r'"[A-Z]:\\\\', json.dumps(task.definition)):
         return ["a Windows desktop"]
-    found = [*instance.unknown, *_of_desktop(instance, image, backend)]
+    found = [*instance.unknown, *_of_desktop(task, instance, image, backend)]
     missing = [url for url in downloads.wanted(instance) if url not in task.files]
     found += [f"the file {unquote(PurePosixPath(url).name)} (a download)" for url in missing]
     missing = [name for name in tasks.local_names(instance) if name not in task.files]
@@ -44,20 +50,26 @@ def only_downloads(found: list[str]) -> bool:
     return all(need.endswith("(a download)") for need in found)
 
 
-def _of_desktop(instance: Instance, image: Image | None, backend: str) -> Iterator[str]:
+def _of_desktop(task: Task, instance: Instance, image: Image | None, backend: str) -> Iterator[str]:
     parts = [*instance.config, *instance.postconfig, *instance.getters]
     commands = [part for part in parts if isinstance(part, Command)]
     declared = instance.file.humangap.needs
     if not BACKENDS[backend].gives_root and ("root" in declared or any(map(_needs_root, commands))):
         yield ROOT
     fetches = any(_FETCHES.search(command.line) for command in commands)
-    if "internet" in declared or instance.file.proxy or fetches:
+    if "internet" in declared or instance.file.proxy or fetches or task.id[:8] in _SOLVED_ONLINE:
         yield INTERNET
     if any("org.gnome." in command.line for command in commands):
         yield "the GNOME desktop"
-    for program in map(_program, commands):
+    for program in [*map(_program, commands), *map(_APPS.get, _named_apps(task))]:
         if image and program and program not in image.programs:
             yield f"the program {program}"
+
+
+def _named_apps(task: Task) -> list[str]:
+    """A task that is impossible in an app must not be impossible for want of the app."""
+    related = as_list(task.definition.get("related_apps", []))
+    return [str(name).lower() for name in (task.category, *related)]
 
 
 def _needs_root(command: Command) -> bool:

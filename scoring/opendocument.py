@@ -74,12 +74,28 @@ def slides(document_body: Element) -> list[list[str]]:
     return [paragraphs(page) for page in document_body.iter(f"{_DRAW}page")]
 
 
-def cell(document_body: Element, sheet: int, address: str) -> Cell:
+def refers_to(formula: str, address: str) -> bool:
+    """References are stored like [.B2] and [$Sheet.$B$2:.B6]."""
+    column, row = _position(address)
+    for reference in re.findall(r"\[([^][]*)\]", formula.replace("$", "")):
+        corners = [_position(each) for each in re.findall(r"\.([A-Z]{1,3}\d{1,7})\b", reference)]
+        columns, rows = ([corner[axis] for corner in corners] for axis in (0, 1))
+        if corners and min(columns) <= column <= max(columns) and min(rows) <= row <= max(rows):
+            return True
+    return False
+
+
+def _position(address: str) -> tuple[int, int]:
     letters, digits = re.findall(r"[A-Z]+|\d+", address)
     column = sum((ord(letter) - 64) * 26**power for power, letter in enumerate(letters[::-1]))
+    return column, int(digits)
+
+
+def cell(document_body: Element, sheet: int, address: str) -> Cell:
+    column, row_number = _position(address)
     tables = list(document_body.iter(f"{_TABLE}table"))[sheet : sheet + 1]
     rows = (row for table in tables for row in table.iter(f"{_TABLE}table-row"))
-    row = _nth(rows, int(digits), "rows")
+    row = _nth(rows, row_number, "rows")
     found = None if row is None else _nth(iter(row), column, "columns")
     if found is None:
         return Cell()

@@ -1,5 +1,6 @@
 """What a task does on a desktop: set it up before the attempt, and collect evidence after it."""
 
+from scoring.commands import BrokenCommand
 from scoring.evidence import Evidence
 from scoring.getters import Sources
 from scoring.instances import Instance
@@ -24,7 +25,7 @@ def set_up(task: Task, instance: Instance, desktop: RemoteDesktop) -> list[str]:
     for number, step in enumerate(instance.config):
         try:
             step.run(stage)
-        except (StepFailed, GuestRefusal) as error:
+        except (StepFailed, GuestRefusal, BrokenCommand) as error:
             kind = instance.file.config[number].type
             raise TaskFault(f"Set-up failed at config[{number}] ({kind}): {error}") from error
     if not (instance.config and isinstance(instance.config[-1], Launch | Open)):  # they just did
@@ -45,6 +46,8 @@ def collect(task: Task, instance: Instance, desktop: RemoteDesktop) -> tuple[Evi
         # The actor can make these fail, by closing an app say, and must not earn a void that way.
         try:
             step.run(stage)
+        except BrokenCommand as error:
+            raise TaskFault(f"postconfig[{number}] failed: {error}") from error
         except (StepFailed, GuestRefusal) as error:
             stage.notes.append(f"postconfig[{number}] failed: {error}")
     if instance.postconfig:
@@ -52,7 +55,7 @@ def collect(task: Task, instance: Instance, desktop: RemoteDesktop) -> tuple[Evi
     evidence = Evidence()
     for getter in instance.getters:
         try:
-            evidence.add(getter, Sources(desktop, task.files, stage.saved))
-        except GuestRefusal as error:
-            raise TaskFault(f"The getter `{getter.label}` failed: {error}") from error
-    return evidence, stage.notes
+            evidence.add(getter, Sources(desktop, task.files, stage.saved, stage.notes))
+        except BrokenCommand as error:
+            raise TaskFault(f"The getter {getter.type} failed: {error}") from error
+    return evidence, [note.replace("\0", "") for note in stage.notes]

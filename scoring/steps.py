@@ -58,6 +58,7 @@ class Execute(Command, Step, frozen=True):
         if outcome.code is None:
             raise StepFailed(f"`{self.line}` took too long or printed too much")
         if self.check and _is_failure(self, outcome.code):
+            self.raise_if_broken(outcome.stderr)
             said = outcome.stderr.strip()[-300:]
             raise StepFailed(f"`{self.line}` ended with status {outcome.code}. {said}".strip())
 

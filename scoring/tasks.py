@@ -38,6 +38,7 @@ class Task:
     @property
     def title(self) -> str:
         words = " ".join(str(self.definition["instruction"]).split())
+        words = parameters.PLACEHOLDER.sub("…", words) if self.extras.parameters else words
         return self.extras.title or (words if len(words) <= 80 else f"{words[:79]}…")
 
     @cached_property
@@ -109,6 +110,8 @@ def from_json(definition: Any, path: Path) -> Task:
     folder = path.absolute().parent
     named_by = folder.parent if path.name == TASK_FILE else folder
     category = instance.file.humangap.category or named_by.resolve().name[:100] or "other"
+    if category == "overall":
+        raise Refusal(f"{path}: reports use the category 'overall' for all tasks. Choose another.")
     files: dict[str, bytes] = {}
     for name in local_names(instance):
         files[name] = _read_beside(folder, name, path)

@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from av import FFmpegError
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
@@ -38,10 +39,14 @@ def store(attempt: Attempt) -> None:
     log = settings.GATEWAY.event_log(str(attempt.id))
     if log.exists():
         _keep(attempt, "event_log", log, "events.jsonl")
-    with tempfile.TemporaryDirectory() as folder:
-        video = Path(folder, "recording.mp4")
-        if recording.to_mp4(settings.GATEWAY.recording(str(attempt.id)), video):
-            _keep(attempt, "recording", video, video.name)
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            video = Path(folder, "recording.mp4")
+            if recording.to_mp4(settings.GATEWAY.recording(str(attempt.id)), video):
+                _keep(attempt, "recording", video, video.name)
+    except (OSError, FFmpegError) as error:  # the score does not depend on it
+        attempt.notes.append(f"The recording could not be stored: {error}")
+        attempt.save(update_fields=["notes"])
     discard(attempt)
 
 

@@ -96,6 +96,20 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
             return self.none()
         return self if user.is_superuser else self.filter(owner=user)
 
+    def counted(self) -> Self:
+        """Those that reports count, voids included."""
+        sides = [Kind.HUMAN, Kind.AGENT]
+        return self.filter(state=State.FINISHED, purpose=Purpose.STUDY, kind__in=sides)
+
+    def paired_with(self, agent: str) -> Self:
+        """Those under conditions that both people and this agent have a score for."""
+        alike = Attempt.objects.counted().filter(
+            conditions=models.OuterRef("conditions"),
+            score__evaluator=models.OuterRef("score__evaluator"),
+        )
+        sides = alike.filter(kind=Kind.HUMAN), alike.filter(kind=Kind.AGENT, actor=agent)
+        return self.filter(*map(models.Exists, sides))
+
     def unfinished(self) -> Self:
         return self.filter(state__in=[State.QUEUED, *WITH_DESKTOP])
 

@@ -1,6 +1,8 @@
 """Messages through Redis. They only hurry things along, so losing one does no harm."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from asgiref.sync import async_to_sync
 from celery import current_app
@@ -16,6 +18,16 @@ logger = logging.getLogger(__name__)
 WORK = "attempts.work"
 # Whoever registers this Celery task plays the agent of a running attempt.
 DRIVE = "attempts.drive"
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Do not warn of lost messages, for when Redis is known to be down."""
+    logger.disabled = True
+    try:
+        yield
+    finally:
+        logger.disabled = False
 
 
 def nudge(task: str, *arguments: str) -> None:

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 
 from scoring.tasks import Task
 from sessions import lifecycle, timeline
-from sessions.models import Attempt, AttemptQuerySet, Ending, Kind, State, TaskVersion
+from sessions.models import Attempt, AttemptQuerySet, Ending, Kind, Purpose, State, TaskVersion
 from vm_gateway import tokens
 from vm_gateway.errors import Refusal
 
@@ -44,6 +44,10 @@ def attempt_list(request: HttpRequest) -> HttpResponse:
         name: value for name in FILTERS if (value := request.GET.get(name, "").replace("\0", ""))
     }
     attempts = listed(request).filter(**{FILTERS[name]: value for name, value in chosen.items()})
+    if "counted" in request.GET:
+        attempts = attempts.counted().exclude(score=None)
+    if agent := request.GET.get("paired_with", "").replace("\0", ""):
+        attempts = attempts.paired_with(agent)
     categories = TaskVersion.objects.order_by("category").values_list("category", flat=True)
     context = {
         "page": Paginator(attempts, PAGE_SIZE).get_page(request.GET.get("page")),
@@ -128,5 +132,9 @@ def start_person(request: HttpRequest, task: Task, seed: int) -> HttpResponse:
         if (unended.version_id, unended.seed) != (task.hash, task.instance(seed).seed):
             messages.info(request, "You are still working on this task. End it to start another.")
         return redirect(unended)
-    terms = lifecycle.Terms(Kind.HUMAN, request.user.get_username(), request.user)
+    # The page of a scored attempt shows the expected answer.
+    scored = Attempt.objects.filter(kind=Kind.HUMAN, owner=request.user).exclude(score=None)
+    is_repeat = scored.filter(version=task.hash, seed=task.instance(seed).seed).exists()
+    purpose = Purpose.PRACTICE if is_repeat else Purpose.STUDY
+    terms = lifecycle.Terms(Kind.HUMAN, request.user.get_username(), request.user, purpose=purpose)
     return redirect(lifecycle.start(task, seed, terms))

@@ -49,7 +49,7 @@ def next_pending() -> Attempt | None:
 def score(attempt: Attempt) -> None:
     """Finish a claimed attempt from what is stored. After a crash this can be done again."""
     _close_desktop(attempt)
-    with lifecycle.void_on_fault(attempt, "Storing the log and the recording"):
+    with lifecycle.void_on_fault(attempt, "Storing the event log"):
         archive.store(attempt)
     judgement = None
     if attempt.ending != Ending.VOID:

@@ -2,6 +2,7 @@
 import RFB from "./novnc/core/rfb.js";
 
 const RETRY_MS = 1000;
+const UNREACHABLE = "The server cannot be reached. Trying again…";
 
 const attempt = document.querySelector("#attempt");
 const curtain = document.querySelector("#curtain");
@@ -77,6 +78,7 @@ async function connectDesktop() {
 // An actor reconnects by hand, or two tabs would take the desktop from each other for ever.
 function desktopLost() {
   desktop = null;
+  if (attempt.dataset.state === "unknown") return showCurtain(UNREACHABLE);
   if (attempt.dataset.state !== "running") return;
   showCurtain("The desktop was disconnected, or opened in another tab.", { offerReconnect: true });
 }
@@ -97,11 +99,23 @@ function followStatus() {
   socket.addEventListener("message", (message) => update(JSON.parse(message.data)));
   socket.addEventListener("close", () => {
     wantsDesktop = true;
-    if (!desktop) showCurtain("The server cannot be reached. Trying again…");
+    attempt.dataset.state = "unknown";
+    if (!desktop) showCurtain(UNREACHABLE);
     setTimeout(followStatus, RETRY_MS);
   });
 }
 
+// The desktop takes every other key, Tab included.
+function switchFocus(event) {
+  if (!(isActor && desktop && event.ctrlKey && event.altKey && event.key === "Enter")) return;
+  event.preventDefault();
+  event.stopPropagation();
+  if (event.target.tagName !== "CANVAS") return desktop.focus();
+  window.dispatchEvent(new Event("blur")); // makes noVNC let go of Ctrl and Alt
+  attempt.querySelector("button").focus();
+}
+
+document.addEventListener("keydown", switchFocus, { capture: true });
 reconnect.addEventListener("click", connectDesktop);
 setInterval(showTimeLeft, 250);
 followStatus();

@@ -60,7 +60,7 @@ class Seat:
                     writer.write(wire.pack(request, content))
                     return await wire.receive(reader)
             except (OSError, EOFError, ValueError) as error:
-                self.fault = self.fault or f"The desktop stopped answering ({error!r})."
+                self.fault = self.fault or "The desktop stopped answering."
                 raise DesktopFault(self.fault) from error
 
     async def settle(self, calm: float, seconds: float) -> bool:
@@ -149,8 +149,8 @@ class Seat:
                 with contextlib.suppress(EOFError, ConnectionError):
                     await self.screen.follow()
                 await self.screen.connect(await self._desktop.connect_screen())
-        except (OSError, EOFError, ProtocolError) as error:
-            self.fault = self.fault or f"The desktop's screen was lost ({error!r})."
+        except (OSError, EOFError, ProtocolError):
+            self.fault = self.fault or "The desktop's screen was lost."
 
     async def _open_door(self, role: Role, serve: Door) -> None:
         async def admit(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

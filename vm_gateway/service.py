@@ -60,7 +60,8 @@ class Gateway:
                 reply = {"fault": str(error)}, b""
             except (OSError, EOFError, ProtocolError) as error:
                 logger.exception("The gateway could not %s.", request["op"])
-                reply = {"fault": f"The gateway could not {request['op']}: {error!r}"}, b""
+                cause = getattr(error, "strerror", None) or "the desktop did not answer"
+                reply = {"fault": f"The gateway failed at {request['op']}: {cause}."}, b""
             writer.write(wire.pack(*reply))
             await writer.drain()
 

@@ -1,5 +1,6 @@
 """`humangap X`, which is the same as `python manage.py X`."""
 
+import io
 import os
 import signal
 import sys
@@ -35,6 +36,8 @@ def main() -> None:
     if sys.argv[1:] == ["--version"]:
         sys.stdout.write(f"humangap {version('humangap')}\n")
         return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for terminals without Unicode
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup

@@ -14,7 +14,7 @@ from django.conf import settings
 
 from humangap import doctor, home
 from humangap.supervisor import READY_SECONDS, Part, Supervisor, is_listening
-from sessions import lifecycle, work
+from sessions import lifecycle, notify, work
 from sessions.models import Attempt, State
 from vm_gateway.errors import Refusal
 
@@ -26,7 +26,7 @@ def server(listener: socket.socket, demo_token: str = "") -> Iterator[Supervisor
         if not _try_lock(lock):
             raise Refusal(
                 f"humangap is already running on the data in {settings.HOME}. "
-                "Use that one or stop it, or set HUMANGAP_HOME to another folder."
+                "Stop that demo, server or run, or set HUMANGAP_HOME to another folder."
             )
         web = _python_part("web", str(listener.fileno()))
         web.inherits, web.environment = (listener.fileno(),), {"HUMANGAP_DEMO_TOKEN": demo_token}
@@ -45,11 +45,20 @@ def workers() -> Iterator[Callable[[], None]]:
         if not _try_lock(lock):
             yield _joined(lock)
             return
+        _call_off_unfinished("The command or server that ran it was killed.")
         with _running() as supervisor:
-            yield supervisor.keep_up
-            while not _try_lock(commands):  # other commands have come to rely on these workers
-                supervisor.keep_up()
-                time.sleep(0.1)
+            try:
+                yield supervisor.keep_up
+            finally:
+                _serve_other_commands(commands, supervisor)
+
+
+def _serve_other_commands(commands: IO[str], supervisor: Supervisor) -> None:
+    if not _try_lock(commands):
+        sys.stderr.write("Waiting for another command that uses these workers. Ctrl+C stops it.\n")
+    while not _try_lock(commands):
+        supervisor.keep_up()
+        time.sleep(0.1)
 
 
 def _joined(lock: IO[str]) -> Callable[[], None]:
@@ -94,10 +103,15 @@ def _stop(supervisor: Supervisor) -> None:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             stack.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
         stack.callback(shutil.rmtree, home.socket_folder(), ignore_errors=True)
-        stack.callback(supervisor.stop)
-        supervisor.stop(sparing="redis")
+        supervisor.stop()
+        _call_off_unfinished("The server was stopped.")
+
+
+def _call_off_unfinished(cause: str) -> None:
+    """For when no worker is running."""
+    with notify.silenced():
         for attempt in Attempt.objects.unfinished():
-            lifecycle.stop(attempt, "The server was stopped.")
+            lifecycle.stop(attempt, cause)
         for attempt in Attempt.objects.filter(state=State.JUDGING):
             work.score(attempt)
 

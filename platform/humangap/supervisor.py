@@ -73,15 +73,14 @@ class Supervisor:
                 sys.stderr.write(f"Restarting {part.name}, which ended. See {self._log(part)}\n")
                 self.start(part)
 
-    def stop(self, *, sparing: str = "") -> None:
-        for part, process in reversed(self._children.copy()):
-            if part.name != sparing:
-                _signal_group(process, part.stop_signal)
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    process.wait(STOP_SECONDS)
-                _signal_group(process, signal.SIGKILL)
-                process.wait()
-                self._children.remove((part, process))
+    def stop(self) -> None:
+        while self._children:
+            part, process = self._children.pop()
+            _signal_group(process, part.stop_signal)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(STOP_SECONDS)
+            _signal_group(process, signal.SIGKILL)
+            process.wait()
 
     def _log(self, part: Part) -> Path:
         return self._logs / f"{part.name}.log"

@@ -15,7 +15,7 @@ Address = Annotated[str, Field(pattern=r"^[A-Z]{1,3}[1-9][0-9]{0,6}$")]
 class Cells(Strict, frozen=True):
     sheet: int = Field(default=0, ge=0)
     cells: dict[Address, float | str] = Field(min_length=1)
-    formulas: list[Address] = []
+    formulas: dict[Address, list[Address]] = {}
 
 
 class Paragraphs(Strict, frozen=True):
@@ -27,7 +27,7 @@ class Slides(Strict, frozen=True):
 
 
 def check_ods_cells(document: bytes, rules: Cells) -> Verdict:
-    """Each cell has its value, and each of `formulas` is computed from other cells."""
+    """Each cell has its value, and each of `formulas` is computed from the cells listed for it."""
     body = opendocument.body(document)
     expected: dict[str, object] = {}
     found: dict[str, object] = {}
@@ -36,10 +36,11 @@ def check_ods_cells(document: bytes, rules: Cells) -> Verdict:
         if isinstance(value, float) and isinstance(wanted, float) and math.isclose(value, wanted):
             value = wanted
         expected[address], found[address] = _plain(wanted), _plain(value)
-    for address in rules.formulas:
+    for address, inputs in rules.formulas.items():
         formula = opendocument.cell(body, rules.sheet, address).formula or ""
-        label = f"{address} is computed from other cells"
-        expected[label], found[label] = True, "[" in formula  # references are stored as [.A1]
+        label = f"{address} is computed from"
+        expected[label] = inputs
+        found[label] = [each for each in inputs if opendocument.refers_to(formula, each)]
     return equal(expected, found)
 
 

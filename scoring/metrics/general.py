@@ -1,12 +1,13 @@
 """Metrics for a command's output and for text files."""
 
 import json
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
+from scoring import textfiles
 from scoring.metrics.base import Verdict, equal
-from scoring.results import Unreadable, as_text
+from scoring.results import Unreadable
 from scoring.validation import Strict
 
 
@@ -14,7 +15,7 @@ class Anything(BaseModel):
     expected: Any
 
 
-class Texts(BaseModel):
+class Texts(BaseModel, coerce_numbers_to_str=True):
     expected: list[str]
 
 
@@ -22,13 +23,20 @@ class Settings(BaseModel):
     expected: dict[str, Any]
 
 
-class Substrings(Strict, frozen=True):
+class Substrings(Strict, frozen=True, coerce_numbers_to_str=True):
     include: list[str] = []
     exclude: list[str] = []
 
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if not (self.include or self.exclude):
+            raise ValueError("this check could never fail. Give include or exclude.")
+        return self
+
 
 def exact_match(found: str, rules: Anything) -> Verdict:
-    return equal(rules.expected, found)
+    is_number = type(rules.expected) in (int, float)  # as a parameter may be
+    return equal(str(rules.expected) if is_number else rules.expected, found)
 
 
 def match_in_list(found: str, rules: Texts) -> Verdict:
@@ -62,4 +70,4 @@ def compare_text_file(
         text = " ".join(text.split()) if ignore_blanks else text.replace("\r\n", "\n")
         return text.lower() if ignore_case else text
 
-    return equal(normal(as_text(gold)), normal(found))
+    return equal(normal(textfiles.decode(gold, "The gold file")), normal(found))

@@ -134,6 +134,14 @@ def test_an_untouched_task_scores_zero(page, button, ending):
     result.to_contain_text(ending)
 
 
+def test_the_buttons_can_be_reached_by_keyboard(page):
+    begin(page, "Clear out backup copies")
+    page.keyboard.press("Control+Alt+Enter")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("#result")).to_contain_text("cannot be done")
+
+
 def test_stale_and_foreign_tokens_are_refused(page, demo, monkeypatch):
     begin(page, "File an invoice")
     attempt = page.url.split("/")[-2]

@@ -28,6 +28,8 @@ def test_only_real_scored_attempts_count(db, make_task, tmp_path):
     ]
     assert {rate.actor for rate in found.rates} == {"humans", "script:<b>"}
     assert (found.voids, found.unpaired) == ({"human": 1, "agent": 0}, 1)
+    behind = Attempt.objects.counted().paired_with("script:<b>")
+    assert {attempt.actor for attempt in behind} == {"one", "script:<b>"}
     sides = {trace.name: trace.x for trace in chart.figure(found.gaps).data[1:]}
     assert sides == {"People": (1, 1), "script:&lt;b&gt;": (0.25, 0.25)}
 

@@ -36,6 +36,7 @@ def registry(minutes):
     ("func", "rules", "right", "wrong"),
     [
         ("exact_match", {"expected": "a\n"}, "a\n", "a"),
+        ("exact_match", {"expected": 8}, "8", "8\n"),
         ("match_in_list", {"expected": ["a", "b"]}, "b", "ab"),
         ("match_lines", {"expected": ["a", "b"]}, "b\na\n", "a\nb\nb\n"),
         ("check_include_exclude", {"include": ["a"], "exclude": ["b"]}, "cat", "cab"),
@@ -109,7 +110,12 @@ def test_no_seed_starts_solved(task):
 
 @pytest.mark.parametrize(
     ("formula", "score"),
-    [('table:formula="of:=SUM([.B2:.B6])"', 1), ('table:formula="of:=751"', 0), ("", 0)],
+    [
+        ('table:formula="of:=SUM([.B2:.B6])"', 1),
+        ('table:formula="of:=[.$B$2]+SUM([.B3:.B6])"', 1),
+        ('table:formula="of:=[.B2]*0+751"', 0),
+        ("", 0),
+    ],
 )
 def test_a_typed_total_is_not_a_formula(formula, score):
     total = f'<table:table-cell {formula} office:value="{{{{total}}}}"/>'

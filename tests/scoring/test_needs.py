@@ -39,6 +39,7 @@ def running(line):
         (running("echo {CLIENT_PASSWORD} | sudo -S mkdir /opt/a"), [needs.ROOT]),
         (running("sudo useradd guest"), [needs.ROOT]),
         (running("sudo -S apt-get install -y jq"), [needs.ROOT, needs.INTERNET]),
+        ({"related_apps": ["VSCode"]}, ["the program code"]),
         ({"humangap": {"needs": ["root"]}}, [needs.ROOT]),
     ],
 )

@@ -64,3 +64,16 @@ def test_postconfig_runs_before_the_getters_and_its_failures_are_notes(make_task
     evidence, notes = staging.collect(task, instance, desktop)
     assert evidence.value(instance.checks[0].result) == b"hi\n"
     assert notes == ["postconfig[0] failed: `false` ended with status 1."]
+
+
+def test_only_a_command_that_is_faulty_itself_voids(make_task, desktop):
+    def collect(line):
+        result = {"type": "vm_command_line", "command": line, "shell": True}
+        task = make_task(evaluator=definition()["evaluator"] | {"result": result})
+        return staging.collect(task, task.instance(0), desktop)[1]
+
+    for line in ("ls | no-such-program", "python -c 'import absent'", "python -c 'if'"):
+        with pytest.raises(staging.TaskFault, match="is faulty"):
+            collect(line)
+    for line in ("./actors-script", "python -c 'open(\"actors-file\")'"):
+        assert "ended with status" in collect(line)[0]

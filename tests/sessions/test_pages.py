@@ -103,3 +103,20 @@ def test_a_recording_is_served_in_ranges(client, start, wanted, status, content)
     attempt.recording.save("video", ContentFile(b"0123456789"))
     response = client.get(f"{attempt.get_absolute_url()}recording.mp4", headers={"Range": wanted})
     assert (response.status_code, b"".join(response)) == (status, content)
+
+
+def test_a_repeat_of_a_scored_instance_is_practice(client, researcher):
+    def attempt(seed):
+        client.post(f"{TASK_PAGE}?seed={seed}", {"actor": "person"})
+        made = Attempt.objects.latest("created")
+        claims.move(made, State.FINISHED, score=made.scores.create(value=0, checks=[]))
+        return made.purpose
+
+    assert [attempt(seed) for seed in (1, 1, 2)] == ["study", "practice", "study"]
+
+
+def test_two_scripts_for_one_instance_are_two_agents(client, researcher):
+    for script in ("WAIT", "DONE", "WAIT"):
+        client.post(TASK_PAGE, {"actor": "script", "name": "mine", "script": script})
+    actors = Attempt.objects.order_by("created").values_list("actor", flat=True)
+    assert list(actors) == ["script:mine", "script:mine (2)", "script:mine"]

@@ -118,6 +118,8 @@ def test_it_sees_neither_the_hosts_files_nor_its_network(backend, tmp_path, monk
 def test_the_actor_cannot_end_it_or_reach_its_helper(backend):
     async def test(desktop):
         await shell(desktop, "kill -INT 1; kill -TERM 1; kill -STOP 1; kill -KILL 1; kill -KILL -1")
+        assert "not permitted" in (await shell(desktop, "prlimit --pid 1 --cpu=0:0"))[1]
+        assert await shell(desktop, "ulimit -n 99; ulimit -n") == (0, "99\n")
         assert "Permission denied" in (await shell(desktop, "echo x > /proc/1/fd/1"))[1]
         await Screen().connect(await desktop.connect_screen())
 

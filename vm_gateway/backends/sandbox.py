@@ -10,10 +10,12 @@ import os
 import shutil
 import socket
 import subprocess
+import tempfile
 from asyncio.subprocess import Process
 from pathlib import Path
 
 from vm_gateway import wire
+from vm_gateway.backends import seccomp
 from vm_gateway.backends.interface import ScreenSize
 from vm_gateway.errors import DesktopFault
 from vm_gateway.images import Image
@@ -145,14 +147,18 @@ class SandboxDesktop:
             command += ["--ro-bind-try", path, path]
         for path in ("/tmp", "/var/tmp", "/run", "/dev/shm"):
             command += ["--size", str(SCRATCH_BYTES), "--tmpfs", path]
-        with self.log.open("ab") as log:
+        with self.log.open("ab") as log, tempfile.TemporaryFile(buffering=0) as calls:
+            calls.write(seccomp.program())
+            calls.seek(0)
             self._processes[part] = await asyncio.create_subprocess_exec(
                 shutil.which("bwrap") or "bwrap",
+                *("--seccomp", str(calls.fileno())),
                 *command,
                 *arguments,
                 stdin=stdin,
                 stdout=stdout,
                 stderr=log,
+                pass_fds=[calls.fileno()],
                 env=ENVIRONMENT,
             )
         return self._processes[part]

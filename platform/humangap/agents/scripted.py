@@ -1,6 +1,7 @@
 """The controls and `script:FILE`: agents that play fixed steps without looking at the screen."""
 
 from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
 
 from django.contrib.auth.models import User
@@ -60,6 +61,15 @@ def of_attempt(attempt: Attempt) -> Agent:
     return Agent(attempt.actor, attempt.driver.get("script"))
 
 
+def _distinct_name(agent: Agent, task: Task, seed: int) -> str:
+    """One name may have a script for each task instance. Another script there is another agent."""
+    earlier = Attempt.objects.filter(version=task.hash, seed=task.instance(seed).seed)
+    rows = earlier.filter(actor__startswith=agent.name).values_list("actor", "driver")
+    taken = {actor for actor, driver in rows if driver.get("script") != agent.text}
+    names = chain([agent.name], (f"{agent.name} ({number})" for number in count(2)))
+    return next(name for name in names if name not in taken)
+
+
 def start(
     agent: Agent, task: Task, seed: int, *, owner: User | None = None, backend: str = "sandbox"
 ) -> Attempt:
@@ -67,7 +77,7 @@ def start(
     is_control = agent.text is None
     terms = lifecycle.Terms(
         kind=Kind.CONTROL if is_control else Kind.AGENT,
-        actor=agent.name,
+        actor=agent.name if is_control else _distinct_name(agent, task, seed),
         owner=owner,
         driver={} if is_control else {"script": agent.text},
         purpose=Purpose.CHECK if is_control else Purpose.STUDY,

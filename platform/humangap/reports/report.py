@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from scoring import statistics
 from scoring.statistics import Gap, Outcome, Rate
-from sessions.models import AttemptQuerySet, Ending, Kind, Purpose, State
+from sessions.models import AttemptQuerySet, Ending, Kind
 
 FEW_TASKS = 10
 
@@ -23,9 +23,9 @@ class Report:
 
 
 def build(attempts: AttemptQuerySet) -> Report:
-    """Controls, pilots and previews never count."""
+    """Controls, practice, pilots and previews never count."""
     sides = [Kind.HUMAN, Kind.AGENT]
-    counted = attempts.filter(state=State.FINISHED, purpose=Purpose.STUDY, kind__in=sides)
+    counted = attempts.counted()
     columns = ["actor", "kind", "version__task_id", "version__category", "score__value"]
     rows = counted.exclude(score=None).values_list(*columns, "conditions", "score__evaluator")
     outcomes = [Outcome(*row) for row in rows]
