@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import RootModel
+from pydantic import create_model
 
 from scoring import metrics, parameters, schema
 from scoring.getters import GETTERS, CacheFile, Getter, Rule, VmFile
@@ -108,8 +108,9 @@ def _add_check(instance: Instance, check: schema.Check) -> None:
     known = dict([*inspect.signature(metric.compare).parameters.items()][2:])
     for name, value in options.items():
         if name in known:
-            kind = RootModel[known[name].annotation]  # type: ignore[misc,name-defined]
-            options[name] = validate(kind, value, [*check.key("options"), name]).root
+            model: Any = create_model(name, **{name: known[name].annotation})
+            checked = validate(model, {name: value}, check.key("options"))
+            options[name] = getattr(checked, name)
         else:
             instance.unknown.append(_lacking(f"option of {check.metric}", name, known))
     if result and expected:
