@@ -35,7 +35,7 @@ from sessions.models import Attempt, Kind, Purpose, State
 from vm_gateway import images, wire
 from vm_gateway.actions import Click
 from vm_gateway.backends import BACKENDS
-from vm_gateway.backends.interface import ScreenSize
+from vm_gateway.backends.interface import Spec
 from vm_gateway.client import CALM_SECONDS, RemoteDesktop
 
 STARTS = 7
@@ -58,8 +58,7 @@ async def bare_start() -> tuple[float, float]:
     (file,) = instance.config[0].files
     with tempfile.TemporaryDirectory() as folder:
         began = time.monotonic()
-        screen = ScreenSize(*TASK.extras.screen)
-        desktop = await BACKENDS["sandbox"].start(images.current(), screen, Path(folder))
+        desktop = await BACKENDS["sandbox"].start(images.current(), TASK.extras.spec, Path(folder))
 
         async def ask(content: bytes = b"", **request: object) -> float:
             desktop.helper[1].write(wire.pack(request, content))
@@ -109,7 +108,7 @@ def gateway_alone() -> Iterator[None]:
 def clicks_and_screenshots() -> tuple[float, float]:
     """On Calc at 1920x1080, while it is recorded: the baseline, and through the gateway."""
     desktop = RemoteDesktop(home.gateway_paths().control, str(uuid.uuid4()))
-    desktop.open("sandbox", (1920, 1080))
+    desktop.open("sandbox", Spec(1920, 1080))
     desktop.launch(["soffice", "--calc"])
     while "Calc" not in desktop.run(["wmctrl", "-l"]).stdout:
         time.sleep(0.05)

@@ -14,8 +14,8 @@ from scoring.validation import as_list
 from vm_gateway.backends import BACKENDS
 from vm_gateway.images import Image
 
-ROOT = "real root, so a VM (the sandbox's sudo only acts as the user)"
-INTERNET = "the internet"
+ROOT = "real root, so a VM (the back end libvirt)"
+INTERNET = 'the internet ("humangap": {"network": "internet"} allows it)'
 
 _APPS = {"chrome": "google-chrome", "gimp": "gimp", "thunderbird": "thunderbird"}
 _APPS |= {"vs_code": "code", "vscode": "code"}
@@ -53,11 +53,12 @@ def only_downloads(found: list[str]) -> bool:
 def _of_desktop(task: Task, instance: Instance, image: Image | None, backend: str) -> Iterator[str]:
     parts = [*instance.config, *instance.postconfig, *instance.getters]
     commands = [part for part in parts if isinstance(part, Command)]
-    declared = instance.file.humangap.needs
-    if not BACKENDS[backend].gives_root and ("root" in declared or any(map(_needs_root, commands))):
+    extras = instance.file.humangap
+    if not BACKENDS[backend].gives_root and (extras.root or any(map(_needs_root, commands))):
         yield ROOT
     fetches = any(_FETCHES.search(command.line) for command in commands)
-    if "internet" in declared or instance.file.proxy or fetches or task.id[:8] in _SOLVED_ONLINE:
+    is_online = instance.file.proxy or fetches or task.id[:8] in _SOLVED_ONLINE
+    if is_online and extras.network == "none":
         yield INTERNET
     if any("org.gnome." in command.line for command in commands):
         yield "the GNOME desktop"

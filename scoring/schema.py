@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from scoring.parameters import Parameter
 from scoring.validation import Invalid, Key, Strict, validate
+from vm_gateway.backends.interface import Network, Spec
 
 MAX_STEPS = 200
 MAX_TIME_LIMIT = 4 * 3600
@@ -38,7 +39,12 @@ class Extras(Strict, frozen=True):
     reference: str | None = None
     time_limit: int = Field(default=900, ge=1, le=MAX_TIME_LIMIT)
     screen: tuple[Side, Side] = (1920, 1080)
-    needs: list[Literal["root", "internet"]] = []
+    network: Network = "none"
+    root: Literal["set-up", "actor"] | None = None
+
+    @property
+    def spec(self) -> Spec:
+        return Spec(*self.screen, self.network)
 
 
 class StepEntry(Strict, frozen=True):

@@ -1,6 +1,8 @@
 """What a task does on a desktop: set it up before the attempt, and collect evidence after it."""
 
-from scoring.commands import BrokenCommand
+from collections.abc import Iterable
+
+from scoring.commands import BrokenCommand, Command
 from scoring.evidence import Evidence
 from scoring.getters import Sources
 from scoring.instances import Instance
@@ -22,12 +24,15 @@ class TaskFault(Exception):
 def set_up(task: Task, instance: Instance, desktop: RemoteDesktop) -> list[str]:
     """Returns notes for the attempt."""
     stage = Stage(desktop, task.extras.screen, task.files, instance.values)
+    root = task.extras.root
+    desktop.allow_sudo(bool(root) or _uses_sudo(instance.config))
     for number, step in enumerate(instance.config):
         try:
             step.run(stage)
         except (StepFailed, GuestRefusal, BrokenCommand) as error:
             kind = instance.file.config[number].type
             raise TaskFault(f"Set-up failed at config[{number}] ({kind}): {error}") from error
+    desktop.allow_sudo(root == "actor")
     if not (instance.config and isinstance(instance.config[-1], Launch | Open)):  # they just did
         desktop.settle(SETTLE_SECONDS)
     return stage.notes
@@ -41,7 +46,9 @@ def collect(task: Task, instance: Instance, desktop: RemoteDesktop) -> tuple[Evi
         if not has_window_manager(desktop):
             stage.notes.append(SESSION_ENDED)
     except GuestRefusal as refusal:
-        stage.notes.append(f"The desktop could no longer start programs: {refusal}.")
+        stage.notes.append(f"No program could be started at the ending: {refusal}.")
+    if _uses_sudo([*instance.postconfig, *instance.getters]):
+        desktop.allow_sudo(True)
     for number, step in enumerate(instance.postconfig):
         # The actor can make these fail, by closing an app say, and must not earn a void that way.
         try:
@@ -59,3 +66,7 @@ def collect(task: Task, instance: Instance, desktop: RemoteDesktop) -> tuple[Evi
         except BrokenCommand as error:
             raise TaskFault(f"The getter {getter.type} failed: {error}") from error
     return evidence, [note.replace("\0", "") for note in stage.notes]
+
+
+def _uses_sudo(parts: Iterable[object]) -> bool:
+    return any(isinstance(part, Command) and "sudo" in part.line for part in parts)

@@ -68,14 +68,14 @@ class Launch(Command, Step, frozen=True):
         desktop = stage.desktop
         before = set(list_windows(desktop))
         pid = desktop.launch(self.argv_for(stage.screen))
-        deadline = time.monotonic() + WINDOW_SECONDS
+        deadline = time.monotonic() + WINDOW_SECONDS * desktop.slowness
         calm_since = time.monotonic()
         while (code := desktop.exit_code(pid)) is None and time.monotonic() < deadline:
             if set(list_windows(desktop)) - before:
                 break
             if not desktop.settle(3 * POLL_SECONDS, calm=POLL_SECONDS):
                 calm_since = time.monotonic()
-            elif time.monotonic() - calm_since > WINDOWLESS_SECONDS:
+            elif time.monotonic() - calm_since > WINDOWLESS_SECONDS * desktop.slowness:
                 break
         if code is not None and _is_failure(self, code):
             raise StepFailed(f"`{self.line}` ended with status {code}")
@@ -90,11 +90,11 @@ class Open(Step, frozen=True):
         outcome = stage.desktop.run(["gio", "open", "--", self.path])
         if outcome.code != 0:
             raise StepFailed(f"{self.path} could not be opened. {outcome.stderr.strip()[-300:]}")
-        deadline = time.monotonic() + WINDOW_SECONDS
+        deadline = time.monotonic() + WINDOW_SECONDS * stage.desktop.slowness
         while not set(list_windows(stage.desktop)) - before:
             if time.monotonic() > deadline:
-                raise StepFailed(f"no window appeared for {self.path} in {WINDOW_SECONDS} s")
-            time.sleep(POLL_SECONDS)
+                raise StepFailed(f"no window appeared for {self.path}")
+            time.sleep(POLL_SECONDS * stage.desktop.slowness)
         stage.desktop.settle(SETTLE_SECONDS)
 
 
@@ -106,12 +106,12 @@ class WindowStep(Step, frozen=True):
     by_class: bool = False
 
     def send(self, stage: Stage, wmctrl_option: str, patience: float) -> None:
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + patience * stage.desktop.slowness
         while not (found := [each for each in list_windows(stage.desktop) if self._matches(each)]):
             if time.monotonic() >= deadline:
                 stage.notes.append(f"There was no window named {self.window_name!r}.")
                 return
-            time.sleep(POLL_SECONDS)
+            time.sleep(POLL_SECONDS * stage.desktop.slowness)
         stage.desktop.run(["wmctrl", "-i", wmctrl_option, found[0].id])
         stage.desktop.settle(SETTLE_SECONDS)
 

@@ -90,7 +90,8 @@ class Task:
                 "image": image,
                 "backend": backend,
                 "screen": file.humangap.screen,
-                "network": "none",
+                "network": file.humangap.network,
+                "root": file.humangap.root,
             }
         )
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
@@ -16,7 +17,7 @@ from django.utils import timezone
 from scoring.needs import needs
 from scoring.staging import TaskFault
 from scoring.tasks import Task
-from sessions import claims, notify
+from sessions import claims, disk, notify
 from sessions.models import Attempt, Ending, Kind, Purpose, State, TaskVersion
 from vm_gateway import images
 from vm_gateway.errors import DesktopFault, Refusal
@@ -38,7 +39,7 @@ class Terms:
     owner: User | None = None
     driver: dict[str, Any] = field(default_factory=dict)
     purpose: str = Purpose.STUDY
-    backend: str = "sandbox"
+    backend: str = field(default_factory=lambda: settings.BACKEND)
     may_watch: bool = True
     may_share: bool = False
     may_train: bool = False
@@ -53,6 +54,8 @@ def start(task: Task, seed: int, terms: Terms) -> Attempt:
     refuse_unless_runnable(task, seed, terms.backend)
     if Attempt.objects.unfinished().count() >= MAX_UNFINISHED:
         raise Refusal(f"{MAX_UNFINISHED} attempts are waiting already. Let some of them finish.")
+    if problem := disk.shortage():
+        raise Refusal(f"No attempt can start. {problem}")
     attempt = Attempt.objects.create(
         version=TaskVersion.store(task),
         seed=task.instance(seed).seed,

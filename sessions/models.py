@@ -169,7 +169,7 @@ class Attempt(models.Model):
     def instance(self) -> Instance:
         return self.version.task.instance(self.seed)
 
-    @property
+    @cached_property
     def desktop(self) -> RemoteDesktop:
         return RemoteDesktop(settings.GATEWAY.control, str(self.id))
 

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from scoring import judging, staging
-from sessions import archive, blobs, claims, lifecycle, notify, timeline
+from sessions import archive, blobs, claims, disk, lifecycle, notify, timeline
 from sessions.models import WITH_DESKTOP, Attempt, Ending, Kind, Score, State, TaskVersion
 from vm_gateway.errors import DesktopFault
 
@@ -38,7 +38,7 @@ def next_pending() -> Attempt | None:
     if ended := unclaimed.filter(state__in=[State.ENDED, State.JUDGING]).first():
         return ended
     busy = Attempt.objects.filter(state__in=WITH_DESKTOP)
-    if busy.count() >= settings.DESKTOPS:
+    if busy.count() >= settings.DESKTOPS or disk.shortage():
         return None
     queued = unclaimed.filter(state=State.QUEUED)
     if busy.exclude(kind=Kind.HUMAN).count() >= max(1, settings.DESKTOPS // 2):
@@ -74,9 +74,9 @@ def _start_desktop(attempt: Attempt) -> None:
     desktop, by_browser = attempt.desktop, attempt.kind == Kind.HUMAN
     with lifecycle.void_on_fault(attempt, "Starting the desktop"):
         task, instance = attempt.version.task, attempt.instance
-        image = desktop.open(attempt.backend, task.extras.screen)
+        image, backend = desktop.open(attempt.backend, task.extras.spec)
         notes = staging.set_up(task, instance, desktop)
-        conditions = task.conditions(instance, image, attempt.backend)
+        conditions = task.conditions(instance, image, backend)
         began = desktop.begin(attempt.time_limit, by_browser=by_browser)
         met: dict[str, Any] = {"image": image, "conditions": conditions, "notes": notes}
         if not claims.move(attempt, State.RUNNING, began=began, **met):  # called off meanwhile

@@ -10,6 +10,7 @@ from humangap import home
 from humangap.supervisor import is_listening
 from scoring import tasks
 from tests.support import definition, wait_for, write_task
+from vm_gateway.backends.interface import Spec
 from vm_gateway.client import RemoteDesktop
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -33,7 +34,12 @@ def gateway():
 
 
 @pytest.fixture
-def desktop(gateway):
+def backend():
+    return "sandbox"
+
+
+@pytest.fixture
+def desktop(gateway, backend):
     desktop = RemoteDesktop(home.gateway_paths().control, str(uuid.uuid4()))
-    desktop.open("sandbox", (800, 600))
+    desktop.open(backend, Spec(800, 600))
     return desktop

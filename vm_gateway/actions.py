@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
@@ -106,22 +107,36 @@ ACTIONS: TypeAdapter[list[Action]] = TypeAdapter(
 )
 
 
-async def perform(action: Action, controls: Controls, screen: tuple[int, int]) -> None:
+def in_pieces(actions: list[Action], length: int) -> Iterator[Action]:
+    """The same actions, with no text longer than `length`."""
+    for action in actions:
+        if isinstance(action, TypeText):
+            text = action.text.replace("\r\n", "\n")
+            yield from (TypeText(text=text[at : at + length]) for at in range(0, len(text), length))
+        else:
+            yield action
+
+
+async def perform(
+    action: Action, controls: Controls, screen: tuple[int, int], slowness: float
+) -> None:
     if isinstance(action, TypeText | Hotkey | HoldKey):
-        await asyncio.sleep(controls.clicked_at + KEY_AFTER_CLICK_SECONDS - time.monotonic())
+        earliest = controls.clicked_at + KEY_AFTER_CLICK_SECONDS * slowness
+        await asyncio.sleep(earliest - time.monotonic())
     match action:
         case Wait():
             await asyncio.sleep(action.seconds)
         case TypeText():
-            for character in action.text.replace("\r\n", "\n"):
+            for character in action.text:
                 _press(controls, [character])
-                await asyncio.sleep(0)  # other desktops get their turn during a long text
         case Hotkey():
             _press(controls, action.keys)
         case HoldKey():
             _hold(controls, action.key, down=action.down)
         case Drag():
-            await _drag(controls, _target(action, controls.pointer, screen), action.button)
+            await _drag(
+                controls, _target(action, controls.pointer, screen), action.button, slowness
+            )
         case _:
             _point(action, controls, *_target(action, controls.pointer, screen))
 
@@ -168,11 +183,13 @@ def _point(action: Pointed, controls: Controls, x: int, y: int) -> None:
         controls.feed(PointerInput(x, y, buttons))
 
 
-async def _drag(controls: Controls, target: tuple[int, int], button: ButtonName) -> None:
+async def _drag(
+    controls: Controls, target: tuple[int, int], button: ButtonName, slowness: float
+) -> None:
     start, bit = controls.pointer, BUTTON_BITS[button]
     for stop in range(DRAG_STOPS + 1):
         x = start.x + (target[0] - start.x) * stop // DRAG_STOPS
         y = start.y + (target[1] - start.y) * stop // DRAG_STOPS
         controls.feed(PointerInput(x, y, start.buttons | bit))
-        await asyncio.sleep(DRAG_STOP_SECONDS)
+        await asyncio.sleep(DRAG_STOP_SECONDS * slowness)
     controls.feed(PointerInput(*target, start.buttons & ~bit))

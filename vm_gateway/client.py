@@ -3,6 +3,7 @@
 import socket
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,14 @@ from pydantic import BaseModel, ValidationError
 
 from vm_gateway import wire
 from vm_gateway.actions import ACTIONS, Action, Wait
+from vm_gateway.backends.interface import Spec
 from vm_gateway.errors import DesktopFault
 
 MAX_OUTPUT_BYTES = 2**23
 MAX_FILE_BYTES = 2**27
 COMMAND_SECONDS = 120
 GRACE_SECONDS = 120
+OPEN_SECONDS = 900  # the first VM of a kind must boot and be saved
 CALM_SECONDS = 0.25
 
 
@@ -65,14 +68,30 @@ def status(control: Path) -> dict[str, str | None]:
     return desktops
 
 
+def warm(control: Path, backend: str, spec: Spec) -> int:
+    """Have spare desktops of this kind started. Returns how many spares are ready by now."""
+    _call(control, {"op": "warm", "backend": backend, "spec": spec}, b"", GRACE_SECONDS)
+    return int(_call(control, {"op": "status"}, b"", GRACE_SECONDS)[0]["spares"])
+
+
 @dataclass(frozen=True)
 class RemoteDesktop:
     control: Path
     attempt: str
 
-    def open(self, backend: str, screen: tuple[int, int]) -> str:
-        """Start the desktop, and return its image's digest."""
-        return str(self._call("open", backend=backend, screen=screen)[0]["image"])
+    @cached_property
+    def slowness(self) -> float:
+        """`run` and `settle` stretch their limits by it. A caller's own waits should too."""
+        request = {"op": "slowness", "attempt": self.attempt}
+        return float(_call(self.control, request, b"", GRACE_SECONDS)[0]["slowness"])
+
+    def open(self, backend: str, spec: Spec) -> tuple[str, str]:
+        """Start the desktop. Returns its image's digest, and the back end with its acceleration."""
+        reply, _ = self._call("open", OPEN_SECONDS, backend=backend, spec=spec)
+        return reply["image"], reply["backend"]
+
+    def allow_sudo(self, allowed: bool) -> None:
+        self._call("sudo", GRACE_SECONDS * self.slowness, allowed=allowed)
 
     def begin(self, time_limit: float, *, by_browser: bool) -> datetime:
         """Start the clock, the log and the recording, and let the actor in."""
@@ -87,7 +106,12 @@ class RemoteDesktop:
 
     def settle(self, seconds: float, calm: float = CALM_SECONDS) -> bool:
         """Wait until the desktop has rested for `calm`. False if `seconds` passed first."""
-        return bool(self._call("settle", seconds, seconds=seconds, calm=calm)[0]["settled"])
+        seconds *= self.slowness
+        return bool(
+            self._call(
+                "settle", seconds + GRACE_SECONDS * self.slowness, seconds=seconds, calm=calm
+            )[0]["settled"]
+        )
 
     def screenshot(self) -> bytes:
         return self._call("screenshot")[1]
@@ -99,6 +123,7 @@ class RemoteDesktop:
         self._call("close")
 
     def run(self, argv: list[str], seconds: float = COMMAND_SECONDS) -> Outcome:
+        seconds *= self.slowness
         reply, output = self._ask("run", argv=argv, seconds=seconds, limit=MAX_OUTPUT_BYTES)
         stdout, stderr = output[: reply.split], output[reply.split :]
         return Outcome(reply.code, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
@@ -116,7 +141,7 @@ class RemoteDesktop:
         self._ask("write", content, path=path)
 
     def _ask(self, op: str, content: bytes = b"", **request: Any) -> tuple[_HelperReply, bytes]:
-        wait = request.get("seconds", 0)
+        wait = request.get("seconds", 0) + GRACE_SECONDS * self.slowness
         frame = self._call("helper", wait, content, request={"op": op, **request})
         try:
             reply = _HelperReply.model_validate(frame[0]["reply"])

@@ -18,7 +18,9 @@ class Controls:
         deadline: float,
         forward: Callable[[bytes], None],
         pointer: tuple[int, int],
+        used_keys: set[int],
     ) -> None:
+        self._used_keys = used_keys
         self.pointer = PointerInput(*pointer, buttons=0)
         self.clicked_at = -math.inf
         self._log = log
@@ -46,6 +48,8 @@ class Controls:
         match message:
             case KeyInput(keysym, down):
                 self._log.append(events.Key(keysym=keysym, down=down))
+                if keysym > ord("~"):
+                    self._used_keys.add(keysym)
                 (self.held_keys.add if down else self.held_keys.discard)(keysym)
             case ClipboardInput(text):
                 self._log.append(events.Clipboard(text=text))

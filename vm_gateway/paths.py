@@ -21,10 +21,15 @@ class GatewayPaths:
 
     @property
     def desktops(self) -> Path:
-        return self.sockets / "desktops"
+        """Not among the sockets, since a VM's disk is in here and /tmp may be in memory."""
+        return self.spool / "desktops"
+
+    @property
+    def doors(self) -> Path:
+        return self.sockets / "doors"
 
     def door(self, attempt: str, role: Role) -> Path:
-        return self.desktops / attempt / role
+        return self.doors / attempt / role
 
     def event_log(self, attempt: str) -> Path:
         return self.spool / f"{attempt}.jsonl"

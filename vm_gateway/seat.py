@@ -8,10 +8,11 @@ from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 
 from vm_gateway import actions, doors, events, wire
-from vm_gateway.backends.interface import Desktop
+from vm_gateway.backends import BACKENDS
 from vm_gateway.controls import Controls
 from vm_gateway.errors import DesktopFault
 from vm_gateway.paths import GatewayPaths
+from vm_gateway.pool import Fresh, Kind
 from vm_gateway.recording import Recorder
 from vm_gateway.rfb import ProtocolError
 from vm_gateway.screen import Screen
@@ -19,6 +20,8 @@ from vm_gateway.tokens import Role
 
 HELPER_GRACE_SECONDS = 30
 SCREEN_SECONDS = 10
+DEATH_SECONDS = 3  # by then a back end has reported a desktop that died
+MAX_USED_KEYS, TYPED_AT_ONCE = 80, 30
 MAX_BROWSERS = 64
 
 Door = Callable[[wire.Stream, wire.Stream], Awaitable[None]]
@@ -27,11 +30,17 @@ Door = Callable[[wire.Stream, wire.Stream], Awaitable[None]]
 class Seat:
     """Lives through `connect`, `begin`, `cut` and `close`. Input passes only from begin to cut."""
 
-    def __init__(self, attempt: str, desktop: Desktop, paths: GatewayPaths) -> None:
+    def __init__(self, attempt: str, kind: Kind, fresh: Fresh, paths: GatewayPaths) -> None:
         self.attempt = attempt
         self.fault: str | None = None
         self.screen = Screen()
-        self._desktop = desktop
+        self.kind = kind
+        self.slowness = fresh.desktop.slowness
+        self._fresh = fresh
+        self._desktop = fresh.desktop
+        self._has_sudo = False
+        self._actor_had_root = False
+        self._is_wrecked = False
         self._paths = paths
         self._helper_turn = asyncio.Lock()
         self._cutting = asyncio.Lock()
@@ -41,11 +50,13 @@ class Seat:
         self._holder: asyncio.StreamWriter | None = None
         self._controls: Controls | None = None
         self._log: events.EventLog | None = None
+        self._used_keys: set[int] = set()
         self._is_cut = False
         self._seconds = 0.0
 
     async def connect(self) -> None:
-        await self.screen.connect(await self._desktop.connect_screen())
+        async with asyncio.timeout(SCREEN_SECONDS * self.slowness):
+            await self.screen.connect(await self._desktop.connect_screen())
         self._watchers = [
             asyncio.create_task(self._watch_desktop()),
             asyncio.create_task(self._follow_screen()),
@@ -55,36 +66,51 @@ class Seat:
         reader, writer = self._desktop.helper
         async with self._helper_turn:
             self._check_health()
-            try:
-                async with asyncio.timeout(request.get("seconds", 0) + HELPER_GRACE_SECONDS):
-                    writer.write(wire.pack(request, content))
-                    return await wire.receive(reader)
-            except (OSError, EOFError, ValueError) as error:
-                self.fault = self.fault or "The desktop stopped answering."
-                raise DesktopFault(self.fault) from error
+            seconds = request.get("seconds", 0) + HELPER_GRACE_SECONDS * self.slowness
+            if not self._is_wrecked:
+                try:
+                    async with asyncio.timeout(seconds):
+                        writer.write(wire.pack(request, content))
+                        return await wire.receive(reader)
+                except (OSError, EOFError, ValueError):
+                    await self._lose("The desktop stopped answering.")
+                    self._is_wrecked = True
+            self._check_health()
+            return {"refused": "the actor, as root, made the desktop stop answering"}, b""
+
+    async def allow_sudo(self, allowed: bool) -> None:
+        try:
+            await self._desktop.allow_sudo(allowed)
+        except (OSError, EOFError):
+            await self._lose("The desktop stopped answering.")
+            self._check_health()
+        self._has_sudo = allowed
 
     async def settle(self, calm: float, seconds: float) -> bool:
         """Wait, for at most `seconds`, until programs and picture have rested for `calm`."""
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0:
             await self.ask_helper({"op": "settle", "calm": calm, "seconds": left}, b"")
+            if self._is_wrecked:
+                return False
             if time.monotonic() - self.screen.changed_at >= calm / 2:
                 return time.monotonic() < deadline
         return False
 
     async def screenshot(self) -> bytes:
         self._check_health()
-        async with asyncio.timeout(SCREEN_SECONDS):
+        async with asyncio.timeout(SCREEN_SECONDS * self.slowness):
             return await self.screen.png()
 
     async def begin(self, time_limit: float, *, by_browser: bool) -> datetime:
-        async with self._cutting, asyncio.timeout(SCREEN_SECONDS):
+        async with self._cutting, asyncio.timeout(SCREEN_SECONDS * self.slowness):
             self._check_health()
             if self._log or self._is_cut:
                 raise DesktopFault("The attempt cannot begin again.")
             await self.screen.refresh()
             began, (width, height) = datetime.now(UTC), self.screen.size
             self._time_limit = time_limit
+            self._actor_had_root = self._has_sudo and BACKENDS[self.kind[0]].gives_root
             self._log = events.EventLog(self._paths.event_log(self.attempt))
             recording = self._paths.recording(self.attempt)
             self._recorder = Recorder(recording, self.screen, self._log.clock)
@@ -92,6 +118,7 @@ class Seat:
             await self._open_door("viewer", self._watch)
             if by_browser:
                 await self._open_door("actor", self._control)
+                self._watchers.append(asyncio.create_task(self._keep_keys_free()))
             else:
                 self._controls = self._new_controls(self.screen.send)
         return began
@@ -105,9 +132,10 @@ class Seat:
         self._log.append(events.Step(text=text))
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(self._time_limit - self._log.clock()):
-                for action in steps:
+                for action in actions.in_pieces(steps, TYPED_AT_ONCE):
                     if controls.is_open:
-                        await actions.perform(action, controls, self.screen.size)
+                        await self._free_keys()
+                        await actions.perform(action, controls, self.screen.size, self.slowness)
         return controls.is_open
 
     async def cut(self) -> float:
@@ -132,15 +160,38 @@ class Seat:
         finally:
             for watcher in self._watchers:
                 watcher.cancel()
-            await self._desktop.stop()
-            shutil.rmtree(self._paths.desktops / self.attempt, ignore_errors=True)
+            await self._fresh.discard()
+            shutil.rmtree(self._paths.doors / self.attempt, ignore_errors=True)
 
     def _check_health(self) -> None:
         if self.fault:
             raise DesktopFault(self.fault)
 
     async def _watch_desktop(self) -> None:
-        self.fault = await self._desktop.wait()
+        self.fault = await asyncio.shield(self._fresh.death)
+
+    async def _lose(self, cause: str) -> None:
+        """Root can break anything inside a VM. While the VM itself runs, that is no fault."""
+        await asyncio.wait([self._fresh.death], timeout=DEATH_SECONDS)
+        if self._fresh.death.done() and not self._fresh.death.cancelled():
+            self.fault = self._fresh.death.result()
+        elif not self._actor_had_root:
+            self.fault = self.fault or cause
+
+    async def _free_keys(self) -> None:
+        """The server gives each new character one of about 130 spare keys, and then drops them."""
+        if len(self._used_keys) >= MAX_USED_KEYS:
+            seconds = SCREEN_SECONDS * self.slowness
+            await self.settle(0.1, seconds)  # apps look a key up only when they get to it
+            self._used_keys.clear()
+            reset = {"op": "run", "argv": ["setxkbmap", "us"], "seconds": seconds, "limit": 2**16}
+            await self.ask_helper(reset, b"")
+
+    async def _keep_keys_free(self) -> None:
+        with contextlib.suppress(DesktopFault):
+            while not self._is_cut:
+                await self._free_keys()
+                await asyncio.sleep(0.5)
 
     async def _follow_screen(self) -> None:
         try:
@@ -150,7 +201,7 @@ class Seat:
                     await self.screen.follow()
                 await self.screen.connect(await self._desktop.connect_screen())
         except (OSError, EOFError, ProtocolError):
-            self.fault = self.fault or "The desktop's screen was lost."
+            await self._lose("The desktop's screen was lost.")
 
     async def _open_door(self, role: Role, serve: Door) -> None:
         async def admit(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -166,6 +217,7 @@ class Seat:
                     await serve((reader, writer), desktop)
 
         path = self._paths.door(self.attempt, role)
+        path.parent.mkdir(exist_ok=True)
         self._doors.append(await asyncio.start_unix_server(admit, path))
 
     async def _watch(self, browser: wire.Stream, desktop: wire.Stream) -> None:
@@ -187,7 +239,9 @@ class Seat:
     def _new_controls(self, forward: Callable[[bytes], None]) -> Controls:
         assert self._log
         width, height = self.screen.size
-        return Controls(self._log, self._time_limit, forward, (width // 2, height // 2))
+        return Controls(
+            self._log, self._time_limit, forward, (width // 2, height // 2), self._used_keys
+        )
 
     def _release_control(self) -> None:
         if self._controls:

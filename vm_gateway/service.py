@@ -8,28 +8,30 @@ import signal
 import uuid
 from collections.abc import Awaitable, Callable
 
-from vm_gateway import images, wire
+from vm_gateway import wire
 from vm_gateway.actions import ACTIONS
-from vm_gateway.backends import BACKENDS
-from vm_gateway.backends.interface import ScreenSize
+from vm_gateway.backends.interface import Spec
 from vm_gateway.errors import DesktopFault, Refusal
 from vm_gateway.paths import GatewayPaths
+from vm_gateway.pool import Kind, Pool
 from vm_gateway.rfb import ProtocolError
 from vm_gateway.seat import Seat
 from vm_gateway.wire import Frame, Message
 
 logger = logging.getLogger(__name__)
 
-SESSION_SECONDS = 60
-
 
 class Gateway:
-    def __init__(self, paths: GatewayPaths) -> None:
+    def __init__(self, paths: GatewayPaths, spares: int = 0) -> None:
+        self._pool = Pool(paths.desktops, spares)
         self._paths = paths
         self._seats: dict[str, Seat] = {}
         self._operations: dict[str, Callable[[Message, bytes], Awaitable[Frame]]] = {
             "status": self._status,
+            "warm": self._warm,
             "open": self._open,
+            "slowness": self._slowness,
+            "sudo": self._sudo,
             "helper": self._helper,
             "settle": self._settle,
             "screenshot": self._screenshot,
@@ -41,15 +43,15 @@ class Gateway:
 
     async def serve(self) -> None:
         """Run until SIGTERM."""
-        shutil.rmtree(self._paths.desktops, ignore_errors=True)  # left by a killed gateway
-        self._paths.desktops.mkdir(parents=True)
-        self._paths.spool.mkdir(parents=True, exist_ok=True)
+        for folder in (self._paths.desktops, self._paths.doors):
+            shutil.rmtree(folder, ignore_errors=True)  # left by a killed gateway
+            folder.mkdir(parents=True)
         stopping = asyncio.Event()
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
         server = await asyncio.start_unix_server(self._answer, self._paths.control, limit=2**22)
         await stopping.wait()
         server.close()
-        await asyncio.gather(*(seat.close() for seat in self._seats.values()))
+        await asyncio.gather(self._pool.close(), *(seat.close() for seat in self._seats.values()))
 
     async def _answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.closing(writer), contextlib.suppress(EOFError, ConnectionError):
@@ -71,28 +73,30 @@ class Gateway:
         raise DesktopFault("The gateway no longer has this desktop.")
 
     async def _status(self, _request: Message, _content: bytes) -> Frame:
-        return {"desktops": {attempt: seat.fault for attempt, seat in self._seats.items()}}, b""
+        desktops = {attempt: seat.fault for attempt, seat in self._seats.items()}
+        return {"desktops": desktops, "spares": self._pool.ready}, b""
+
+    async def _warm(self, request: Message, _: bytes) -> Frame:
+        await self._pool.refill(_kind(request))
+        return {}, b""
 
     async def _open(self, request: Message, _: bytes) -> Frame:
-        attempt = str(uuid.UUID(request["attempt"]))
-        image = await asyncio.to_thread(images.current)
-        folder = self._paths.desktops / attempt
-        folder.mkdir()
+        attempt, kind = str(uuid.UUID(request["attempt"])), _kind(request)
+        fresh = await self._pool.take(kind)
+        seat = Seat(attempt, kind, fresh, self._paths)
         async with contextlib.AsyncExitStack() as on_failure:
-            on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
-            backend = BACKENDS[request["backend"]]
-            desktop = await backend.start(image, ScreenSize(*request["screen"]), folder)
-            seat = Seat(attempt, desktop, self._paths)
             on_failure.push_async_callback(seat.close)
             await seat.connect()
-            session = {"argv": ["desktop-session"], "seconds": SESSION_SECONDS, "limit": 2**20}
-            reply, output = await seat.ask_helper({"op": "run", **session}, b"")
-            if reply.get("code") != 0:
-                cause = reply.get("refused") or output[-500:].decode(errors="replace")
-                raise DesktopFault(f"The desktop's session did not start: {cause}")
             on_failure.pop_all()
         self._seats[attempt] = seat
-        return {"image": image.digest}, b""
+        return {"image": fresh.image, "backend": fresh.desktop.kind}, b""
+
+    async def _slowness(self, request: Message, _: bytes) -> Frame:
+        return {"slowness": self._seat(request).slowness}, b""
+
+    async def _sudo(self, request: Message, _: bytes) -> Frame:
+        await self._seat(request).allow_sudo(request["allowed"])
+        return {}, b""
 
     async def _helper(self, request: Message, content: bytes) -> Frame:
         reply, content = await self._seat(request).ask_helper(request["request"], content)
@@ -108,6 +112,7 @@ class Gateway:
     async def _begin(self, request: Message, _: bytes) -> Frame:
         seat = self._seat(request)
         began = await seat.begin(request["seconds"], by_browser=request["by_browser"])
+        await self._pool.refill(seat.kind)  # not earlier, when it would slow the set-up
         return {"began": began.isoformat()}, b""
 
     async def _act(self, request: Message, _: bytes) -> Frame:
@@ -121,3 +126,7 @@ class Gateway:
         if seat := self._seats.pop(request["attempt"], None):
             await seat.close()
         return {}, b""
+
+
+def _kind(request: Message) -> Kind:
+    return request["backend"], Spec(*request["spec"])

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from django.conf import settings
 
+from sessions import disk
 from vm_gateway import images
 from vm_gateway.backends import BACKENDS
 from vm_gateway.errors import Refusal
-
-MIN_FREE_BYTES = 2**29
 
 
 class Check(NamedTuple):
@@ -37,18 +36,16 @@ def _novnc() -> str | None:
     return f"noVNC is not installed. Run scripts/setup, or `npm ci`, in {settings.ASSETS}."
 
 
-def _disk() -> str | None:
-    if shutil.disk_usage(settings.HOME).free >= MIN_FREE_BYTES:
-        return None
-    return f"Under {MIN_FREE_BYTES >> 20} MB are free in {settings.HOME}. Make room there."
+def for_backend(name: str) -> Check:
+    return Check(name, BACKENDS[name].problem)
 
 
 FOR_DESKTOPS = [
     _program("redis-server", "redis-server"),
     _program("setpriv", "util-linux"),
-    Check("sandbox", BACKENDS["sandbox"].problem),
+    for_backend(settings.BACKEND),
     Check("desktop image", _image),
-    Check("free space", _disk),
+    Check("free space", disk.shortage),
 ]
 FOR_PAGES = [Check("noVNC", _novnc)]
 FOR_BUILDING = [_program("mmdebstrap", "mmdebstrap debian-archive-keyring")]

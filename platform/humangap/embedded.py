@@ -16,6 +16,7 @@ from humangap import doctor, home
 from humangap.supervisor import READY_SECONDS, Part, Supervisor, is_listening
 from sessions import lifecycle, notify, work
 from sessions.models import Attempt, State
+from vm_gateway import proxy
 from vm_gateway.errors import Refusal
 
 
@@ -32,7 +33,7 @@ def server(listener: socket.socket, demo_token: str = "") -> Iterator[Supervisor
         web.inherits, web.environment = (listener.fileno(),), {"HUMANGAP_DEMO_TOKEN": demo_token}
         websockify = _python_part("websockify")
         websockify.socket = settings.GATEWAY.relay
-        with _running(web, websockify) as supervisor:
+        with _running(web, websockify, spares=home.spares()) as supervisor:
             yield supervisor
 
 
@@ -77,14 +78,15 @@ def _joined(lock: IO[str]) -> Callable[[], None]:
 
 
 @contextmanager
-def _running(*more: Part) -> Iterator[Supervisor]:
+def _running(*more: Part, spares: int = 0) -> Iterator[Supervisor]:
     redis = ["redis-server", "--port", "0", "--unixsocket", str(home.redis_socket())]
     redis += ["--save", "", "--dir", str(home.socket_folder()), "--loglevel", "warning"]
-    gateway = _python_part("gateway")
+    gateway = _python_part("gateway", str(spares))
     gateway.socket = settings.GATEWAY.control
     gateway.stop_signal = signal.SIGTERM  # it completes its recordings
     supervisor = Supervisor(settings.HOME / "logs")
     home.make_socket_folder()
+    proxy.blocked_networks()  # a faulty setting is refused now, and not at a desktop's request
     with ExitStack() as stack:
         stack.callback(_stop, supervisor)
         for part in (Part("redis", redis, home.redis_socket()), gateway, *more):

@@ -12,8 +12,11 @@ from urllib.parse import SplitResult, urlsplit
 
 from platformdirs import user_data_path
 
+from vm_gateway.backends import BACKENDS
 from vm_gateway.errors import Refusal
 from vm_gateway.paths import GatewayPaths
+
+OWN_MEMORY_BYTES = 2**30
 
 
 def data_folder() -> Path:
@@ -67,13 +70,27 @@ def secret_key() -> str:
     return key
 
 
+def backend() -> str:
+    name = os.environ.get("HUMANGAP_BACKEND", "").strip() or "sandbox"
+    if name not in BACKENDS:
+        raise Refusal(f"HUMANGAP_BACKEND is {name!r}. Set it to {' or '.join(BACKENDS)}.")
+    return name
+
+
 def desktops() -> int:
-    text = os.environ.get("HUMANGAP_DESKTOPS", "").strip()
-    if not text:
-        gigabytes = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2**30
-        return max(2, min(2 * len(os.sched_getaffinity(0)), gigabytes - 1, 32))
-    if not (text.isdecimal() and len(text) <= 3 and int(text) > 0):
-        raise Refusal(f"HUMANGAP_DESKTOPS is {text!r}. Set it to a whole number from 1 to 999.")
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") - OWN_MEMORY_BYTES
+    fitting = memory // BACKENDS[backend()].usual_memory_bytes - spares()
+    return _number("HUMANGAP_DESKTOPS", 1, max(2, min(2 * len(os.sched_getaffinity(0)), fitting)))
+
+
+def spares() -> int:
+    return _number("HUMANGAP_SPARES", 0, 1)
+
+
+def _number(variable: str, lowest: int, default: int) -> int:
+    text = os.environ.get(variable, "").strip() or str(default)
+    if not (text.isdecimal() and len(text) <= 3 and int(text) >= lowest):
+        raise Refusal(f"{variable} is {text!r}. Set it to a whole number from {lowest} to 999.")
     return int(text)
 
 

@@ -14,13 +14,13 @@ from collections.abc import Callable
 from humangap import home
 
 
-def gateway() -> None:
+def gateway(spares: str = "0") -> None:
     import asyncio
 
     from vm_gateway.service import Gateway
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    asyncio.run(Gateway(home.gateway_paths()).serve())
+    asyncio.run(Gateway(home.gateway_paths(), int(spares)).serve())
 
 
 def websockify() -> None:

@@ -12,6 +12,7 @@ NOVNC = ASSETS / "node_modules" / "@novnc" / "novnc"
 
 HOME = home.data_folder()
 GATEWAY = home.gateway_paths()
+BACKEND = home.backend()
 DESKTOPS = home.desktops()
 PUBLIC_URL = home.public_url()
 DEMO_TOKEN = os.environ.get("HUMANGAP_DEMO_TOKEN", "")  # set by `demo`, anew for each start

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -34,7 +35,7 @@ def task_list(request: HttpRequest) -> HttpResponse:
     image, rows = images.latest(), []
     for task in catalog.offered():
         instance = task.instance(0)
-        lacking = needs(task, instance, image, "sandbox")
+        lacking = needs(task, instance, image, settings.BACKEND)
         rows.append({"task": task, "instruction": instance.file.instruction, "needs": lacking})
     context = {
         "runnable": [row for row in rows if not row["needs"]],
@@ -53,7 +54,7 @@ def task_page(request: HttpRequest, category: str, task_id: str) -> HttpResponse
     try:
         instance = task.instance(seed)
         context["instruction"] = instance.file.instruction
-        context["needs"] = needs(task, instance, images.latest(), "sandbox")
+        context["needs"] = needs(task, instance, images.latest(), settings.BACKEND)
         if task.extras.reference and not context["needs"]:
             script_form.initial["script"] = str(task.reference(instance))
         is_asked = request.method == "POST" and seed_form.is_valid()
@@ -83,4 +84,4 @@ def _start(request: HttpRequest, task: Task, seed: int, form: ScriptForm) -> Htt
         agent = scripted.from_text(form.cleaned_data["name"], form.cleaned_data["script"])
     else:
         return None
-    return redirect(scripted.start(agent, task, seed, owner=request.user))
+    return redirect(scripted.start(agent, task, seed, settings.BACKEND, owner=request.user))

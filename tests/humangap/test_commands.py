@@ -62,6 +62,14 @@ def test_the_bundled_tasks_pass_their_check(humangap):
 
 
 @pytest.mark.desktop
+@pytest.mark.slow
+def test_the_tasks_give_the_same_scores_on_a_vm(humangap):
+    humangap.environment["HUMANGAP_DESKTOPS"] = "1"  # emulation takes every core that it gets
+    checked = humangap.json("tasks", "check", "--backend", "libvirt")["tasks"]
+    assert [task["ok"] for task in checked] == [True] * 6
+
+
+@pytest.mark.desktop
 def test_a_task_that_starts_solved_fails_its_check(humangap, tmp_path):
     config = [step("write_file", files={NOTE: "hello\n"})]
     path = write_task(tmp_path, definition(config=config, humangap={"reference": "solve.txt"}))

@@ -15,7 +15,7 @@ from vm_gateway import tokens
 
 pytestmark = pytest.mark.desktop
 
-PATIENCE_MS = 90_000
+PATIENCE_MS = 300_000
 OPEN_SOCKET = """url => new Promise(done => {
     const socket = new WebSocket(url);
     socket.onmessage = async ({data}) => done(data.text ? await data.text() : data);
@@ -34,8 +34,11 @@ def start_demo(humangap):
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    demo = start_demo(Installation(tmp_path_factory.mktemp("home")))
+def demo(request, tmp_path_factory):
+    humangap = Installation(tmp_path_factory.mktemp("home"))
+    if hasattr(request, "param"):  # a spare VM that boots would take the cores that the test needs
+        humangap.environment |= {"HUMANGAP_BACKEND": request.param, "HUMANGAP_SPARES": "0"}
+    demo = start_demo(humangap)
     yield demo
     demo.process.terminate()
     demo.process.communicate()
@@ -93,6 +96,9 @@ def end(page, button):
     return expect(page.locator("#result"))
 
 
+@pytest.mark.parametrize(
+    "demo", ["sandbox", pytest.param("libvirt", marks=pytest.mark.slow)], indirect=True
+)
 def test_a_person_and_a_script_solve_a_task_and_the_chart_shows_both(page):
     name_box, total = [10, 165, 90, 20], [190, 325, 150, 16]
     begin(page, "Total the travel expenses")
@@ -100,7 +106,7 @@ def test_a_person_and_a_script_solve_a_task_and_the_chart_shows_both(page):
     changing(page, total, lambda: page.keyboard.type("=SUM(B2:B6)\n"))
     page.reload()  # the unsaved total must still be there afterwards
     await_desktop(page)
-    page.keyboard.press("Control+s")
+    changing(page, [0, 778, 1280, 22], lambda: page.keyboard.press("Control+s"))  # the status bar
     end(page, "Done").to_contain_text("Score 1")
 
     expect(page.locator(".steps")).to_contain_text("Type =SUM(B2:B6)")

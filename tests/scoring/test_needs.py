@@ -40,7 +40,9 @@ def running(line):
         (running("sudo useradd guest"), [needs.ROOT]),
         (running("sudo -S apt-get install -y jq"), [needs.ROOT, needs.INTERNET]),
         ({"related_apps": ["VSCode"]}, ["the program code"]),
-        ({"humangap": {"needs": ["root"]}}, [needs.ROOT]),
+        ({"humangap": {"root": "actor"}}, [needs.ROOT]),
+        ({"proxy": True}, [needs.INTERNET]),
+        ({"proxy": True, "humangap": {"network": "internet"}}, []),
     ],
 )
 def test_a_task_says_what_it_lacks(make_task, changes, expected):

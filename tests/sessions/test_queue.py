@@ -53,3 +53,11 @@ def test_an_unknown_metric_is_refused_before_any_attempt(start):
     with pytest.raises(Refusal, match=r"not runnable.*'novel'"):
         start(evaluator=definition()["evaluator"] | {"func": "novel"})
     assert not Attempt.objects.exists()
+
+
+def test_a_full_disk_stops_new_attempts(start, monkeypatch):
+    start()
+    monkeypatch.setattr("sessions.disk.MIN_FREE_BYTES", 2**62)
+    assert work.next_pending() is None
+    with pytest.raises(Refusal, match="Make room"):
+        start()

@@ -2,10 +2,13 @@
 
 import asyncio
 import contextlib
+import json
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import psutil
@@ -14,17 +17,17 @@ import pytest
 from tests.support import are_gone, wait_for
 from vm_gateway import images, wire
 from vm_gateway.backends import BACKENDS
-from vm_gateway.backends.interface import ScreenSize
+from vm_gateway.backends.interface import Spec
 from vm_gateway.screen import Screen
 
 pytestmark = [pytest.mark.desktop, pytest.mark.parametrize("backend", BACKENDS)]
 
 
 @contextlib.asynccontextmanager
-async def started(backend):
+async def started(backend, network="none"):
     with tempfile.TemporaryDirectory() as folder:
         desktop = await BACKENDS[backend].start(
-            images.current(), ScreenSize(800, 600), Path(folder)
+            images.current(), Spec(800, 600, network), Path(folder)
         )
         try:
             yield desktop
@@ -32,12 +35,17 @@ async def started(backend):
             await desktop.stop()
 
 
+async def start_and_stop(backend, network):
+    async with started(backend, network):
+        pass
+
+
 async def ask(desktop, op, content=b"", **request):
     desktop.helper[1].write(wire.pack({"op": op, **request}, content))
     return await wire.receive(desktop.helper[0])
 
 
-async def shell(desktop, line, seconds=30):
+async def shell(desktop, line, seconds=120):
     reply, output = await ask(desktop, "run", argv=["sh", "-c", line], seconds=seconds, limit=2**16)
     return reply["code"], output.decode()
 
@@ -63,6 +71,26 @@ def test_it_has_the_account_and_the_screen_that_tasks_expect(backend):
         assert screen.size == (800, 600)
 
     on_a_desktop(backend, test)
+
+
+def test_the_internet_is_reached_only_when_asked_for_and_holds_no_host_or_private_range(backend):
+    asyncio.run(start_and_stop(backend, "internet"))  # so that anything slow is prepared out here
+    # Every address in there belongs to a namespace of the test's own, with no route beyond.
+    command = ["unshare", "--map-root-user", "--net", sys.executable, "-m", "tests.small_internet"]
+    done = subprocess.run([*command, backend], stdout=subprocess.PIPE, check=True, timeout=900)
+    assert json.loads(done.stdout) == {
+        "public": "200",
+        "public, tunnelled": "200",
+        "public, on another port": "403",
+        "public, without the proxy": "unreachable",
+        "private": "403",
+        "private, tunnelled": "403",
+        "private, as IPv6": "403",
+        "the host's public address": "403",
+        "the host's loopback": "403",
+        "the host's loopback, by name": "403",
+        "public, under the policy none": "unreachable",
+    }
 
 
 def test_files_go_in_and_out_unchanged(backend):
@@ -154,7 +182,7 @@ from vm_gateway import images
 from vm_gateway.backends import BACKENDS, interface
 
 async def own():
-    size = interface.ScreenSize(800, 600)
+    size = interface.Spec(800, 600)
     desktop = await BACKENDS[sys.argv[1]].start(images.current(), size, pathlib.Path(sys.argv[2]))
     print("started", flush=True)
     await desktop.wait()
@@ -171,3 +199,39 @@ def test_it_does_not_outlive_its_owner(backend, tmp_path):
         owner.kill()
     assert processes
     wait_for(lambda: are_gone(processes))
+
+
+def test_sudo_gives_root_only_where_promised_and_only_while_allowed(backend):
+    async def is_root(desktop):
+        return (await shell(desktop, "echo password | sudo -S id -u 2>/dev/null"))[1] == "0\n"
+
+    async def test(desktop):
+        assert not await is_root(desktop)
+        await desktop.allow_sudo(True)
+        assert await is_root(desktop) == BACKENDS[backend].gives_root
+        await desktop.allow_sudo(False)
+        assert not await is_root(desktop)
+        assert await shell(desktop, "head -c 0 /dev/vport* /run/rfb/* 2>/dev/null") == (1, "")
+
+    on_a_desktop(backend, test)
+
+
+def test_each_has_the_right_time_and_its_own_randomness(backend):
+    async def test(first):
+        async with started(backend) as second:
+            read = "od -N 16 /dev/urandom"
+            assert await shell(first, read) != await shell(second, read)
+            before = time.time()
+            assert before - 3 < float((await shell(second, "date +%s.%N"))[1]) < time.time() + 1
+
+    on_a_desktop(backend, test)
+
+
+def test_eating_its_memory_or_filling_its_disk_harms_only_the_actor(backend):
+    async def test(desktop):
+        hog = "import time; kept = [b'x' * 2**28 for _ in range(12)]; time.sleep(100)"
+        assert (await shell(desktop, f'exec python -c "{hog}"', 600))[0] == -signal.SIGKILL
+        assert "No space left" in (await shell(desktop, "fallocate -l 5G ~/big"))[1]
+        assert await shell(desktop, "rm ~/big; echo alive") == (0, "alive\n")
+
+    on_a_desktop(backend, test)

@@ -14,8 +14,10 @@ from humangap import home
 from tests.support import play, wait_for
 from vm_gateway import doors, events, recording, rfb
 from vm_gateway.actions import Click, Wait
+from vm_gateway.backends import BACKENDS
 from vm_gateway.client import GuestRefusal
 from vm_gateway.errors import DesktopFault
+from vm_gateway.keys import keysym
 
 pytestmark = pytest.mark.desktop
 
@@ -134,10 +136,12 @@ def test_no_input_passes_after_the_deadline(desktop):
     assert desktop.cut() == 0.5
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
 def test_typed_text_arrives_unchanged(desktop):
-    text = 'a;B "q" <>|\\ äß€ ґє 日本語'
+    text = 'a;B "q" <>|\\ äöüß€ ґєії 日本語 съешь ещё этих мягких французских булок'
+    text += "".join(map(chr, range(0x4E00, 0x4E00 + 200)))  # more than the server has keys for
     open_terminal(desktop)
-    desktop.begin(60, by_browser=False)
+    desktop.begin(600, by_browser=False)
     play(desktop, "pyautogui.write('cat > typed\\n')")
     play(
         desktop,
@@ -177,3 +181,22 @@ def test_a_missing_program_is_a_refusal_and_a_closed_desktop_a_fault(desktop):
     with pytest.raises(DesktopFault):
         desktop.screenshot()
     assert list(home.gateway_paths().desktops.iterdir()) == []
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_german_or_french_keyboard_types_what_its_keys_say(desktop):
+    """noVNC sends the modifier that the person holds, and then the character that it gave."""
+    chords = [["shift", "/"], ["altgr", "@"], ["altgr", "€"], ["shift", "Ä"], ["ß"], ["shift", "1"]]
+    chords += [["&"], ["é"], ["altgr", "|"], *([each] for each in "<>\\ґєії日本語\n")]
+    open_terminal(desktop)
+    desktop.begin(600, by_browser=True)
+    client = connect(desktop, "actor")
+    for some in ([[each] for each in "cat > typed\n"], chords):
+        for chord in some:
+            client.sendall(b"".join(rfb.KeyInput(keysym(key), True).encode() for key in chord))
+            client.sendall(
+                b"".join(rfb.KeyInput(keysym(key), False).encode() for key in chord[::-1])
+            )
+        send_and_await(client)
+        desktop.settle(10)
+    assert desktop.read("typed").decode() == "/@€Äß1&é|<>\\ґєії日本語\n"

@@ -2,5 +2,6 @@
 
 from vm_gateway.backends.interface import Backend
 from vm_gateway.backends.sandbox import Sandbox
+from vm_gateway.backends.vm.backend import Libvirt
 
-BACKENDS: dict[str, Backend] = {"sandbox": Sandbox()}
+BACKENDS: dict[str, Backend] = {"sandbox": Sandbox(), "libvirt": Libvirt()}

@@ -1,24 +1,39 @@
 """What the gateway needs of a back end."""
 
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from vm_gateway.images import Image
 from vm_gateway.wire import Stream
 
+Network = Literal["none", "internet"]
 
-class ScreenSize(NamedTuple):
+DESKTOP_MEMORY_BYTES = 2**31
+DESKTOP_CORES = 2
+
+
+class Spec(NamedTuple):
+    """All that a task decides about its desktop before set-up."""
+
     width: int
     height: int
+    network: Network = "none"
 
 
 class Desktop(Protocol):
     """One running copy of an image. It ends with the process that started it."""
 
     helper: Stream
+    # For the attempt's conditions: the back end with its acceleration.
+    kind: str
+    # By how much every wait for it is longer than on real hardware.
+    slowness: float
 
     async def connect_screen(self) -> Stream:
         """Open a new connection to its RFB server, which asks for no password."""
+
+    async def allow_sudo(self, allowed: bool) -> None:
+        """Where the back end gives root, switch the account's sudo. It starts switched off."""
 
     async def wait(self) -> str:
         """Return once it has died, with the cause. The actor cannot bring that about."""
@@ -29,11 +44,14 @@ class Desktop(Protocol):
 
 class Backend(Protocol):
     gives_root: bool
+    suits_strangers: bool
+    # What one desktop at work takes of the host, from which its capacity follows.
+    usual_memory_bytes: int
 
     def problem(self) -> str | None:
         """Why it cannot work on this host, with the remedy."""
 
-    async def start(self, image: Image, screen: ScreenSize, folder: Path) -> Desktop:
+    async def start(self, image: Image, spec: Spec, folder: Path) -> Desktop:
         """Start a desktop whose screen and helper answer, or raise DesktopFault.
 
         `folder` is empty and private, and the caller deletes it after `stop`.

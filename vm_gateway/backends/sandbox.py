@@ -16,9 +16,11 @@ from pathlib import Path
 
 from vm_gateway import wire
 from vm_gateway.backends import seccomp
-from vm_gateway.backends.interface import ScreenSize
+from vm_gateway.backends.interface import DESKTOP_CORES, DESKTOP_MEMORY_BYTES, Spec
 from vm_gateway.errors import DesktopFault
+from vm_gateway.guest import session
 from vm_gateway.images import Image
+from vm_gateway.proxy import Proxy
 
 GUEST = Path(__file__).parent.parent / "guest"
 START_SECONDS = 30
@@ -26,24 +28,12 @@ HOME_BYTES = 2**30
 SCRATCH_BYTES = 2**29
 ISOLATION = ["--unshare-all", "--die-with-parent", "--new-session", "--uid", "1000"]
 ISOLATION += ["--gid", "1000", "--cap-drop", "ALL", "--hostname", "desktop"]
-ENVIRONMENT = {
-    "HOME": "/home/user",
-    "USER": "user",
-    "LOGNAME": "user",
-    "SHELL": "/bin/bash",
-    "PATH": "/usr/local/sbin:/usr/local/bin:/usr/bin:/usr/sbin",
-    "LANG": "en_US.UTF-8",
-    "DISPLAY": ":0",
-    "XDG_RUNTIME_DIR": "/run/user/1000",
-    "XDG_CURRENT_DESKTOP": "XFCE",
-    "DBUS_SESSION_BUS_ADDRESS": "unix:path=/run/user/1000/bus",
-    "QT_QPA_PLATFORMTHEME": "gtk3",
-    "QT_LINUX_ACCESSIBILITY_ALWAYS_ON": "1",
-}
 
 
 class Sandbox:
     gives_root = False
+    suits_strangers = False
+    usual_memory_bytes = 2**30
 
     def problem(self) -> str | None:
         if not shutil.which("bwrap"):
@@ -57,13 +47,13 @@ class Sandbox:
             )
         return None
 
-    async def start(self, image: Image, screen: ScreenSize, folder: Path) -> "SandboxDesktop":
-        desktop = SandboxDesktop(image, folder)
+    async def start(self, image: Image, spec: Spec, folder: Path) -> "SandboxDesktop":
+        desktop = SandboxDesktop(image, spec, folder)
         async with contextlib.AsyncExitStack() as on_failure:
             on_failure.push_async_callback(desktop.stop)
             try:
                 async with asyncio.timeout(START_SECONDS):
-                    await desktop.start_screen(screen)
+                    await desktop.start_screen()
                     await desktop.start_helper()
             except (OSError, EOFError) as error:
                 said = desktop.log.read_text()[-500:] if desktop.log.exists() else ""
@@ -74,26 +64,23 @@ class Sandbox:
 
 class SandboxDesktop:
     helper: wire.Stream
+    kind = "sandbox"
+    slowness = 1.0
 
-    def __init__(self, image: Image, folder: Path) -> None:
+    def __init__(self, image: Image, spec: Spec, folder: Path) -> None:
+        self._spec = spec
         self.log = folder / "errors.log"
         self._image = image
         self._folder = folder
         self._processes: dict[str, Process] = {}
         self._cleanup = contextlib.ExitStack()
 
-    async def start_screen(self, screen: ScreenSize) -> None:
+    async def start_screen(self) -> None:
         x11, rfb = self._folder / "x11", self._folder / "rfb"
         x11.mkdir()
         rfb.mkdir()
         mounts = ["--bind", str(x11), "/tmp/.X11-unix", "--bind", str(rfb), "/run/rfb"]
-        server = ["Xtigervnc", ":0", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-s", "0"]
-        server += ["-geometry", f"{screen.width}x{screen.height}", "-depth", "24"]
-        server += ["-desktop", "desktop", "-Log", "*:stderr:0"]
-        # Memory cannot be shared between the two sandboxes, and software OpenGL slows each start.
-        server += ["-extension", "MIT-SHM", "-extension", "GLX"]
-        server += ["-rfbport", "-1", "-rfbunixpath", "/run/rfb/socket", "-SecurityTypes", "None"]
-        server += ["-AlwaysShared", "-AcceptSetDesktopSize=0", "-AllowOverride=", "-UseBlacklist=0"]
+        server = session.x_server(self._spec.width, self._spec.height)
         process = await self._spawn("screen", mounts + server, subprocess.DEVNULL, subprocess.PIPE)
         assert process.stdout
         await process.stdout.readuntil(b"\n")
@@ -111,16 +98,23 @@ class SandboxDesktop:
         mounts += ["--perms", "0700", "--dir", "/run/user/1000"]
         ours, theirs = socket.socketpair()
         with theirs:
-            self.helper = await asyncio.open_unix_connection(sock=ours)
-            self._cleanup.callback(self.helper[1].close)
-            helper = ["--as-pid-1", "python3", "-IS", "/run/helper.py"]
+            self._cleanup.callback(ours.close)
+            helper = ["--as-pid-1", "python3", "-IS", "/run/helper.py", "sandbox"]
+            helper += [str(DESKTOP_MEMORY_BYTES), str(DESKTOP_CORES)]
             await self._spawn("session", mounts + helper, theirs.fileno(), theirs.fileno())
+        if self._spec.network == "internet":
+            await self._serve_proxy(ours)
+        self.helper = await asyncio.open_unix_connection(sock=ours.dup())
+        self._cleanup.callback(self.helper[1].close)
         self.helper[1].write(wire.pack({"op": "settle", "calm": 0, "seconds": 0}))
         await wire.receive(self.helper[0])
 
     async def connect_screen(self) -> wire.Stream:
         path = f"/proc/self/fd/{self._screen_socket}"
         return await asyncio.open_unix_connection(path, limit=2**22)
+
+    async def allow_sudo(self, allowed: bool) -> None:
+        """The shim gives nothing, so it stays."""
 
     async def wait(self) -> str:
         waits = {asyncio.create_task(each.wait()): part for part, each in self._processes.items()}
@@ -138,6 +132,16 @@ class SandboxDesktop:
             with contextlib.suppress(ProcessLookupError):
                 process.kill()
             await process.wait()
+
+    async def _serve_proxy(self, helper: socket.socket) -> None:
+        """The helper's first message is a socket that listens inside the sandbox's network."""
+        _, descriptors, _, _ = await asyncio.to_thread(socket.recv_fds, helper, 1, 1)
+        if not descriptors:
+            raise EOFError
+        proxy = Proxy()
+        server = await asyncio.start_server(proxy.admit, sock=socket.socket(fileno=descriptors[0]))
+        self._cleanup.callback(proxy.close)
+        self._cleanup.callback(server.close)
 
     async def _spawn(self, part: str, arguments: list[str], stdin: int, stdout: int) -> Process:
         command = [*ISOLATION, "--ro-bind", str(self._image.root), "/"]
@@ -159,6 +163,6 @@ class SandboxDesktop:
                 stdout=stdout,
                 stderr=log,
                 pass_fds=[calls.fileno()],
-                env=ENVIRONMENT,
+                env=session.environment(self._spec.network),
             )
         return self._processes[part]

@@ -1,6 +1,6 @@
 """Serves set-up and collection inside a desktop, one request at a time, on standard input.
 
-It is the sandbox's first process: the actor cannot signal it, and the desktop ends when it does.
+It is the first process of the actor's namespace, so the actor cannot signal it.
 The frames are those of `vm_gateway.wire`, which cannot be imported in here.
 """
 
@@ -8,19 +8,28 @@ import contextlib
 import ctypes
 import json
 import os
+import random
 import shutil
 import signal
+import socket
 import stat
 import struct
+import sys
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 Reply = tuple[dict[str, Any], bytes]
 
 PR_SET_DUMPABLE = 4
+USER, NO_GROUP = 1000, 65534
+IS_VM = sys.argv[1:2] == ["vm"]
 POLL_SECONDS = 0.02
+CAP_SECONDS = 0.2
+MAX_PROCESSES = 1000
 BUSY_SHARE_OF_A_CORE = 0.12
 
 exit_codes: dict[int, int | None] = {}
@@ -59,7 +68,7 @@ def run(_: bytes, argv: list[str], seconds: float, limit: int) -> Reply:
             if flooding or time.monotonic() > deadline:
                 os.killpg(pid, signal.SIGKILL)
                 break
-            time.sleep(0.002)
+            time.sleep(POLL_SECONDS if IS_VM else 0.002)
             reap()
         stdout, stderr = (os.pread(file.fileno(), limit, 0) for file in (out, err))
     return {"code": exit_codes.pop(pid), "split": len(stdout)}, stdout + stderr
@@ -97,28 +106,43 @@ def write(content: bytes, path: str) -> Reply:
     return {}, b""
 
 
+def processes() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdigit() and name != "1"]
+
+
 def activity() -> tuple[bool, float]:
     """Whether any other thread wants the processor, and the processor seconds used so far."""
     waiting, ticks = False, 0
-    for process in Path("/proc").iterdir():
-        if process.name.isdigit() and int(process.name) != os.getpid():
-            with contextlib.suppress(OSError, IndexError):  # it ended meanwhile
-                for thread in (process / "task").iterdir():
-                    fields = (thread / "stat").read_bytes().rpartition(b")")[2].split()
-                    waiting |= fields[0] in (b"R", b"D")
-                    ticks += int(fields[11]) + int(fields[12])
+    for pid in processes():
+        with contextlib.suppress(OSError, IndexError):  # it ended meanwhile
+            for thread in Path(f"/proc/{pid}/task").iterdir():
+                fields = (thread / "stat").read_bytes().rpartition(b")")[2].split()
+                waiting |= fields[0] in (b"R", b"D")
+                ticks += int(fields[11]) + int(fields[12])
     return waiting, ticks / os.sysconf("SC_CLK_TCK")
+
+
+def machine_activity() -> tuple[bool, float]:
+    """`activity` for a whole VM, X server included. Under emulation it is far cheaper too."""
+    with open("/proc/stat", "rb") as file:
+        words = file.read().split()
+    running, blocked = (
+        int(words[words.index(b"procs_" + each) + 1]) for each in (b"running", b"blocked")
+    )
+    used = sum(map(int, words[1:4])) / os.sysconf("SC_CLK_TCK")
+    return running + blocked > 1, used - time.process_time()
 
 
 def settle(_: bytes, calm: float, seconds: float) -> Reply:
     """Wait until no program has worked for `calm` seconds, or `seconds` have passed."""
+    sample = machine_activity if IS_VM else activity
     began = since = time.monotonic()
-    used_before = activity()[1]
+    used_before = sample()[1]
     while (now := time.monotonic()) - since < calm:
         if now - began > seconds:
             return {"settled": False}, b""
         time.sleep(POLL_SECONDS)
-        waiting, used = activity()
+        waiting, used = sample()
         if waiting or abs(used - used_before) > calm * BUSY_SHARE_OF_A_CORE:
             since, used_before = time.monotonic(), used
     return {"settled": True}, b""
@@ -129,8 +153,8 @@ OPERATIONS: dict[str, Callable[..., Reply]] = {
 }
 
 
-def serve() -> None:
-    with open(0, "rb") as requests, open(1, "wb") as replies:
+def serve(connection: socket.socket) -> None:
+    with connection, connection.makefile("rb") as requests:
         while len(lengths := requests.read(8)) == 8:
             request, content = (requests.read(length) for length in struct.unpack(">II", lengths))
             arguments = json.loads(request)
@@ -142,12 +166,54 @@ def serve() -> None:
                 missing = isinstance(error, FileNotFoundError)
                 reply, content = {"refused": cause, "missing": missing}, b""
             encoded = json.dumps(reply).encode()
-            replies.write(struct.pack(">II", len(encoded), len(content)) + encoded + content)
-            replies.flush()
+            connection.sendall(struct.pack(">II", len(encoded), len(content)) + encoded + content)
+
+
+def enforce_caps(memory_bytes: int) -> None:
+    """The sandbox has no control group, since few hosts give a user one."""
+    page = os.sysconf("SC_PAGE_SIZE")
+    while True:
+        time.sleep(CAP_SECONDS)
+        private = {}
+        for pid in processes():
+            with contextlib.suppress(OSError, IndexError):  # it ended meanwhile
+                pages = Path(f"/proc/{pid}/statm").read_text().split()
+                private[pid] = (int(pages[1]) - int(pages[2])) * page
+        with contextlib.suppress(ProcessLookupError):
+            if sum(map(bool, private.values())) > MAX_PROCESSES:
+                os.kill(-1, signal.SIGKILL)
+            elif sum(private.values()) > memory_bytes:
+                os.kill(max(private, key=private.__getitem__), signal.SIGKILL)
+
+
+def serve_sandbox(memory_bytes: int, cores: int) -> None:
+    connection = socket.socket(fileno=0)
+    if proxy := urlsplit(os.environ.get("http_proxy", "")).port:
+        with socket.create_server(("127.0.0.1", proxy)) as listener:
+            socket.send_fds(connection, [b"L"], [listener.fileno()])
+    available = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, random.sample(available, min(cores, len(available))))
+    threading.Thread(target=enforce_caps, args=[memory_bytes], daemon=True).start()
+    shutil.copytree("/etc/skel", Path.home(), symlinks=True, dirs_exist_ok=True)
+    serve(connection)
+
+
+def serve_vm() -> None:
+    """The host connects anew after each restore."""
+    os.setgroups([USER])
+    # With a saved group of its own, which no child inherits, the actor cannot set its limits.
+    os.setresgid(USER, USER, NO_GROUP)
+    os.setresuid(USER, USER, USER)
+    listener = socket.socket(fileno=0)
+    while True:
+        with contextlib.suppress(ConnectionError):
+            serve(listener.accept()[0])
 
 
 if __name__ == "__main__":
     ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0)  # the actor may not trace it or take its socket
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    shutil.copytree("/etc/skel", Path.home(), symlinks=True, dirs_exist_ok=True)
-    serve()
+    if IS_VM:
+        serve_vm()
+    else:
+        serve_sandbox(*map(int, sys.argv[2:]))

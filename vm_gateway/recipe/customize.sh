@@ -28,6 +28,13 @@ rm -rf .cache .dbus
 /usr/lib/*/vlc/vlc-cache-gen /usr/lib/*/vlc/plugins
 fc-cache -f
 useradd --uid 1000 --create-home --shell /bin/bash user
+
+# For running as a VM. The password is OSWorld's, and is of use only while sudo is allowed.
+echo user:password | chpasswd
+useradd --system --uid 900 screen
+mktirfs -o /boot/initrd -m no -M no --include-modules=virtio_pci,virtio_blk "$(ls /lib/modules)"
+mv /boot/vmlinuz-* /boot/kernel
+mkdir /usr/local/lib/humangap
 INSIDE
 
 # mmdebstrap copied these from the machine that builds the image.

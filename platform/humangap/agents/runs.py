@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from humangap import embedded
+from humangap import doctor, embedded
 from humangap.agents import scripted
 from scoring.tasks import Task
 from sessions import lifecycle
@@ -22,7 +22,7 @@ class Job:
     agent: scripted.Agent
     task: Task
     seed: int
-    backend: str = "sandbox"
+    backend: str
 
 
 def run(jobs: Sequence[Job], on_finish: Callable[[Attempt, bool], None]) -> list[list[Attempt]]:
@@ -32,6 +32,7 @@ def run(jobs: Sequence[Job], on_finish: Callable[[Attempt, bool], None]) -> list
     """
     if len(jobs) > lifecycle.MAX_UNFINISHED:
         raise Refusal(f"A run has at most {lifecycle.MAX_UNFINISHED} attempts. Split it.")
+    doctor.require([doctor.for_backend(name) for name in {job.backend for job in jobs}])
     for job in jobs:
         lifecycle.refuse_unless_runnable(job.task, job.seed, job.backend)
         job.agent.script(job.task, job.seed)
@@ -40,9 +41,7 @@ def run(jobs: Sequence[Job], on_finish: Callable[[Attempt, bool], None]) -> list
     with embedded.workers() as keep_up:
         try:
             for job, result in zip(jobs, results, strict=True):
-                waiting[scripted.start(job.agent, job.task, job.seed, backend=job.backend).id] = (
-                    result
-                )
+                waiting[scripted.start(job.agent, job.task, job.seed, job.backend).id] = result
             while waiting:
                 keep_up()
                 _take_finished(waiting, on_finish)

@@ -71,7 +71,7 @@ def _distinct_name(agent: Agent, task: Task, seed: int) -> str:
 
 
 def start(
-    agent: Agent, task: Task, seed: int, *, owner: User | None = None, backend: str = "sandbox"
+    agent: Agent, task: Task, seed: int, backend: str, *, owner: User | None = None
 ) -> Attempt:
     agent.script(task, seed)  # a refusal should come before a desktop does
     is_control = agent.text is None

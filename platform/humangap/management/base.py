@@ -21,6 +21,7 @@ from scoring import downloads, needs
 from scoring.tasks import Task
 from sessions import catalog
 from vm_gateway import images
+from vm_gateway.backends import BACKENDS
 from vm_gateway.errors import Refusal
 
 TASK_HELP = "an id, a category, a task file or a folder of them"
@@ -91,6 +92,10 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
+def add_backend(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--backend", choices=list(BACKENDS), default=settings.BACKEND)
+
+
 def add_cache(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cache", type=Path, metavar="DIR", help="OSWorld's cache folder, which is only read"
@@ -106,7 +111,7 @@ def select_tasks(words: Sequence[str], cache: Path | None) -> list[Task]:
     return [downloads.with_cached(task, cache) for task in chosen]
 
 
-def fetch_if_useful(task: Task, backend: str = "sandbox") -> Task:
+def fetch_if_useful(task: Task, backend: str) -> Task:
     """Download a task's files, unless it could not run even with them."""
     lacking = needs.needs(task, task.instance(0), images.latest(), backend)
     return downloads.with_fetched(task) if needs.only_downloads(lacking) else task

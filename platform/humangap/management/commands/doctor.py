@@ -7,6 +7,8 @@ from django.conf import settings
 from humangap import doctor
 from humangap.management import base
 from vm_gateway import images
+from vm_gateway.backends import BACKENDS
+from vm_gateway.backends.vm import acceleration
 
 
 class Command(base.Command):
@@ -20,11 +22,24 @@ class Command(base.Command):
         problems = {check.name: check.problem() for check in checks}
         if json:
             rows = [{"name": name, "ok": not it, "problem": it} for name, it in problems.items()]
-            self.print_json({"checks": rows})
+            self.print_json({"checks": rows, "vms": _vms()})
         else:
             for name, problem in problems.items():
                 self.stdout.write(f"MISSING  {name}: {problem}" if problem else f"ok       {name}")
             self.stdout.write(f"\nData:     {settings.HOME}\nImages:   {images.images_folder()}")
-            self.stdout.write(f"Desktops: at most {settings.DESKTOPS} at once")
+            self.stdout.write(
+                f"Desktops: at most {settings.DESKTOPS} at once, in {settings.BACKEND}"
+            )
+            self.stdout.write(f"VMs:      {_vms()}")
         if any(problems.values()):
             sys.exit(1)
+
+
+def _vms() -> str:
+    if problem := BACKENDS["libvirt"].problem():
+        return f"not available. {problem}"
+    if not (image := images.latest()):
+        return "need the desktop image"
+    if acceleration.choose(image.root / "boot" / "kernel") == "kvm":
+        return "with KVM, which passed a trial boot"
+    return "by software emulation, which is slow: /dev/kvm is not usable, or failed a trial boot"

@@ -6,7 +6,6 @@ from humangap.agents import runs, scripted
 from humangap.management import base
 from scoring.tasks import MAX_SEED
 from sessions.models import Attempt
-from vm_gateway.backends import BACKENDS
 
 MAX_REPEATS = 1_000
 
@@ -23,7 +22,7 @@ class Command(base.Command):
         parser.add_argument(
             "--repeats", type=base.whole_number(1, MAX_REPEATS), default=1, metavar="N"
         )
-        parser.add_argument("--backend", choices=list(BACKENDS), default="sandbox")
+        base.add_backend(parser)
         base.add_cache(parser)
         base.add_json(parser)
 

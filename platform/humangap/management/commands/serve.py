@@ -12,6 +12,8 @@ from django.contrib.auth.models import User
 from humangap import embedded
 from humangap.management import base
 from humangap.supervisor import READY_SECONDS, Supervisor
+from scoring.catalog import bundled
+from vm_gateway import client
 from vm_gateway.errors import Refusal
 
 DEFAULT_PORT = 8000
@@ -45,6 +47,7 @@ class Command(base.Command):
             _await_pages(host, port, parts)
             self.stdout.write(f"\nhumangap is ready. Open\n\n    {address}\n\nCtrl+C stops it.")
             self.stdout.flush()
+            client.warm(settings.GATEWAY.control, settings.BACKEND, bundled()[0].extras.spec)
             while True:
                 parts.keep_up()
                 time.sleep(0.2)

@@ -28,10 +28,12 @@ class Command(base.Command):
         adding.add_argument("tasks", nargs="+", metavar="PATH", help="a task file or a folder")
         run.add_seed(check)
         for action in (listing, check, adding):
+            base.add_backend(action)
             base.add_cache(action)
             base.add_json(action)
 
     def handle(self, *, action: str, json: bool, **options: Any) -> None:
+        self.backend = options["backend"]
         tasks = base.select_tasks(options["tasks"], options["cache"])
         if action == "check":
             self._check(tasks, options["seed"], json)
@@ -44,7 +46,7 @@ class Command(base.Command):
         imported = []
         for task in tasks:
             try:
-                imported.append(base.fetch_if_useful(task))
+                imported.append(base.fetch_if_useful(task, self.backend))
             except Refusal as refusal:
                 self.stderr.write(base.printable(refusal))
                 imported.append(task)
@@ -55,7 +57,7 @@ class Command(base.Command):
         image = images.latest()
         rows: list[dict[str, Any]] = []
         for task in tasks:
-            lacking = needs(task, task.instance(0), image, "sandbox")
+            lacking = needs(task, task.instance(0), image, self.backend)
             lacking += [] if image else ["the desktop image (humangap image build)"]
             named = {"id": task.id, "category": task.category, "title": task.title}
             rows.append(named | {"runnable": not lacking, "needs": lacking})
@@ -72,14 +74,15 @@ class Command(base.Command):
         jobs: list[tuple[Task, runs.Job]] = []
         for task in tasks:
             try:
-                whole = base.fetch_if_useful(task)
-                lifecycle.refuse_unless_runnable(whole, seed, "sandbox")
+                whole = base.fetch_if_useful(task, self.backend)
+                lifecycle.refuse_unless_runnable(whole, seed, self.backend)
                 whole.reference(whole.instance(seed))
             except Refusal as refusal:
                 problems[task.hash].append(str(refusal))
             else:
                 jobs += [
-                    (task, runs.Job(scripted.control(name), whole, seed)) for name in SOUND_SCORES
+                    (task, runs.Job(scripted.control(name), whole, seed, self.backend))
+                    for name in SOUND_SCORES
                 ]
         results = run.run_with_progress([job for _, job in jobs]) if jobs else []
         for (task, _), attempts in zip(jobs, results, strict=True):

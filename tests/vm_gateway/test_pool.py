@@ -1,0 +1,36 @@
+import asyncio
+
+import pytest
+
+from vm_gateway.backends.interface import Spec
+from vm_gateway.pool import Pool
+
+pytestmark = pytest.mark.desktop
+
+SMALL, LARGE = ("sandbox", Spec(800, 600)), ("sandbox", Spec(1024, 768))
+
+
+async def one_spare(pool, folder):
+    async with asyncio.timeout(60):
+        while not pool.ready:
+            await asyncio.sleep(0.05)
+    return set(folder.iterdir())
+
+
+def test_a_spare_is_handed_out_once_and_only_for_its_kind(tmp_path):
+    async def test():
+        pool = Pool(tmp_path, 1)
+        await pool.refill(SMALL)
+        (spare,) = await one_spare(pool, tmp_path)
+        taken = [await pool.take(kind) for kind in (LARGE, SMALL, SMALL)]
+        assert [fresh.folder == spare for fresh in taken] == [False, True, False]
+        for fresh in taken:
+            await fresh.discard()
+
+        await pool.refill(SMALL)
+        await pool.refill(LARGE)
+        (spare,) = await one_spare(pool, tmp_path)
+        await pool.close()
+        assert list(tmp_path.iterdir()) == []
+
+    asyncio.run(test())

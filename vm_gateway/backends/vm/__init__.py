@@ -1,0 +1,1 @@
+"""Desktops as real virtual machines, under libvirt and QEMU."""

@@ -1,0 +1,84 @@
+"""What VMs start from: the base disk, and saved states. Each is made once, beside its image."""
+
+import asyncio
+import fcntl
+import hashlib
+import shutil
+import subprocess
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from vm_gateway.backends.vm.domain import GUEST_CODE
+from vm_gateway.errors import DesktopFault
+from vm_gateway.images import Image
+
+GUEST = Path(__file__).parents[2] / "guest"
+# The image takes 1.6 GB of it. The rest is all that a guest can write.
+DISK_BYTES = 4 * 2**30
+
+
+async def made_once(folder: Path, make: Callable[[Path], Awaitable[None]]) -> Path:
+    """`make` fills a hidden folder, which is renamed last, so the result is whole or absent."""
+    if folder.exists():
+        return folder
+    folder.parent.mkdir(exist_ok=True)
+    with folder.with_suffix(".lock").open("w") as lock:
+        while not _try_lock(lock.fileno()):
+            await asyncio.sleep(0.2)
+        if not folder.exists():
+            work = folder.with_name(f".{folder.name}")
+            shutil.rmtree(work, ignore_errors=True)
+            work.mkdir()
+            try:
+                await make(work)
+                work.rename(folder)
+            finally:
+                shutil.rmtree(work, ignore_errors=True)
+    return folder
+
+
+async def boot_files(image: Image) -> Path:
+    """A folder with the kernel, and the image as a disk that has today's guest programs."""
+
+    async def make(folder: Path) -> None:
+        for name in ("kernel", "initrd"):
+            shutil.copyfile(image.root / "boot" / name, folder / name)
+        # In a user namespace our files seem to be root's, and the image's own mkfs stores them so.
+        command = ["bwrap", "--unshare-all", "--die-with-parent", "--uid", "0", "--gid", "0"]
+        command += ["--ro-bind", str(image.root), "/", "--dev", "/dev", "--tmpfs", "/tmp"]  # noqa: S108
+        command += ["--bind", str(folder), "/mnt", "--ro-bind", str(image.root), "/media"]
+        command += ["--perms", "0755", "--tmpfs", f"/media{Path(GUEST_CODE).parents[1]}"]
+        command += ["--perms", "0755", "--dir", f"/media{GUEST_CODE}"]
+        for path in _guest_files():
+            command += ["--ro-bind", str(path), f"/media{GUEST_CODE}/{path.name}"]
+        command += ["/usr/sbin/mkfs.ext4", "-q", "-O", "^has_journal", "-d", "/media", "/mnt/base"]
+        await run(*command, f"{DISK_BYTES >> 20}M")
+
+    code = b"".join(path.read_bytes() for path in _guest_files())
+    return await made_once(image.folder / "vm" / f"disk-{short_hash(code)}", make)
+
+
+async def run(*command: str | Path) -> str:
+    process = await asyncio.create_subprocess_exec(
+        *command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    output = (await process.communicate())[0].decode(errors="replace")
+    if process.returncode:
+        raise DesktopFault(f"{command[0]} failed: {output[-500:]}")
+    return output
+
+
+def short_hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def _guest_files() -> list[Path]:
+    return sorted(path for path in GUEST.iterdir() if path.is_file())
+
+
+def _try_lock(file: int) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -1,0 +1,118 @@
+"""The `libvirt` back end: boot once, save the running machine, and restore it for each attempt."""
+
+import asyncio
+import contextlib
+import os
+import platform
+import shutil
+import tempfile
+from collections.abc import AsyncIterator
+from importlib.util import find_spec
+from pathlib import Path
+
+from vm_gateway import wire
+from vm_gateway.backends.interface import DESKTOP_MEMORY_BYTES, Spec
+from vm_gateway.backends.vm import acceleration, artefacts, domain, machine
+from vm_gateway.backends.vm.machine import Machine
+from vm_gateway.errors import DesktopFault
+from vm_gateway.images import Image
+
+START_SECONDS = 60
+DRIVER = "libvirt/connection-driver/libvirt_driver_qemu.so"
+CAPABILITIES = "cache/qemu/capabilities"
+
+
+def daemon_uri() -> str:
+    """Empty where each VM has an embedded libvirt of its own."""
+    return os.environ.get("HUMANGAP_LIBVIRT_URI", "").strip()
+
+
+class Libvirt:
+    gives_root = True
+    suits_strangers = True
+    usual_memory_bytes = DESKTOP_MEMORY_BYTES
+
+    def problem(self) -> str | None:
+        if platform.machine() != "x86_64":
+            return "VMs need an x86-64 host. Use the back end sandbox."
+        found = {
+            "QEMU": shutil.which(domain.QEMU) and shutil.which("qemu-img"),
+            "libvirt": daemon_uri() or any(Path("/usr").glob(f"lib*/*/{DRIVER}")),
+            "libvirt-python": find_spec("libvirt"),
+            "bubblewrap": shutil.which("bwrap"),
+        }
+        if missing := [name for name, is_there in found.items() if not is_there]:
+            return f"VMs need {', '.join(missing)}. Run: scripts/setup --vm"
+        return None
+
+    async def start(self, image: Image, spec: Spec, folder: Path) -> Machine:
+        if daemon_uri():
+            return await boot(image, spec, folder)
+        state = await saved_state(image, spec)
+        # The state's disk holds only what the boot changed, on top of the shared base.
+        shutil.copyfile(state / "disk", folder / "disk")
+        shutil.copytree(state / CAPABILITIES, folder / CAPABILITIES)  # spares probing QEMU again
+        async with _starting(image, spec, folder) as restored:
+            await restored.start_embedded(await artefacts.boot_files(image), state)
+        return restored
+
+
+async def acceleration_for(image: Image) -> str:
+    return await asyncio.to_thread(acceleration.choose, image.root / "boot" / "kernel")
+
+
+async def boot(image: Image, spec: Spec, folder: Path) -> Machine:
+    """A cold boot, up to a desktop that is drawn and at rest."""
+    files, uri = await artefacts.boot_files(image), daemon_uri()
+    seen = (files, folder) if uri else (machine.BOOT, machine.OWN)
+    xml = domain.describe(spec, await acceleration_for(image), *seen, by_daemon=bool(uri))
+    (folder / "domain.xml").write_text(xml)
+    overlay = ["-f", "qcow2", "-u", "-F", "raw", "-b", str(seen[0] / "base"), str(folder / "disk")]
+    await artefacts.run("qemu-img", "create", *overlay, str(artefacts.DISK_BYTES))
+    async with _starting(image, spec, folder) as booted:
+        await (booted.start_by_daemon(uri) if uri else booted.start_embedded(files, None))
+        seconds = START_SECONDS * booted.slowness
+        for request in (
+            {"op": "run", "argv": ["desktop-session"], "seconds": seconds, "limit": 2**20},
+            {"op": "settle", "calm": 1, "seconds": seconds},
+        ):
+            booted.helper[1].write(wire.pack(request))
+            reply, output = await wire.receive(booted.helper[0])
+            if reply not in ({"settled": True}, {"code": 0, "split": reply.get("split")}):
+                raise DesktopFault(f"The VM's session did not start: {reply} {output[-500:]!r}")
+    return booted
+
+
+async def saved_state(image: Image, spec: Spec) -> Path:
+    async def make(target: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=target) as name:
+            booted = await boot(image, spec, Path(name))
+            try:
+                await booted.save()
+            finally:
+                await booted.stop()
+            (target / CAPABILITIES).parent.mkdir(parents=True)
+            for part in ("memory", "disk", CAPABILITIES):
+                Path(name, part).rename(target / part)
+
+    files, how = await artefacts.boot_files(image), await acceleration_for(image)
+    host = await asyncio.to_thread(acceleration.host_fingerprint)
+    key = [files.name, host, how, repr(spec), Path(domain.__file__).read_text()]
+    name = f"state-{spec.width}x{spec.height}-{artefacts.short_hash(repr(key).encode())}"
+    return await artefacts.made_once(image.folder / "vm" / name, make)
+
+
+@contextlib.asynccontextmanager
+async def _starting(image: Image, spec: Spec, folder: Path) -> AsyncIterator[Machine]:
+    new = Machine(spec, await acceleration_for(image), folder)
+    async with contextlib.AsyncExitStack() as on_failure:
+        on_failure.push_async_callback(new.stop)
+        try:
+            async with asyncio.timeout(START_SECONDS * new.slowness):
+                yield new
+        except (OSError, EOFError, ValueError) as error:
+            await new.stop()  # it says why as it ends
+            raise DesktopFault(
+                f"The VM did not start: {new.last_words() or repr(error)}"
+            ) from error
+        on_failure.pop_all()

@@ -1,0 +1,42 @@
+"""What every back end runs on a desktop, so that they all look and type alike."""
+
+PROXY = ("127.0.0.1", 3128)
+RFB_SOCKET = "/run/rfb/socket"
+
+
+def x_server(width: int, height: int) -> list[str]:
+    """It prints a line once it answers."""
+    command = ["Xtigervnc", ":0", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-s", "0"]
+    command += ["-geometry", f"{width}x{height}", "-depth", "24"]
+    command += ["-desktop", "desktop", "-Log", "*:stderr:0"]
+    # It shares no memory with the actor's programs, and software OpenGL slows each start.
+    command += ["-extension", "MIT-SHM", "-extension", "GLX"]
+    command += ["-rfbport", "-1", "-rfbunixpath", RFB_SOCKET, "-SecurityTypes", "None"]
+    return [
+        *command,
+        "-AlwaysShared",
+        "-AcceptSetDesktopSize=0",
+        "-AllowOverride=",
+        "-UseBlacklist=0",
+    ]
+
+
+def environment(network: str) -> dict[str, str]:
+    variables = {
+        "HOME": "/home/user",
+        "USER": "user",
+        "LOGNAME": "user",
+        "SHELL": "/bin/bash",
+        "PATH": "/usr/local/sbin:/usr/local/bin:/usr/bin:/usr/sbin",
+        "LANG": "en_US.UTF-8",
+        "DISPLAY": ":0",
+        "XDG_RUNTIME_DIR": "/run/user/1000",
+        "XDG_CURRENT_DESKTOP": "XFCE",
+        "DBUS_SESSION_BUS_ADDRESS": "unix:path=/run/user/1000/bus",
+        "QT_QPA_PLATFORMTHEME": "gtk3",
+        "QT_LINUX_ACCESSIBILITY_ALWAYS_ON": "1",
+    }
+    if network == "internet":
+        proxy = f"http://{PROXY[0]}:{PROXY[1]}"
+        variables |= {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": "localhost,127.0.0.1"}
+    return variables

@@ -1,0 +1,110 @@
+"""Starts desktops, and keeps a few ready so that an attempt rarely waits for one."""
+
+import asyncio
+import contextlib
+import logging
+import secrets
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from vm_gateway import images, wire
+from vm_gateway.backends import BACKENDS
+from vm_gateway.backends.interface import Desktop, Spec
+from vm_gateway.errors import DesktopFault, Refusal
+
+logger = logging.getLogger(__name__)
+
+SESSION_SECONDS = 60
+
+Kind = tuple[str, Spec]
+
+
+@dataclass
+class Fresh:
+    """A desktop that is drawn, and that nobody has touched."""
+
+    desktop: Desktop
+    image: str
+    folder: Path
+    death: asyncio.Task[str]
+
+    async def discard(self) -> None:
+        self.death.cancel()
+        await self.desktop.stop()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+class Pool:
+    """It follows demand: the spares are of the kinds that were asked for last."""
+
+    def __init__(self, folder: Path, size: int) -> None:
+        self._folder = folder
+        self._size = size
+        self._spares: list[tuple[Kind, asyncio.Task[Fresh | None]]] = []
+
+    @property
+    def ready(self) -> int:
+        return sum(spare.done() and spare.result() is not None for _, spare in self._spares)
+
+    async def take(self, kind: Kind) -> Fresh:
+        while entry := next((each for each in self._spares if each[0] == kind), None):
+            self._spares.remove(entry)
+            if fresh := await entry[1]:
+                image = await asyncio.to_thread(images.current)
+                if not fresh.death.done() and fresh.image == image.digest:
+                    return fresh
+                await fresh.discard()
+        return await self._start(kind)
+
+    async def refill(self, kind: Kind) -> None:
+        stale = next((each for each in self._spares if each[0] != kind), None)
+        if stale and len(self._spares) >= self._size:
+            self._spares.remove(stale)
+        else:
+            stale = None
+        while len(self._spares) < self._size:
+            self._spares.append((kind, asyncio.create_task(self._start_spare(kind))))
+        if stale:
+            await _drop(stale[1])
+
+    async def close(self) -> None:
+        while self._spares:
+            await _drop(self._spares.pop()[1])
+
+    async def _start_spare(self, kind: Kind) -> Fresh | None:
+        try:
+            return await self._start(kind)
+        except (DesktopFault, Refusal, OSError, EOFError) as error:
+            logger.warning("A spare desktop did not start: %s", error)
+            return None
+
+    async def _start(self, kind: Kind) -> Fresh:
+        backend, spec = BACKENDS[kind[0]], kind[1]
+        image = await asyncio.to_thread(images.current)
+        folder = self._folder / secrets.token_hex(4)
+        folder.mkdir(mode=0o700)
+        async with contextlib.AsyncExitStack() as on_failure:
+            on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
+            desktop = await backend.start(image, spec, folder)
+            on_failure.push_async_callback(desktop.stop)
+            await _start_session(desktop)
+            on_failure.pop_all()
+        return Fresh(desktop, image.digest, folder, asyncio.create_task(desktop.wait()))
+
+
+async def _start_session(desktop: Desktop) -> None:
+    seconds = SESSION_SECONDS * desktop.slowness
+    request = {"op": "run", "argv": ["desktop-session"], "seconds": seconds, "limit": 2**20}
+    desktop.helper[1].write(wire.pack(request))
+    reply, output = await asyncio.wait_for(wire.receive(desktop.helper[0]), 2 * seconds)
+    if reply.get("code") != 0:
+        cause = reply.get("refused") or output[-500:].decode(errors="replace")
+        raise DesktopFault(f"The desktop's session did not start: {cause}")
+
+
+async def _drop(spare: asyncio.Task[Fresh | None]) -> None:
+    spare.cancel()
+    await asyncio.wait([spare])
+    if not spare.cancelled() and (fresh := spare.result()):
+        await fresh.discard()
