@@ -1,16 +1,19 @@
 """Conditional changes to an attempt's row, by which exactly one worker gets each piece of work."""
 
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from django.db import connection
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from sessions import notify
 from sessions.models import Attempt
+
+logger = logging.getLogger(__name__)
 
 LEASE = timedelta(seconds=20)
 RENEW_SECONDS = 3
@@ -39,7 +42,10 @@ def renewing(attempt: Attempt) -> Iterator[None]:
     def renew() -> None:
         while not done.wait(RENEW_SECONDS):
             ours = Attempt.objects.filter(id=attempt.id, generation=attempt.generation)
-            ours.exclude(lease_until=None).update(lease_until=timezone.now() + LEASE)
+            try:
+                ours.exclude(lease_until=None).update(lease_until=timezone.now() + LEASE)
+            except OperationalError as error:
+                logger.warning("A lease was not renewed (%s). It will be tried again.", error)
         connection.close()
 
     threading.Thread(target=renew, daemon=True).start()

@@ -9,6 +9,7 @@ import pytest
 from scoring import catalog, scripts
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+SLOW_ON_A_VM = ["sandbox", pytest.param("libvirt", marks=pytest.mark.slow)]
 NOTE = "/home/user/note.txt"
 
 

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.humangap.conftest import Installation
-from tests.support import are_gone, wait_for
+from tests.support import SLOW_ON_A_VM, are_gone, wait_for
 from vm_gateway import tokens
 
 pytestmark = pytest.mark.desktop
@@ -96,9 +96,7 @@ def end(page, button):
     return expect(page.locator("#result"))
 
 
-@pytest.mark.parametrize(
-    "demo", ["sandbox", pytest.param("libvirt", marks=pytest.mark.slow)], indirect=True
-)
+@pytest.mark.parametrize("demo", SLOW_ON_A_VM, indirect=True)
 def test_a_person_and_a_script_solve_a_task_and_the_chart_shows_both(page):
     name_box, total = [10, 165, 90, 20], [190, 325, 150, 16]
     begin(page, "Total the travel expenses")

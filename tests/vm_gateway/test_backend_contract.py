@@ -14,13 +14,18 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support import are_gone, wait_for
+from tests.support import SLOW_ON_A_VM, are_gone, wait_for
 from vm_gateway import images, wire
 from vm_gateway.backends import BACKENDS
 from vm_gateway.backends.interface import Spec
 from vm_gateway.screen import Screen
 
-pytestmark = [pytest.mark.desktop, pytest.mark.parametrize("backend", BACKENDS)]
+pytestmark = pytest.mark.desktop
+
+
+@pytest.fixture(params=BACKENDS)
+def backend(request):
+    return request.param
 
 
 @contextlib.asynccontextmanager
@@ -73,6 +78,7 @@ def test_it_has_the_account_and_the_screen_that_tasks_expect(backend):
     on_a_desktop(backend, test)
 
 
+@pytest.mark.parametrize("backend", SLOW_ON_A_VM)
 def test_the_internet_is_reached_only_when_asked_for_and_holds_no_host_or_private_range(backend):
     asyncio.run(start_and_stop(backend, "internet"))  # so that anything slow is prepared out here
     # Every address in there belongs to a namespace of the test's own, with no route beyond.

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from humangap import home
-from tests.support import play, wait_for
+from tests.support import SLOW_ON_A_VM, play, wait_for
 from vm_gateway import doors, events, recording, rfb
 from vm_gateway.actions import Click, Wait
 from vm_gateway.backends import BACKENDS
@@ -136,7 +136,7 @@ def test_no_input_passes_after_the_deadline(desktop):
     assert desktop.cut() == 0.5
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("backend", SLOW_ON_A_VM)
 def test_typed_text_arrives_unchanged(desktop):
     text = 'a;B "q" <>|\\ äöüß€ ґєії 日本語 съешь ещё этих мягких французских булок'
     text += "".join(map(chr, range(0x4E00, 0x4E00 + 200)))  # more than the server has keys for
