@@ -26,7 +26,8 @@ def make_task(tmp_path):
 def gateway():
     """The real gateway, in a process of its own."""
     home.make_socket_folder()
-    with subprocess.Popen([sys.executable, "-m", "humangap.parts", "gateway"]) as process:
+    command = ["setpriv", "--pdeathsig=KILL", sys.executable, "-m", "humangap.parts", "gateway"]
+    with subprocess.Popen(command) as process:
         wait_for(lambda: is_listening(home.gateway_paths().control))
         yield process
         process.terminate()
