@@ -127,14 +127,15 @@ def try_yourself(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
 def start_person(request: HttpRequest, task: Task, seed: int) -> HttpResponse:
     """A person has one desktop at a time, so a double click starts one attempt."""
     assert isinstance(request.user, User)
-    theirs = Attempt.objects.filter(kind=Kind.HUMAN, owner=request.user, ending="")
-    if unended := theirs.unfinished().first():
-        if (unended.version_id, unended.seed) != (task.hash, task.instance(seed).seed):
+    seed = task.instance(seed).seed
+    theirs = Attempt.objects.filter(kind=Kind.HUMAN, owner=request.user)
+    if unended := theirs.unfinished().filter(ending="").first():
+        if (unended.version_id, unended.seed) != (task.hash, seed):
             messages.info(request, "You are still working on this task. End it to start another.")
         return redirect(unended)
     # The page of a scored attempt shows the expected answer.
-    scored = Attempt.objects.filter(kind=Kind.HUMAN, owner=request.user).exclude(score=None)
-    is_repeat = scored.filter(version=task.hash, seed=task.instance(seed).seed).exists()
+    scored = theirs.exclude(score=None)
+    is_repeat = scored.filter(version=task.hash, seed=seed).exists()
     purpose = Purpose.PRACTICE if is_repeat else Purpose.STUDY
     terms = lifecycle.Terms(Kind.HUMAN, request.user.get_username(), request.user, purpose=purpose)
     return redirect(lifecycle.start(task, seed, terms))

@@ -57,8 +57,8 @@ def score(attempt: Attempt) -> None:
             judgement = _judge(attempt)
         if not judgement:
             return
+    steps = len(timeline.entries(attempt))
     with transaction.atomic():
-        steps = len(timeline.entries(attempt))
         if claims.move(attempt, State.FINISHED, finished=timezone.now(), steps=steps) and judgement:
             attempt.score = Score.objects.create(
                 attempt=attempt,

@@ -68,10 +68,9 @@ def status(control: Path) -> dict[str, str | None]:
     return desktops
 
 
-def warm(control: Path, backend: str, spec: Spec) -> int:
-    """Have spare desktops of this kind started. Returns how many spares are ready by now."""
+def warm(control: Path, backend: str, spec: Spec) -> None:
+    """Have spare desktops of this kind started."""
     _call(control, {"op": "warm", "backend": backend, "spec": spec}, b"", GRACE_SECONDS)
-    return int(_call(control, {"op": "status"}, b"", GRACE_SECONDS)[0]["spares"])
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ class Gateway:
 
     async def _status(self, _request: Message, _content: bytes) -> Frame:
         desktops = {attempt: seat.fault for attempt, seat in self._seats.items()}
-        return {"desktops": desktops, "spares": self._pool.ready}, b""
+        return {"desktops": desktops}, b""
 
     async def _warm(self, request: Message, _: bytes) -> Frame:
         await self._pool.refill(_kind(request))

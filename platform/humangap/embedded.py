@@ -18,13 +18,14 @@ from sessions import lifecycle, notify, work
 from sessions.models import Attempt, State
 from vm_gateway import proxy
 from vm_gateway.errors import Refusal
+from vm_gateway.locks import try_lock
 
 
 @contextmanager
 def server(listener: socket.socket, demo_token: str = "") -> Iterator[Supervisor]:
     doctor.require(doctor.FOR_PAGES + doctor.FOR_DESKTOPS)
     with _lock_file("server") as lock:
-        if not _try_lock(lock):
+        if not try_lock(lock):
             raise Refusal(
                 f"humangap is already running on the data in {settings.HOME}. "
                 "Stop that demo, server or run, or set HUMANGAP_HOME to another folder."
@@ -43,7 +44,7 @@ def workers() -> Iterator[Callable[[], None]]:
     doctor.require(doctor.FOR_DESKTOPS)
     with _lock_file("commands") as commands, _lock_file("server") as lock:
         fcntl.flock(commands, fcntl.LOCK_SH)
-        if not _try_lock(lock):
+        if not try_lock(lock):
             yield _joined(lock)
             return
         _call_off_unfinished("The command or server that ran it was killed.")
@@ -55,16 +56,16 @@ def workers() -> Iterator[Callable[[], None]]:
 
 
 def _serve_other_commands(commands: IO[str], supervisor: Supervisor) -> None:
-    if not _try_lock(commands):
+    if not try_lock(commands):
         sys.stderr.write("Waiting for another command that uses these workers. Ctrl+C stops it.\n")
-    while not _try_lock(commands):
+    while not try_lock(commands):
         supervisor.keep_up()
         time.sleep(0.1)
 
 
 def _joined(lock: IO[str]) -> Callable[[], None]:
     def check() -> None:
-        if _try_lock(lock):
+        if try_lock(lock):
             raise Refusal("The server that did the work was stopped. Run the command again.")
 
     deadline = time.monotonic() + READY_SECONDS
@@ -126,11 +127,3 @@ def _python_part(name: str, *arguments: str) -> Part:
 def _lock_file(name: str) -> IO[str]:
     file: IO[str] = (settings.HOME / f"{name}.lock").open("w")
     return file
-
-
-def _try_lock(file: IO[str]) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

@@ -44,7 +44,6 @@ class Desktop(Protocol):
 
 class Backend(Protocol):
     gives_root: bool
-    suits_strangers: bool
     # What one desktop at work takes of the host, from which its capacity follows.
     usual_memory_bytes: int
 

@@ -32,7 +32,6 @@ ISOLATION += ["--gid", "1000", "--cap-drop", "ALL", "--hostname", "desktop"]
 
 class Sandbox:
     gives_root = False
-    suits_strangers = False
     usual_memory_bytes = 2**30
 
     def problem(self) -> str | None:

@@ -1,7 +1,6 @@
 """What VMs start from: the base disk, and saved states. Each is made once, beside its image."""
 
 import asyncio
-import fcntl
 import hashlib
 import shutil
 import subprocess
@@ -11,6 +10,7 @@ from pathlib import Path
 from vm_gateway.backends.vm.domain import GUEST_CODE
 from vm_gateway.errors import DesktopFault
 from vm_gateway.images import Image
+from vm_gateway.locks import try_lock
 
 GUEST = Path(__file__).parents[2] / "guest"
 # The image takes 1.6 GB of it. The rest is all that a guest can write.
@@ -23,7 +23,7 @@ async def made_once(folder: Path, make: Callable[[Path], Awaitable[None]]) -> Pa
         return folder
     folder.parent.mkdir(exist_ok=True)
     with folder.with_suffix(".lock").open("w") as lock:
-        while not _try_lock(lock.fileno()):
+        while not try_lock(lock):
             await asyncio.sleep(0.2)
         if not folder.exists():
             work = folder.with_name(f".{folder.name}")
@@ -58,14 +58,13 @@ async def boot_files(image: Image) -> Path:
     return await made_once(image.folder / "vm" / f"disk-{short_hash(code)}", make)
 
 
-async def run(*command: str | Path) -> str:
+async def run(*command: str) -> None:
     process = await asyncio.create_subprocess_exec(
         *command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     )
     output = (await process.communicate())[0].decode(errors="replace")
     if process.returncode:
         raise DesktopFault(f"{command[0]} failed: {output[-500:]}")
-    return output
 
 
 def short_hash(data: bytes) -> str:
@@ -74,11 +73,3 @@ def short_hash(data: bytes) -> str:
 
 def _guest_files() -> list[Path]:
     return sorted(path for path in GUEST.iterdir() if path.is_file())
-
-
-def _try_lock(file: int) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

@@ -29,7 +29,6 @@ def daemon_uri() -> str:
 
 class Libvirt:
     gives_root = True
-    suits_strangers = True
     usual_memory_bytes = DESKTOP_MEMORY_BYTES
 
     def problem(self) -> str | None:
