@@ -14,7 +14,7 @@ import psutil
 from vm_gateway import images
 from vm_gateway.backends.interface import Spec
 from vm_gateway.backends.vm import backend as vms
-from vm_gateway.pool import Pool
+from vm_gateway.pool import Kind, Pool
 from vm_gateway.wire import pack, receive
 
 SPEC = Spec(1280, 800)
@@ -38,14 +38,14 @@ async def boot_seconds(folder: Path) -> float:
 
 async def restore_seconds(pool: Pool) -> float:
     began = time.monotonic()
-    fresh = await pool.take(("libvirt", SPEC))
+    fresh = await pool.take(Kind("libvirt", images.current().digest, SPEC))
     seconds = time.monotonic() - began
     await fresh.discard()
     return seconds
 
 
 async def memory(pool: Pool, backend: str) -> tuple[float, float]:
-    fresh = await pool.take((backend, SPEC))
+    fresh = await pool.take(Kind(backend, images.current().digest, SPEC))
     empty = megabytes()
     for request in (
         {"op": "run", "argv": ["sh", "-c", OPEN_CALC], "seconds": 600, "limit": 2**20},

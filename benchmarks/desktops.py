@@ -108,7 +108,7 @@ def gateway_alone() -> Iterator[None]:
 def clicks_and_screenshots() -> tuple[float, float]:
     """On Calc at 1920x1080, while it is recorded: the baseline, and through the gateway."""
     desktop = RemoteDesktop(home.gateway_paths().control, str(uuid.uuid4()))
-    desktop.open("sandbox", Spec(1920, 1080))
+    desktop.open("sandbox", images.current().digest, Spec(1920, 1080))
     desktop.launch(["soffice", "--calc"])
     while "Calc" not in desktop.run(["wmctrl", "-l"]).stdout:
         time.sleep(0.05)

@@ -12,7 +12,7 @@ from scoring.instances import Instance
 from scoring.tasks import Task
 from scoring.validation import as_list
 from vm_gateway.backends import BACKENDS
-from vm_gateway.images import Image
+from vm_gateway.images import Summary
 
 ROOT = "real root, so a VM (the back end libvirt)"
 INTERNET = 'the internet ("humangap": {"network": "internet"} allows it)'
@@ -34,7 +34,7 @@ _FETCHES = re.compile(
 )
 
 
-def needs(task: Task, instance: Instance, image: Image | None, backend: str) -> list[str]:
+def needs(task: Task, instance: Instance, image: Summary | None, backend: str) -> list[str]:
     """Without an image, the task's programs cannot be checked and are not."""
     if re.search(r'"[A-Z]:\\\\', json.dumps(task.definition)):
         return ["a Windows desktop"]
@@ -50,7 +50,9 @@ def only_downloads(found: list[str]) -> bool:
     return all(need.endswith("(a download)") for need in found)
 
 
-def _of_desktop(task: Task, instance: Instance, image: Image | None, backend: str) -> Iterator[str]:
+def _of_desktop(
+    task: Task, instance: Instance, image: Summary | None, backend: str
+) -> Iterator[str]:
     parts = [*instance.config, *instance.postconfig, *instance.getters]
     commands = [part for part in parts if isinstance(part, Command)]
     extras = instance.file.humangap

@@ -1,5 +1,7 @@
 """Moves an attempt's events and recording from the gateway's files to the database and storage."""
 
+import contextlib
+import logging
 import tempfile
 from pathlib import Path
 
@@ -8,9 +10,12 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 
-from sessions import notify
-from sessions.models import Attempt, Event
+from sessions import notify, timeline
+from sessions.models import Attempt, Event, State
 from vm_gateway import events, recording
+from vm_gateway.errors import DesktopFault
+
+logger = logging.getLogger(__name__)
 
 
 def take_in(attempt: Attempt) -> None:
@@ -50,9 +55,23 @@ def store(attempt: Attempt) -> None:
     discard(attempt)
 
 
+def store_leftovers() -> None:
+    """Store the files of attempts that were finished elsewhere, while this host was silent."""
+    left = Attempt.objects.here().filter(id__in=settings.GATEWAY.spooled(), state=State.FINISHED)
+    for attempt in left:
+        try:
+            with contextlib.suppress(DesktopFault):
+                attempt.desktop.close()
+            store(attempt)
+        except (OSError, ValueError) as error:
+            logger.warning("The files of the attempt %s were not stored: %s", attempt.id, error)
+        attempt.steps = len(timeline.entries(attempt))
+        attempt.save(update_fields=["steps"])
+
+
 def discard(attempt: Attempt) -> None:
-    settings.GATEWAY.event_log(str(attempt.id)).unlink(missing_ok=True)
     settings.GATEWAY.recording(str(attempt.id)).unlink(missing_ok=True)
+    settings.GATEWAY.event_log(str(attempt.id)).unlink(missing_ok=True)
 
 
 def _keep(attempt: Attempt, field: str, source: Path, name: str) -> None:

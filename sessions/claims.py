@@ -46,7 +46,7 @@ def renewing(attempt: Attempt) -> Iterator[None]:
                 ours.exclude(lease_until=None).update(lease_until=timezone.now() + LEASE)
             except OperationalError as error:
                 logger.warning("A lease was not renewed (%s). It will be tried again.", error)
-        connection.close()
+            connection.close()
 
     threading.Thread(target=renew, daemon=True).start()
     try:

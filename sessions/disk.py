@@ -8,6 +8,7 @@ MIN_FREE_BYTES = 2**29
 
 
 def shortage() -> str | None:
-    if shutil.disk_usage(settings.HOME).free >= MIN_FREE_BYTES:
-        return None
-    return f"Under {MIN_FREE_BYTES >> 20} MB are free in {settings.HOME}. Make room there."
+    for folder in (settings.HOME, settings.MEDIA_ROOT):
+        if folder.is_dir() and shutil.disk_usage(folder).free < MIN_FREE_BYTES:
+            return f"Under {MIN_FREE_BYTES >> 20} MB are free in {folder}. Make room there."
+    return None

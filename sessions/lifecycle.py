@@ -17,10 +17,11 @@ from django.utils import timezone
 from scoring.needs import needs
 from scoring.staging import TaskFault
 from scoring.tasks import Task
-from sessions import claims, disk, notify
+from sessions import claims, disk, hosts, notify, placement
+from sessions.fields import storable
 from sessions.models import Attempt, Ending, Kind, Purpose, State, TaskVersion
-from vm_gateway import images
 from vm_gateway.errors import DesktopFault, Refusal
+from vm_gateway.images import Summary
 
 logger = logging.getLogger(__name__)
 
@@ -40,18 +41,19 @@ class Terms:
     driver: dict[str, Any] = field(default_factory=dict)
     purpose: str = Purpose.STUDY
     backend: str = field(default_factory=lambda: settings.BACKEND)
+    image: str = field(default_factory=lambda: hosts.usual_image().digest)
     may_watch: bool = True
     may_share: bool = False
     may_train: bool = False
 
 
-def refuse_unless_runnable(task: Task, seed: int, backend: str) -> None:
-    if lacking := needs(task, task.instance(seed), images.current(), backend):
+def refuse_unless_runnable(task: Task, seed: int, backend: str, image: Summary) -> None:
+    if lacking := needs(task, task.instance(seed), image, backend):
         raise Refusal(f"The task {task.id} is not runnable. It needs {'; '.join(lacking)}.")
 
 
 def start(task: Task, seed: int, terms: Terms) -> Attempt:
-    refuse_unless_runnable(task, seed, terms.backend)
+    refuse_unless_runnable(task, seed, terms.backend, hosts.offered(terms.backend, terms.image))
     if Attempt.objects.unfinished().count() >= MAX_UNFINISHED:
         raise Refusal(f"{MAX_UNFINISHED} attempts are waiting already. Let some of them finish.")
     if problem := disk.shortage():
@@ -63,7 +65,7 @@ def start(task: Task, seed: int, terms: Terms) -> Attempt:
         priority=PERSON_FIRST if terms.kind == Kind.HUMAN else 0,
         **vars(terms),
     )
-    notify.nudge(notify.WORK)
+    transaction.on_commit(placement.nudge_next)
     return attempt
 
 
@@ -73,7 +75,7 @@ def end(attempt: Attempt, ending: str) -> bool:
     while attempt.state == State.RUNNING and attempt.deadline:
         in_time = timezone.now() < attempt.deadline
         if claims.move(attempt, State.ENDED, ending=ending if in_time else Ending.LIMIT):
-            notify.nudge(notify.WORK)
+            notify.nudge(notify.WORK, attempt.host)
             return True
         attempt.refresh_from_db()
     return False
@@ -87,20 +89,22 @@ def void(attempt: Attempt, cause: str, *, replace: bool = True) -> bool:
     """
     if attempt.state == State.FINISHED or (attempt.state, attempt.ending) == _VOIDED:
         return False
-    cause = cause.replace("\0", "")[:2000]
-    if not claims.move(attempt, State.JUDGING, ending=Ending.VOID, cause=cause):
+    result: dict[str, Any] = {"ending": Ending.VOID, "cause": storable(cause)[:2000]}
+    if not attempt.host:  # it has nothing to close or to store
+        return claims.move(attempt, State.FINISHED, finished=timezone.now(), **result)
+    if not claims.move(attempt, State.JUDGING, **result):
         return False
     if replace and attempt.kind == Kind.AGENT:
         _replace(attempt)
-    notify.nudge(notify.WORK)
+    notify.nudge(notify.WORK, attempt.host)
     return True
 
 
-def stop(attempt: Attempt, cause: str) -> None:
+def stop(attempt: Attempt, cause: str, *, replace: bool = False) -> None:
     """Call an attempt off, whatever it is doing. One that has its evidence is still scored."""
     attempt.refresh_from_db()
     while attempt.state not in (State.JUDGING, State.FINISHED):
-        void(attempt, cause, replace=False)
+        void(attempt, cause, replace=replace)
         attempt.refresh_from_db()
 
 
@@ -126,3 +130,4 @@ def _replace(attempt: Attempt) -> None:
     elif versions.filter(paused_because="").exists():
         kept = ["version", "seed", "time_limit", "priority", *(each.name for each in fields(Terms))]
         Attempt.objects.create(replaces=attempt, **{name: getattr(attempt, name) for name in kept})
+        transaction.on_commit(placement.nudge_next)

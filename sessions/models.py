@@ -8,12 +8,57 @@ from django.conf import settings
 from django.contrib.auth.models import AnonymousUser, User
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from scoring.evidence import Evidence
 from scoring.instances import Instance
 from scoring.tasks import Task
 from sessions import blobs
+from sessions.fields import JSONText
 from vm_gateway.client import RemoteDesktop
+
+SILENT_AFTER = timedelta(seconds=20)
+
+
+class Host(models.Model):
+    """A machine with a gateway and workers, as it last announced itself."""
+
+    name = models.CharField(max_length=100, primary_key=True)
+    is_draining = models.BooleanField(default=False)
+
+    # Announced at its start.
+    capacity = JSONText(default=dict)  # attempts at once, if all use that back end
+    versions = JSONText(default=dict)
+    address = models.CharField(max_length=300, blank=True)  # empty on a single machine
+    certificate = models.TextField(blank=True)
+
+    # Announced while it runs.
+    seen = models.DateTimeField()
+    is_stopped = models.BooleanField(default=False)
+    problem = models.TextField(blank=True)
+    images = JSONText(default=list)
+    spares = JSONText(default=list)
+    pool_fault = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ("name",)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_alive(self) -> bool:
+        return not self.is_stopped and timezone.now() - self.seen < SILENT_AFTER
+
+    @property
+    def state(self) -> str:
+        """Only a host that is `ready` gets new attempts."""
+        if not self.is_alive:
+            return "stopped" if self.is_stopped else "silent"
+        return "draining" if self.is_draining else "faulty" if self.problem else "ready"
+
+    def offers(self, backend: str, image: str) -> bool:
+        return backend in self.capacity and any(each["digest"] == image for each in self.images)
 
 
 class TaskVersion(models.Model):
@@ -23,9 +68,8 @@ class TaskVersion(models.Model):
     task_id = models.CharField(max_length=100, db_index=True)
     category = models.CharField(max_length=100)
     title = models.CharField(max_length=200)
-    # As text, because a JSON column may reorder keys.
     definition = models.TextField()
-    files = models.JSONField()
+    files = JSONText()
     created = models.DateTimeField(auto_now_add=True)
     imported = models.DateTimeField(null=True)
     paused_because = models.TextField(blank=True)
@@ -110,6 +154,9 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
         sides = alike.filter(kind=Kind.HUMAN), alike.filter(kind=Kind.AGENT, actor=agent)
         return self.filter(*map(models.Exists, sides))
 
+    def here(self) -> Self:
+        return self.filter(host=settings.HOST_NAME)
+
     def unfinished(self) -> Self:
         return self.filter(state__in=[State.QUEUED, *WITH_DESKTOP])
 
@@ -123,11 +170,12 @@ class Attempt(models.Model):
     seed = models.PositiveIntegerField()
     kind = models.CharField(max_length=10, choices=Kind)
     actor = models.CharField(max_length=200)
-    driver = models.JSONField(default=dict)  # what the agent's loop needs; not read here
+    driver = JSONText(default=dict)  # what the agent's loop needs; not read here
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     purpose = models.CharField(max_length=10, choices=Purpose)
     priority = models.SmallIntegerField()
     backend = models.CharField(max_length=20)
+    image = models.CharField(max_length=64, blank=True)
     time_limit = models.PositiveIntegerField()
     may_watch = models.BooleanField()
     may_share = models.BooleanField()
@@ -140,7 +188,6 @@ class Attempt(models.Model):
     lease_until = models.DateTimeField(null=True)
     lapsed_leases = models.PositiveSmallIntegerField(default=0)
     host = models.CharField(max_length=255, blank=True)
-    image = models.CharField(max_length=64, blank=True)
     conditions = models.CharField(max_length=64, blank=True)
     began = models.DateTimeField(null=True)
     log_position = models.PositiveBigIntegerField(default=0)
@@ -148,7 +195,7 @@ class Attempt(models.Model):
     # Its result.
     ending = models.CharField(max_length=10, choices=Ending, blank=True)
     cause = models.TextField(blank=True)
-    notes = models.JSONField(default=list)
+    notes = JSONText(default=list)
     evidence = models.TextField(blank=True)
     score = models.OneToOneField("Score", models.SET_NULL, null=True, related_name="+")
     seconds = models.FloatField(null=True)
@@ -171,6 +218,7 @@ class Attempt(models.Model):
 
     @cached_property
     def desktop(self) -> RemoteDesktop:
+        """Only its own host can reach it."""
         return RemoteDesktop(settings.GATEWAY.control, str(self.id))
 
     @property
@@ -206,7 +254,7 @@ class Score(models.Model):
     attempt = models.ForeignKey(Attempt, models.CASCADE, related_name="scores")
     evaluator = models.CharField(max_length=64)
     value = models.FloatField()
-    checks = models.JSONField()
+    checks = JSONText()
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:

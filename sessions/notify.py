@@ -30,10 +30,15 @@ def silenced() -> Iterator[None]:
         logger.disabled = False
 
 
-def nudge(task: str, *arguments: str) -> None:
+def queue(task: str, host: str) -> str:
+    """Agents' loops have a queue of their own, so that they never hold up a person."""
+    return f"{task}@{host}"
+
+
+def nudge(task: str, host: str, *arguments: str) -> None:
     def send() -> None:
         try:
-            current_app.send_task(task, arguments, retry=False)
+            current_app.send_task(task, arguments, queue=queue(task, host), retry=False)
         except (OperationalError, RedisError) as error:
             logger.warning("No worker could be told (%s). The next sweep makes up for it.", error)
 

@@ -1,16 +1,25 @@
-"""Passes noVNC's websocket on to websockify, so that a browser needs only one port."""
+"""Passes noVNC's websocket on to the right host's websockify, so a browser needs only one port."""
 
 import asyncio
 import contextlib
+import logging
+import ssl
 from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import parse_qs, urlencode
 
+from channels.db import database_sync_to_async
 from django.conf import settings
 from websockets import ConnectionClosed, InvalidHandshake
-from websockets.asyncio.client import ClientConnection, unix_connect
+from websockets.asyncio.client import ClientConnection, connect, unix_connect
 
+from sessions.models import Attempt, Host
 from vm_gateway import tokens
+
+logger = logging.getLogger(__name__)
+
+OPTIONS: dict[str, Any] = {"compression": None, "max_size": None, "close_timeout": 1}
+OPTIONS["ping_interval"] = None  # websockify sends its own
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -41,17 +50,25 @@ async def _connect(scope: Message) -> ClientConnection | None:
     grant = tokens.verify(settings.SECRET_KEY, token)
     if not grant or grant.attempt != str(scope["url_route"]["kwargs"]["attempt_id"]):
         return None
-    try:
-        return await unix_connect(
-            str(settings.GATEWAY.relay),
-            f"ws://localhost/?{urlencode({'token': token})}",
-            compression=None,
-            max_size=None,
-            ping_interval=None,
-            close_timeout=1,
-        )
-    except (OSError, InvalidHandshake):
+    if not (host := await database_sync_to_async(_host_of)(grant.attempt)):
         return None
+    path = f"/?{urlencode({'token': token})}"
+    try:
+        if not host.address:
+            socket = str(settings.GATEWAY.relay)
+            return await unix_connect(socket, f"ws://localhost{path}", **OPTIONS)
+        # The host made its certificate itself and announced it, so that one alone is trusted.
+        pinned = ssl.create_default_context(cadata=host.certificate)
+        pinned.check_hostname = False
+        return await connect(f"wss://{host.address}{path}", ssl=pinned, proxy=None, **OPTIONS)
+    except (OSError, InvalidHandshake) as error:
+        logger.warning("A browser was not connected to the host %s: %s", host, error)
+        return None
+
+
+def _host_of(attempt_id: str) -> Host | None:
+    names = Attempt.objects.filter(id=attempt_id).values("host")
+    return Host.objects.filter(name__in=names).defer("images").first()
 
 
 async def _to_desktop(receive: Receive, relay: ClientConnection) -> None:

@@ -1,49 +1,110 @@
-"""Finds what no message announced: deadlines, dead desktops, dead workers and lost nudges."""
+"""Finds what no message announced: deadlines, dead desktops, workers and hosts, and lost nudges."""
 
 import contextlib
 import logging
+import math
+import threading
 import time
+from collections.abc import Callable
 from typing import NoReturn
 
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import connection
 from django.utils import timezone
 
-from sessions import archive, claims, lifecycle, notify, work
-from sessions.models import WITH_DESKTOP, Attempt, Ending, Kind, State
+from sessions import archive, claims, hosts, lifecycle, notify, work
+from sessions.models import SILENT_AFTER, WITH_DESKTOP, Attempt, Ending, Host, Kind, State
 from vm_gateway import client
 from vm_gateway.errors import DesktopFault
 
 logger = logging.getLogger(__name__)
 
-INTERVAL_SECONDS = 0.5
 MAX_LAPSED_LEASES = 3
+# After a failure of the database, the living need this long to show that they are.
+BENEFIT_OF_DOUBT_SECONDS = 8
 
 
-def sweep_forever() -> NoReturn:
-    while True:
-        try:
-            sweep()
-        except Exception:
-            logger.exception("The sweep failed. It will be tried again.")
-            close_old_connections()
-        time.sleep(INTERVAL_SECONDS)
+def start_on_host() -> None:
+    repeat(sweep, 0.5)
+    repeat(_once_steady(recover_from_dead_workers), 1)
+    repeat(archive.store_leftovers, 3)
+    start_anywhere()
+
+
+def start_anywhere() -> None:
+    repeat(_once_steady(give_up_on_lost_hosts), 1)
+
+
+def repeat(job: Callable[[], None], seconds: float) -> None:
+    def forever() -> NoReturn:
+        while True:
+            try:
+                job()
+            except Exception:
+                logger.exception("A sweep failed. It will be tried again.")
+                connection.close()
+            time.sleep(seconds)
+
+    threading.Thread(target=forever, daemon=True).start()
 
 
 def sweep() -> None:
     # Read before the gateway is asked: an attempt that was running by then must have a desktop.
-    running = list(Attempt.objects.filter(state=State.RUNNING))
+    running = list(Attempt.objects.here().filter(state=State.RUNNING))
     try:
-        desktops, absence = client.status(settings.GATEWAY.control), "The gateway was restarted."
+        status, problem = client.status(settings.GATEWAY.control), ""
     except DesktopFault as fault:
-        desktops, absence = {}, str(fault)
+        status, problem = client.Status(), str(fault)
+    hosts.announce(status, problem)
+    absence = problem or "The gateway was restarted."
     for attempt in running:
         with lifecycle.void_on_fault(attempt, "Reading the event log"):
-            _look_after(attempt, desktops.get(str(attempt.id), absence))
-    _recover_from_dead_workers()
-    _close_orphans(set(desktops))
+            _look_after(attempt, status.desktops.get(str(attempt.id), absence))
+    _close_orphans(set(status.desktops))
     if work.next_pending():
-        notify.nudge(notify.WORK)
+        notify.nudge(notify.WORK, settings.HOST_NAME)
+
+
+def recover_from_dead_workers() -> None:
+    for attempt in Attempt.objects.here().unfinished().filter(lease_until__lt=timezone.now()):
+        # Only judging is safe to repeat: the other states leave a desktop half changed.
+        is_retried = attempt.state == State.JUDGING and attempt.lapsed_leases < MAX_LAPSED_LEASES
+        if is_retried:
+            claims.move(attempt, State.JUDGING, lapsed_leases=attempt.lapsed_leases + 1)
+        elif attempt.ending == Ending.VOID:
+            claims.move(attempt, State.FINISHED, finished=timezone.now())
+        else:
+            lifecycle.void(attempt, f"A worker died while the attempt was {attempt.state}.")
+
+
+def give_up_on_lost_hosts() -> None:
+    """Void their attempts, and score those whose evidence is stored. Any machine may do this."""
+    alive = Host.objects.filter(seen__gt=timezone.now() - SILENT_AFTER).values("name")
+    for attempt in Attempt.objects.filter(state__in=WITH_DESKTOP).exclude(host__in=alive):
+        cause = f"Its host, {attempt.host}, went silent."
+        if attempt.state != State.JUDGING and not lifecycle.void(attempt, cause):
+            continue
+        is_free = not attempt.lease_until or attempt.lease_until < timezone.now()
+        if is_free and claims.move(attempt, State.JUDGING, claim=True):
+            with claims.renewing(attempt):
+                work.score(attempt)
+
+
+def _once_steady(job: Callable[[], None]) -> Callable[[], None]:
+    """For a job that takes silence for death: it waits until the database has answered a while."""
+    since = last = -math.inf
+
+    def run() -> None:
+        nonlocal since, last
+        Host.objects.exists()
+        # By the wall clock, which also shows that this machine was asleep.
+        if time.time() - last > BENEFIT_OF_DOUBT_SECONDS:
+            since = time.time()
+        last = time.time()
+        if last - since > BENEFIT_OF_DOUBT_SECONDS:
+            job()
+
+    return run
 
 
 def _look_after(attempt: Attempt, fault: str | None) -> None:
@@ -56,21 +117,9 @@ def _look_after(attempt: Attempt, fault: str | None) -> None:
         if is_overdue:
             lifecycle.void(attempt, "No worker was free to play the agent.")
         else:
-            notify.nudge(notify.DRIVE, str(attempt.id))
+            notify.nudge(notify.DRIVE, attempt.host, str(attempt.id))
     elif is_overdue:
         lifecycle.end(attempt, Ending.LIMIT)
-
-
-def _recover_from_dead_workers() -> None:
-    for attempt in Attempt.objects.unfinished().filter(lease_until__lt=timezone.now()):
-        # Only judging is safe to repeat: the other states leave a desktop half changed.
-        is_retried = attempt.state == State.JUDGING and attempt.lapsed_leases < MAX_LAPSED_LEASES
-        if is_retried:
-            claims.move(attempt, State.JUDGING, lapsed_leases=attempt.lapsed_leases + 1)
-        elif attempt.ending == Ending.VOID:
-            claims.move(attempt, State.FINISHED, finished=timezone.now())
-        else:
-            lifecycle.void(attempt, f"A worker died while the attempt was {attempt.state}.")
 
 
 def _close_orphans(desktops: set[str]) -> None:

@@ -1,9 +1,10 @@
 from channels.auth import AuthMiddlewareStack
 from django.urls import path
 
-from sessions import consumers, downloads, passthrough, views
+from sessions import consumers, downloads, host_views, passthrough, views
 
 urlpatterns = [
+    path("hosts/", host_views.hosts_page, name="hosts"),
     path("attempts/", views.attempt_list, name="attempts"),
     path("attempts/<uuid:attempt_id>/", views.attempt_page, name="attempt"),
     path("attempts/<uuid:attempt_id>/token", views.token, name="attempt-token"),

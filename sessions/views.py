@@ -27,6 +27,7 @@ FILTERS = {
     "kind": "kind",
     "actor": "actor",
     "ending": "ending",
+    "host": "host",
 }
 
 
@@ -40,13 +41,11 @@ def visible_attempt(request: HttpRequest, attempt_id: UUID) -> Attempt:
 
 
 def attempt_list(request: HttpRequest) -> HttpResponse:
-    chosen = {
-        name: value for name in FILTERS if (value := request.GET.get(name, "").replace("\0", ""))
-    }
+    chosen = {name: value for name in FILTERS if (value := request.GET.get(name))}
     attempts = listed(request).filter(**{FILTERS[name]: value for name, value in chosen.items()})
     if "counted" in request.GET:
         attempts = attempts.counted().exclude(score=None)
-    if agent := request.GET.get("paired_with", "").replace("\0", ""):
+    if agent := request.GET.get("paired_with"):
         attempts = attempts.paired_with(agent)
     categories = TaskVersion.objects.order_by("category").values_list("category", flat=True)
     context = {
@@ -127,6 +126,7 @@ def try_yourself(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
 def start_person(request: HttpRequest, task: Task, seed: int) -> HttpResponse:
     """A person has one desktop at a time, so a double click starts one attempt."""
     assert isinstance(request.user, User)
+    User.objects.select_for_update().get(pk=request.user.pk)
     seed = task.instance(seed).seed
     theirs = Attempt.objects.filter(kind=Kind.HUMAN, owner=request.user)
     if unended := theirs.unfinished().filter(ending="").first():

@@ -1,7 +1,6 @@
 """What a worker does for an attempt: start its desktop, collect its evidence, and score it."""
 
 import contextlib
-import socket
 from typing import Any
 
 from django.conf import settings
@@ -9,23 +8,30 @@ from django.db import transaction
 from django.utils import timezone
 
 from scoring import judging, staging
-from sessions import archive, blobs, claims, disk, lifecycle, notify, timeline
-from sessions.models import WITH_DESKTOP, Attempt, Ending, Kind, Score, State, TaskVersion
+from sessions import archive, blobs, claims, lifecycle, notify, placement, timeline
+from sessions.models import Attempt, Ending, Host, Kind, Score, State, TaskVersion
+from vm_gateway.client import is_listening
 from vm_gateway.errors import DesktopFault
 
 
 def do_next() -> bool:
-    """Claim one piece of pending work and do it. False if there was none."""
+    """Claim one piece of this host's pending work and do it. False if there was none."""
     with transaction.atomic():
+        # One worker at a time, or two would take the last free desktop.
+        Host.objects.select_for_update().filter(name=settings.HOST_NAME).values("name").first()
         attempt = next_pending()
         if not attempt:
             return False
         onward = {State.QUEUED: State.STARTING, State.ENDED: State.COLLECTING}
         state = onward.get(State(attempt.state), attempt.state)
-        if not claims.move(attempt, state, claim=True, host=attempt.host or socket.gethostname()):
+        # While a gateway restarts, each replacement would be void at once.
+        if state == State.STARTING and not is_listening(settings.GATEWAY.control):
+            return False
+        if not claims.move(attempt, state, claim=True, host=settings.HOST_NAME):
             return True
     with claims.renewing(attempt):
         if state == State.STARTING:
+            placement.nudge_next()
             _start_desktop(attempt)
         elif state == State.JUDGING or _collect(attempt):
             score(attempt)
@@ -33,17 +39,12 @@ def do_next() -> bool:
 
 
 def next_pending() -> Attempt | None:
-    """Endings come first, since they free desktops. Agents get at most half of the desktops."""
-    unclaimed = Attempt.objects.filter(lease_until=None).order_by("-priority", "created")
-    if ended := unclaimed.filter(state__in=[State.ENDED, State.JUDGING]).first():
-        return ended
-    busy = Attempt.objects.filter(state__in=WITH_DESKTOP)
-    if busy.count() >= settings.DESKTOPS or disk.shortage():
-        return None
-    queued = unclaimed.filter(state=State.QUEUED)
-    if busy.exclude(kind=Kind.HUMAN).count() >= max(1, settings.DESKTOPS // 2):
-        queued = queued.filter(kind=Kind.HUMAN)
-    return queued.first()
+    """Endings come first, since they free desktops."""
+    ended = Attempt.objects.here().filter(lease_until=None, state__in=[State.ENDED, State.JUDGING])
+    if attempt := ended.order_by("-priority", "created").first():
+        return attempt
+    start = placement.next_start()
+    return start.attempt if start and start.host == settings.HOST_NAME else None
 
 
 def score(attempt: Attempt) -> None:
@@ -74,16 +75,16 @@ def _start_desktop(attempt: Attempt) -> None:
     desktop, by_browser = attempt.desktop, attempt.kind == Kind.HUMAN
     with lifecycle.void_on_fault(attempt, "Starting the desktop"):
         task, instance = attempt.version.task, attempt.instance
-        image, backend = desktop.open(attempt.backend, task.extras.spec)
+        backend = desktop.open(attempt.backend, attempt.image, task.extras.spec)
         notes = staging.set_up(task, instance, desktop)
-        conditions = task.conditions(instance, image, backend)
+        conditions = task.conditions(instance, attempt.image, backend)
         began = desktop.begin(attempt.time_limit, by_browser=by_browser)
-        met: dict[str, Any] = {"image": image, "conditions": conditions, "notes": notes}
+        met: dict[str, Any] = {"conditions": conditions, "notes": notes}
         if not claims.move(attempt, State.RUNNING, began=began, **met):  # called off meanwhile
             _close_desktop(attempt)
             archive.discard(attempt)
         elif not by_browser:
-            notify.nudge(notify.DRIVE, str(attempt.id))
+            notify.nudge(notify.DRIVE, attempt.host, str(attempt.id))
 
 
 def _collect(attempt: Attempt) -> bool:

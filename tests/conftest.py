@@ -2,16 +2,18 @@ import shutil
 import subprocess
 import sys
 import uuid
+from importlib.metadata import version
 
 import hypothesis
 import pytest
 
 from humangap import home
-from humangap.supervisor import is_listening
 from scoring import tasks
+from sessions import hosts
 from tests.support import definition, wait_for, write_task
+from vm_gateway import images
 from vm_gateway.backends.interface import Spec
-from vm_gateway.client import RemoteDesktop
+from vm_gateway.client import RemoteDesktop, is_listening
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis.settings.load_profile("seeded")
@@ -20,6 +22,11 @@ hypothesis.settings.load_profile("seeded")
 @pytest.fixture
 def make_task(tmp_path):
     return lambda **changes: tasks.load(write_task(tmp_path, definition(**changes)))
+
+
+@pytest.fixture
+def host(db):
+    hosts.register({"sandbox": 4, "libvirt": 2}, versions={"humangap": version("humangap")})
 
 
 @pytest.fixture
@@ -42,5 +49,5 @@ def backend():
 @pytest.fixture
 def desktop(gateway, backend):
     desktop = RemoteDesktop(home.gateway_paths().control, str(uuid.uuid4()))
-    desktop.open(backend, Spec(800, 600))
+    desktop.open(backend, images.current().digest, Spec(800, 600))
     return desktop

@@ -62,15 +62,26 @@ def _call(control: Path, request: wire.Message, content: bytes, seconds: float) 
     return reply, content
 
 
-def status(control: Path) -> dict[str, str | None]:
-    """Each attempt that has a desktop, with its fault if it has one."""
-    desktops: dict[str, str | None] = _call(control, {"op": "status"}, b"", 30)[0]["desktops"]
-    return desktops
+def is_listening(path: Path) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe:
+        return probe.connect_ex(str(path)) == 0
 
 
-def warm(control: Path, backend: str, spec: Spec) -> None:
+class Status(BaseModel):
+    # Each attempt that has a desktop, with its fault if it has one.
+    desktops: dict[str, str | None] = {}
+    spares: list[str] = []
+    pool_fault: str = ""
+
+
+def status(control: Path) -> Status:
+    return Status(**_call(control, {"op": "status"}, b"", 30)[0])
+
+
+def warm(control: Path, backend: str, image: str, spec: Spec) -> None:
     """Have spare desktops of this kind started."""
-    _call(control, {"op": "warm", "backend": backend, "spec": spec}, b"", GRACE_SECONDS)
+    request = {"op": "warm", "backend": backend, "image": image, "spec": spec}
+    _call(control, request, b"", GRACE_SECONDS)
 
 
 @dataclass(frozen=True)
@@ -84,10 +95,10 @@ class RemoteDesktop:
         request = {"op": "slowness", "attempt": self.attempt}
         return float(_call(self.control, request, b"", GRACE_SECONDS)[0]["slowness"])
 
-    def open(self, backend: str, spec: Spec) -> tuple[str, str]:
-        """Start the desktop. Returns its image's digest, and the back end with its acceleration."""
-        reply, _ = self._call("open", OPEN_SECONDS, backend=backend, spec=spec)
-        return reply["image"], reply["backend"]
+    def open(self, backend: str, image: str, spec: Spec) -> str:
+        """Start the desktop. Returns the back end with its acceleration."""
+        reply, _ = self._call("open", OPEN_SECONDS, backend=backend, image=image, spec=spec)
+        return str(reply["backend"])
 
     def allow_sudo(self, allowed: bool) -> None:
         self._call("sudo", GRACE_SECONDS * self.slowness, allowed=allowed)

@@ -9,8 +9,9 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
@@ -28,25 +29,31 @@ PROGRAM_FOLDERS = ("usr/bin", "usr/sbin", "usr/local/bin")
 
 
 def build(progress: Progress) -> Image:
-    """Build in a hidden folder and rename it last, so that an image is whole or absent."""
+    folder = images.images_folder()
+    progress("Starting", 0)
+    with workshop() as work:
+        check_host()
+        progress("Fetching Python packages", 0)
+        recipe = _stage_recipe(work / "recipe")
+        digest = _bootstrap(recipe, work / "image" / "root", folder / "build.log", progress)
+        image = _describe(work / "image", digest)
+        (image.folder / images.MANIFEST).write_text(image.model_dump_json(indent=1))
+        image.folder.rename(folder / digest[:16])
+    progress("Done", 1)
+    return images.by_digest(digest)
+
+
+@contextmanager
+def workshop() -> Iterator[Path]:
+    """A hidden folder to make an image in. Renamed last, an image is whole or absent."""
     folder = images.images_folder()
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / ".lock").open("w") as lock:
-        progress("Starting", 0)
         fcntl.flock(lock, fcntl.LOCK_EX)
         for leftover in folder.glob(".building-*"):
             shutil.rmtree(leftover)
-        check_host()
         with tempfile.TemporaryDirectory(prefix=".building-", dir=folder) as name:
-            work = Path(name)
-            progress("Fetching Python packages", 0)
-            recipe = _stage_recipe(work / "recipe")
-            digest = _bootstrap(recipe, work / "image" / "root", folder / "build.log", progress)
-            image = _describe(work / "image", digest)
-            (image.folder / images.MANIFEST).write_text(image.model_dump_json(indent=1))
-            image.folder.rename(folder / digest[:16])
-    progress("Done", 1)
-    return image.model_copy(update={"folder": folder / digest[:16]})
+            yield Path(name)
 
 
 def as_root() -> list[str]:

@@ -15,14 +15,19 @@ RECIPE = Path(__file__).with_name("recipe")
 MANIFEST = "manifest.json"
 
 
-class Image(BaseModel, frozen=True):
-    folder: Path = Field(exclude=True)
-    version: int = 1
-    digest: str
+class Summary(BaseModel, frozen=True):
+    """What a machine without the image needs to know of it."""
+
+    digest: str = Field(pattern="^[0-9a-f]{64}$")
     recipe: str
     built: datetime
-    packages: dict[str, str]
     programs: list[str]
+
+
+class Image(Summary, frozen=True):
+    folder: Path = Field(exclude=True)
+    version: int = 1
+    packages: dict[str, str]
 
     @property
     def root(self) -> Path:
@@ -48,7 +53,7 @@ def recipe_hash() -> str:
 
 def finished() -> list[Image]:
     """Every finished image, oldest first. A build in progress has a name with a leading dot."""
-    found = [_load(path.parent) for path in images_folder().glob(f"[!.]*/{MANIFEST}")]
+    found = [load(path.parent) for path in images_folder().glob(f"[!.]*/{MANIFEST}")]
     return sorted(found, key=lambda image: image.built)
 
 
@@ -64,7 +69,13 @@ def current() -> Image:
     raise Refusal("There is no desktop image for this version yet. Run: humangap image build")
 
 
-def _load(folder: Path) -> Image:
+def by_digest(digest: str) -> Image:
+    if image := next((each for each in finished() if each.digest == digest), None):
+        return image
+    raise Refusal(f"The image {digest[:12]} is not on this host. Run: humangap image import FILE")
+
+
+def load(folder: Path) -> Image:
     try:
         return Image(folder=folder, **json.loads((folder / MANIFEST).read_bytes()))
     except (ValueError, TypeError) as error:

@@ -20,6 +20,11 @@ class GatewayPaths:
         return self.sockets / "websockify"
 
     @property
+    def certificate(self) -> Path:
+        """With its key."""
+        return self.sockets / "websockify.pem"
+
+    @property
     def desktops(self) -> Path:
         """Not among the sockets, since a VM's disk is in here and /tmp may be in memory."""
         return self.spool / "desktops"
@@ -33,6 +38,10 @@ class GatewayPaths:
 
     def event_log(self, attempt: str) -> Path:
         return self.spool / f"{attempt}.jsonl"
+
+    def spooled(self) -> list[str]:
+        """The attempts whose files are here."""
+        return [path.stem for path in self.spool.glob("*.jsonl")]
 
     def recording(self, attempt: str) -> Path:
         return self.spool / f"{attempt}.nut"

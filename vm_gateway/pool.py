@@ -7,17 +7,20 @@ import secrets
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from vm_gateway import images, wire
+from vm_gateway import images
 from vm_gateway.backends import BACKENDS
-from vm_gateway.backends.interface import Desktop, Spec
+from vm_gateway.backends.interface import Desktop, Spec, start_session
 from vm_gateway.errors import DesktopFault, Refusal
 
 logger = logging.getLogger(__name__)
 
-SESSION_SECONDS = 60
 
-Kind = tuple[str, Spec]
+class Kind(NamedTuple):
+    backend: str
+    image: str
+    spec: Spec
 
 
 @dataclass
@@ -25,7 +28,6 @@ class Fresh:
     """A desktop that is drawn, and that nobody has touched."""
 
     desktop: Desktop
-    image: str
     folder: Path
     death: asyncio.Task[str]
 
@@ -41,18 +43,19 @@ class Pool:
     def __init__(self, folder: Path, size: int) -> None:
         self._folder = folder
         self._size = size
+        self.fault = ""  # why the latest spare did not start
         self._spares: list[tuple[Kind, asyncio.Task[Fresh | None]]] = []
 
     @property
-    def ready(self) -> int:
-        return sum(spare.done() and spare.result() is not None for _, spare in self._spares)
+    def ready(self) -> list[Kind]:
+        started = [(kind, spare.result()) for kind, spare in self._spares if spare.done()]
+        return [kind for kind, fresh in started if fresh and not fresh.death.done()]
 
     async def take(self, kind: Kind) -> Fresh:
         while entry := next((each for each in self._spares if each[0] == kind), None):
             self._spares.remove(entry)
             if fresh := await entry[1]:
-                image = await asyncio.to_thread(images.current)
-                if not fresh.death.done() and fresh.image == image.digest:
+                if not fresh.death.done():
                     return fresh
                 await fresh.discard()
         return await self._start(kind)
@@ -76,31 +79,22 @@ class Pool:
         try:
             return await self._start(kind)
         except (DesktopFault, Refusal, OSError, EOFError) as error:
-            logger.warning("A spare desktop did not start: %s", error)
+            self.fault = f"A spare desktop did not start: {error}"
+            logger.warning(self.fault)
             return None
 
     async def _start(self, kind: Kind) -> Fresh:
-        backend, spec = BACKENDS[kind[0]], kind[1]
-        image = await asyncio.to_thread(images.current)
+        image = await asyncio.to_thread(images.by_digest, kind.image)
         folder = self._folder / secrets.token_hex(4)
         folder.mkdir(mode=0o700)
         async with contextlib.AsyncExitStack() as on_failure:
             on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
-            desktop = await backend.start(image, spec, folder)
+            desktop = await BACKENDS[kind.backend].start(image, kind.spec, folder)
             on_failure.push_async_callback(desktop.stop)
-            await _start_session(desktop)
+            await start_session(desktop)
             on_failure.pop_all()
-        return Fresh(desktop, image.digest, folder, asyncio.create_task(desktop.wait()))
-
-
-async def _start_session(desktop: Desktop) -> None:
-    seconds = SESSION_SECONDS * desktop.slowness
-    request = {"op": "run", "argv": ["desktop-session"], "seconds": seconds, "limit": 2**20}
-    desktop.helper[1].write(wire.pack(request))
-    reply, output = await asyncio.wait_for(wire.receive(desktop.helper[0]), 2 * seconds)
-    if reply.get("code") != 0:
-        cause = reply.get("refused") or output[-500:].decode(errors="replace")
-        raise DesktopFault(f"The desktop's session did not start: {cause}")
+        self.fault = ""
+        return Fresh(desktop, folder, asyncio.create_task(desktop.wait()))
 
 
 async def _drop(spare: asyncio.Task[Fresh | None]) -> None:

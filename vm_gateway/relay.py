@@ -23,12 +23,14 @@ class SignedTokens:
         return None
 
 
-def serve(paths: GatewayPaths, secret: str) -> None:
+def serve(paths: GatewayPaths, secret: str, listener: int | None = None) -> None:
+    """On a unix socket, or with TLS on `listener` for a web server on another machine."""
     logging.getLogger("websocket").setLevel(logging.ERROR)  # below that, its lines hold tokens
     paths.relay.unlink(missing_ok=True)
-    WebSocketProxy(
-        unix_listen=str(paths.relay),
-        unix_listen_mode=0o600,
-        token_plugin=SignedTokens(paths, secret),
-        heartbeat=HEARTBEAT_SECONDS,
-    ).start_server()
+    where = (
+        {"unix_listen": str(paths.relay), "unix_listen_mode": 0o600}
+        if listener is None
+        else {"listen_fd": listener, "cert": str(paths.certificate), "ssl_only": True}
+    )
+    plugin = SignedTokens(paths, secret)
+    WebSocketProxy(token_plugin=plugin, heartbeat=HEARTBEAT_SECONDS, **where).start_server()

@@ -110,7 +110,7 @@ class Seat:
             await self.screen.refresh()
             began, (width, height) = datetime.now(UTC), self.screen.size
             self._time_limit = time_limit
-            self._actor_had_root = self._has_sudo and BACKENDS[self.kind[0]].gives_root
+            self._actor_had_root = self._has_sudo and BACKENDS[self.kind.backend].gives_root
             self._log = events.EventLog(self._paths.event_log(self.attempt))
             recording = self._paths.recording(self.attempt)
             self._recorder = Recorder(recording, self.screen, self._log.clock)

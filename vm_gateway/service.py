@@ -74,7 +74,10 @@ class Gateway:
 
     async def _status(self, _request: Message, _content: bytes) -> Frame:
         desktops = {attempt: seat.fault for attempt, seat in self._seats.items()}
-        return {"desktops": desktops}, b""
+        spares = [
+            f"{kind.backend} {kind.spec.width}x{kind.spec.height}" for kind in self._pool.ready
+        ]
+        return {"desktops": desktops, "spares": spares, "pool_fault": self._pool.fault}, b""
 
     async def _warm(self, request: Message, _: bytes) -> Frame:
         await self._pool.refill(_kind(request))
@@ -89,7 +92,7 @@ class Gateway:
             await seat.connect()
             on_failure.pop_all()
         self._seats[attempt] = seat
-        return {"image": fresh.image, "backend": fresh.desktop.kind}, b""
+        return {"backend": fresh.desktop.kind}, b""
 
     async def _slowness(self, request: Message, _: bytes) -> Frame:
         return {"slowness": self._seat(request).slowness}, b""
@@ -129,4 +132,4 @@ class Gateway:
 
 
 def _kind(request: Message) -> Kind:
-    return request["backend"], Spec(*request["spec"])
+    return Kind(request["backend"], request["image"], Spec(*request["spec"]))

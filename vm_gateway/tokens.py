@@ -1,5 +1,6 @@
 """Short-lived tokens, each for one attempt's desktop in one role."""
 
+import time
 from typing import Literal, NamedTuple
 
 from itsdangerous import BadData, URLSafeTimedSerializer
@@ -20,9 +21,11 @@ def issue(secret: str, grant: Grant) -> str:
 
 def verify(secret: str, token: str) -> Grant | None:
     try:
-        return Grant(*_serializer(secret).loads(token, max_age=LIFETIME_SECONDS))
+        grant, issued = _serializer(secret).loads(token, return_timestamp=True)
     except BadData:
         return None
+    # Either way, since the machine that issued it may have a clock that is a little ahead.
+    return Grant(*grant) if abs(time.time() - issued.timestamp()) <= LIFETIME_SECONDS else None
 
 
 def _serializer(secret: str) -> URLSafeTimedSerializer:

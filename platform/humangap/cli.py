@@ -18,9 +18,11 @@ People and AI agents attempt the same desktop tasks; see the gap.
 
   demo             Start everything on this machine and print a link that signs you in
   serve            Start everything, for researchers with accounts
+  join             Run desktops on this machine for a server on another
+  hosts            List the machines that run desktops, or drain one
   createsuperuser  Make a researcher's account
   doctor           Say what is missing on this machine
-  image            Build the desktop image, or show what is in it
+  image            Build, show, export or import the desktop image
   tasks            List, check or import tasks
   run              Let an agent attempt tasks
   score            Score files against a task, without a desktop

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from django.conf import settings
 
+from humangap import home, services, shared_checks
 from sessions import disk
 from vm_gateway import images
 from vm_gateway.backends import BACKENDS
@@ -40,15 +41,37 @@ def for_backend(name: str) -> Check:
     return Check(name, BACKENDS[name].problem)
 
 
-FOR_DESKTOPS = [
-    _program("redis-server", "redis-server"),
-    _program("setpriv", "util-linux"),
-    for_backend(settings.BACKEND),
-    Check("desktop image", _image),
-    Check("free space", disk.shortage),
-]
-FOR_PAGES = [Check("noVNC", _novnc)]
-FOR_BUILDING = [_program("mmdebstrap", "mmdebstrap debian-archive-keyring")]
+def for_host() -> list[Check]:
+    desktops = [
+        _program("setpriv", "util-linux"),
+        for_backend(settings.BACKEND),
+        Check("desktop image", _image),
+        Check("free space", disk.shortage),
+    ]
+    return [*(_shared() if settings.MANY_HOSTS else [_REDIS_SERVER]), *desktops]
+
+
+def for_commands() -> list[Check]:
+    return _shared() if settings.MANY_HOSTS else for_host()
+
+
+def for_server() -> list[Check]:
+    """Among many hosts it runs no desktops."""
+    storage = Check("stored files", shared_checks.storage_for_server)
+    if settings.MANY_HOSTS:
+        return [NOVNC, _program("setpriv", "util-linux"), _SHARED_REDIS, storage]
+    return [NOVNC, *for_host(), *([storage] if home.setting(services.STORAGE) else [])]
+
+
+def _shared() -> list[Check]:
+    return [_SHARED_REDIS, Check("stored files and secret", shared_checks.storage_for_others)]
+
+
+_REDIS_SERVER = _program("redis-server", "redis-server")
+_SHARED_REDIS = Check("Redis", shared_checks.shared_redis)
+DATABASE = Check("database", shared_checks.database)
+NOVNC = Check("noVNC", _novnc)
+BUILDER = _program("mmdebstrap", "mmdebstrap debian-archive-keyring")
 
 
 def require(checks: list[Check]) -> None:

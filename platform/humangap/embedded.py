@@ -1,6 +1,7 @@
-"""The whole product on one machine: a private Redis, the gateway, workers and the web server."""
+"""Starts the processes of one machine: the whole product, or its part among many hosts."""
 
 import fcntl
+import platform
 import shutil
 import signal
 import socket
@@ -8,51 +9,92 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
 from typing import IO
 
 from django.conf import settings
 
 from humangap import doctor, home
-from humangap.supervisor import READY_SECONDS, Part, Supervisor, is_listening
-from sessions import lifecycle, notify, work
+from humangap.supervisor import READY_SECONDS, Part, Supervisor
+from scoring.catalog import bundled
+from sessions import claims, hosts, lifecycle, notify, work
 from sessions.models import Attempt, State
-from vm_gateway import proxy
+from vm_gateway import certificates, client, images, proxy
+from vm_gateway.backends import BACKENDS
+from vm_gateway.backends.vm import acceleration
 from vm_gateway.errors import Refusal
 from vm_gateway.locks import try_lock
 
 
 @contextmanager
 def server(listener: socket.socket, demo_token: str = "") -> Iterator[Supervisor]:
-    doctor.require(doctor.FOR_PAGES + doctor.FOR_DESKTOPS)
-    with _lock_file("server") as lock:
-        if not try_lock(lock):
-            raise Refusal(
-                f"humangap is already running on the data in {settings.HOME}. "
-                "Stop that demo, server or run, or set HUMANGAP_HOME to another folder."
-            )
-        web = _python_part("web", str(listener.fileno()))
-        web.inherits, web.environment = (listener.fileno(),), {"HUMANGAP_DEMO_TOKEN": demo_token}
-        websockify = _python_part("websockify")
-        websockify.socket = settings.GATEWAY.relay
-        with _running(web, websockify, spares=home.spares()) as supervisor:
+    """The pages, and on a single machine the desktops too."""
+    doctor.require(doctor.for_server())
+    web = _python_part("web", str(listener.fileno()))
+    web.inherits, web.environment = (listener.fileno(),), {"HUMANGAP_DEMO_TOKEN": demo_token}
+    with ExitStack() as stack:
+        stack.enter_context(_only_one("pages" if settings.MANY_HOSTS else "server"))
+        if settings.MANY_HOSTS:
+            supervisor = Supervisor(settings.HOME / "logs")
+            stack.callback(supervisor.stop)
+            supervisor.start(web)
+        else:
+            websockify = _python_part("websockify")
+            websockify.socket = settings.GATEWAY.relay
+            supervisor = stack.enter_context(_host(web, websockify, spares=home.spares()))
+        yield supervisor
+
+
+@contextmanager
+def joined_host(listener: socket.socket, address: str) -> Iterator[Supervisor]:
+    """Desktops and their workers, for a server that reaches `listener` at `address`."""
+    doctor.require(doctor.for_host())
+    with _only_one("server"):
+        home.make_socket_folder()
+        certificate = certificates.make(settings.GATEWAY.certificate)
+        websockify = _python_part("websockify", str(listener.fileno()))
+        websockify.inherits = (listener.fileno(),)
+        with _host(
+            websockify, spares=home.spares(), address=address, certificate=certificate
+        ) as supervisor:
             yield supervisor
 
 
 @contextmanager
 def workers() -> Iterator[Callable[[], None]]:
     """Use the running server, or start what a command needs. Call the result now and then."""
-    doctor.require(doctor.FOR_DESKTOPS)
+    doctor.require(doctor.for_commands())
+    if settings.MANY_HOSTS:
+        yield lambda: None
+        return
     with _lock_file("commands") as commands, _lock_file("server") as lock:
         fcntl.flock(commands, fcntl.LOCK_SH)
         if not try_lock(lock):
-            yield _joined(lock)
+            yield _await_server(lock)
             return
         _call_off_unfinished("The command or server that ran it was killed.")
-        with _running() as supervisor:
+        with _host() as supervisor:
             try:
                 yield supervisor.keep_up
             finally:
                 _serve_other_commands(commands, supervisor)
+
+
+def warm_up() -> None:
+    image = hosts.usual_image().digest
+    if any(each.digest == image for each in images.finished()):
+        client.warm(settings.GATEWAY.control, settings.BACKEND, image, bundled()[0].extras.spec)
+
+
+@contextmanager
+def _only_one(role: str) -> Iterator[None]:
+    with _lock_file(role) as lock:
+        if not try_lock(lock):
+            raise Refusal(
+                f"humangap is already running on the data in {settings.HOME}. "
+                "Stop that demo, server or run, or set HUMANGAP_HOME to another folder."
+            )
+        yield
 
 
 def _serve_other_commands(commands: IO[str], supervisor: Supervisor) -> None:
@@ -63,13 +105,13 @@ def _serve_other_commands(commands: IO[str], supervisor: Supervisor) -> None:
         time.sleep(0.1)
 
 
-def _joined(lock: IO[str]) -> Callable[[], None]:
+def _await_server(lock: IO[str]) -> Callable[[], None]:
     def check() -> None:
         if try_lock(lock):
             raise Refusal("The server that did the work was stopped. Run the command again.")
 
     deadline = time.monotonic() + READY_SECONDS
-    while not is_listening(settings.GATEWAY.control):
+    while not client.is_listening(settings.GATEWAY.control):
         check()
         if time.monotonic() > deadline:
             raise Refusal(f"The running server does not answer. See {settings.HOME / 'logs'}.")
@@ -79,25 +121,44 @@ def _joined(lock: IO[str]) -> Callable[[], None]:
 
 
 @contextmanager
-def _running(*more: Part, spares: int = 0) -> Iterator[Supervisor]:
-    redis = ["redis-server", "--port", "0", "--unixsocket", str(home.redis_socket())]
-    redis += ["--save", "", "--dir", str(home.socket_folder()), "--loglevel", "warning"]
+def _host(
+    *more: Part, spares: int = 0, address: str = "", certificate: str = ""
+) -> Iterator[Supervisor]:
     gateway = _python_part("gateway", str(spares))
     gateway.socket = settings.GATEWAY.control
     gateway.stop_signal = signal.SIGTERM  # it completes its recordings
     supervisor = Supervisor(settings.HOME / "logs")
     home.make_socket_folder()
     proxy.blocked_networks()  # a faulty setting is refused now, and not at a desktop's request
+    usable = {
+        name: most for name, most in settings.CAPACITY.items() if not BACKENDS[name].problem()
+    }
+    hosts.register(usable, versions=_versions(), address=address, certificate=certificate)
     with ExitStack() as stack:
         stack.callback(_stop, supervisor)
-        for part in (Part("redis", redis, home.redis_socket()), gateway, *more):
+        for part in (*([] if settings.MANY_HOSTS else [_private_redis()]), gateway, *more):
             supervisor.start(part)
         supervisor.await_sockets()
-        for queue in ("attempts", "agents"):
-            part = _python_part("worker", queue)
-            part.name = f"worker-{queue}"
+        for job in ("attempts", "agents"):
+            part = _python_part("worker", job)
+            part.name = f"worker-{job}"
             supervisor.start(part)
         yield supervisor
+
+
+def _private_redis() -> Part:
+    command = ["redis-server", "--port", "0", "--unixsocket", str(home.redis_socket())]
+    command += ["--save", "", "--dir", str(home.socket_folder()), "--loglevel", "warning"]
+    return Part("redis", command, home.redis_socket())
+
+
+def _versions() -> dict[str, str]:
+    found = {"humangap": version("humangap"), "Linux": platform.release()}
+    if settings.BACKEND == "libvirt":
+        found["QEMU"] = acceleration.host_fingerprint().split()[3]
+        how = acceleration.choose(images.current().root / "boot" / "kernel")
+        found["VMs"] = "with KVM" if how == "kvm" else "by emulation"
+    return found
 
 
 def _stop(supervisor: Supervisor) -> None:
@@ -107,16 +168,20 @@ def _stop(supervisor: Supervisor) -> None:
             stack.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
         stack.callback(shutil.rmtree, home.socket_folder(), ignore_errors=True)
         supervisor.stop()
-        _call_off_unfinished("The server was stopped.")
+        hosts.sign_off()
+        stopped = f"Its host, {settings.HOST_NAME}," if settings.MANY_HOSTS else "The server"
+        _call_off_unfinished(f"{stopped} was stopped.")
 
 
 def _call_off_unfinished(cause: str) -> None:
-    """For when no worker is running."""
+    """For when no worker runs here. Among many hosts, the others take over."""
+    ours = Attempt.objects.here() if settings.MANY_HOSTS else Attempt.objects.all()
     with notify.silenced():
-        for attempt in Attempt.objects.unfinished():
-            lifecycle.stop(attempt, cause)
-        for attempt in Attempt.objects.filter(state=State.JUDGING):
-            work.score(attempt)
+        for attempt in ours.unfinished():
+            lifecycle.stop(attempt, cause, replace=settings.MANY_HOSTS)
+        for attempt in ours.filter(state=State.JUDGING):
+            if claims.move(attempt, State.JUDGING, claim=True):
+                work.score(attempt)
 
 
 def _python_part(name: str, *arguments: str) -> Part:

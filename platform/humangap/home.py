@@ -17,6 +17,12 @@ from vm_gateway.errors import Refusal
 from vm_gateway.paths import GatewayPaths
 
 OWN_MEMORY_BYTES = 2**30
+SECRET = "HUMANGAP_SECRET"  # noqa: S105
+MIN_SECRET_LENGTH = 32
+
+
+def setting(variable: str) -> str:
+    return os.environ.get(variable, "").strip()
 
 
 def data_folder() -> Path:
@@ -59,28 +65,36 @@ def redis_socket() -> Path:
 
 
 def secret_key() -> str:
+    if given := setting(SECRET):
+        if len(given) < MIN_SECRET_LENGTH:
+            raise Refusal(f"{SECRET} is too short. Make one with: openssl rand -hex 32")
+        return given
     path = data_folder() / "secret.key"
     if not path.exists():
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as new:
             print(secrets.token_urlsafe(50), file=new, flush=True)
             with contextlib.suppress(FileExistsError):  # another process was first
                 path.hardlink_to(new.name)
-    if len(key := path.read_text().strip()) < 32:
+    if len(key := path.read_text().strip()) < MIN_SECRET_LENGTH:
         raise Refusal(f"{path} is too short to be a secret. Delete it, and a new one is made.")
     return key
 
 
 def backend() -> str:
-    name = os.environ.get("HUMANGAP_BACKEND", "").strip() or "sandbox"
+    name = setting("HUMANGAP_BACKEND") or "sandbox"
     if name not in BACKENDS:
         raise Refusal(f"HUMANGAP_BACKEND is {name!r}. Set it to {' or '.join(BACKENDS)}.")
     return name
 
 
-def desktops() -> int:
+def capacity() -> dict[str, int]:
+    """For each back end, the attempts at once if all use it."""
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") - OWN_MEMORY_BYTES
-    fitting = memory // BACKENDS[backend()].usual_memory_bytes - spares()
-    return _number("HUMANGAP_DESKTOPS", 1, max(2, min(2 * len(os.sched_getaffinity(0)), fitting)))
+    by_cores, found = 2 * len(os.sched_getaffinity(0)), {}
+    for name, each in BACKENDS.items():
+        by_memory = memory // each.usual_memory_bytes - spares()
+        found[name] = _number("HUMANGAP_DESKTOPS", 1, min(999, max(2, min(by_cores, by_memory))))
+    return found
 
 
 def spares() -> int:
@@ -88,14 +102,14 @@ def spares() -> int:
 
 
 def _number(variable: str, lowest: int, default: int) -> int:
-    text = os.environ.get(variable, "").strip() or str(default)
+    text = setting(variable) or str(default)
     if not (text.isdecimal() and len(text) <= 3 and int(text) >= lowest):
         raise Refusal(f"{variable} is {text!r}. Set it to a whole number from {lowest} to 999.")
     return int(text)
 
 
 def public_url() -> SplitResult | None:
-    if not (text := os.environ.get("HUMANGAP_URL", "").strip()):
+    if not (text := setting("HUMANGAP_URL")):
         return None
     if not re.fullmatch(r"https?://[\w.-]+(:\d{1,5})?/?", text):
         raise Refusal(f"HUMANGAP_URL is {text!r}. Write it like https://lab.example.org.")

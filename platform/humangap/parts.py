@@ -8,7 +8,6 @@ Each imports only what it needs, since the demo starts all of them at once.
 import logging
 import os
 import sys
-import threading
 from collections.abc import Callable
 
 from humangap import home
@@ -23,10 +22,10 @@ def gateway(spares: str = "0") -> None:
     asyncio.run(Gateway(home.gateway_paths(), int(spares)).serve())
 
 
-def websockify() -> None:
+def websockify(listener: str = "") -> None:
     from vm_gateway import relay
 
-    relay.serve(home.gateway_paths(), home.secret_key())
+    relay.serve(home.gateway_paths(), home.secret_key(), int(listener) if listener else None)
 
 
 def web(listener: str) -> None:
@@ -43,21 +42,30 @@ def web(listener: str) -> None:
         ws_per_message_deflate=False,  # RFB is compressed already
         timeout_graceful_shutdown=1,
     )
+    config.load()
+
+    from sessions import sweep
+
+    sweep.start_anywhere()
     uvicorn.Server(config).run([socket.socket(fileno=int(listener))])
 
 
-def worker(queue: str) -> None:
+def worker(job: str) -> None:
     import django
 
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # they would import every page
     django.setup()
 
-    from humangap.celery import app
-    from sessions.sweep import sweep_forever
+    from django.conf import settings
 
-    if queue == "attempts":
-        threading.Thread(target=sweep_forever, daemon=True).start()
-    options = ["--pool=threads", f"--concurrency={home.desktops() + 2}", f"--queues={queue}"]
+    from humangap.celery import app
+    from sessions import notify, sweep
+
+    if job == "attempts":
+        sweep.start_on_host()
+    queue = notify.queue(notify.WORK if job == "attempts" else notify.DRIVE, settings.HOST_NAME)
+    threads = max(settings.CAPACITY.values()) + 2
+    options = ["--pool=threads", f"--concurrency={threads}", f"--queues={queue}"]
     options += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(["--quiet", "worker", *options])
 

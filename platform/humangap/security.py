@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 
 from sessions.passthrough import Message, Receive, Send
 
@@ -26,6 +26,17 @@ def content_security_policy(get_response: View) -> View:
         return response
 
     return add_policy
+
+
+def no_nul_in_addresses(get_response: View) -> View:
+    """PostgreSQL would fail on one, wherever it is looked up."""
+
+    def check(request: HttpRequest) -> HttpResponse:
+        if "\0" in request.path or any("\0" in str(each) for each in request.GET.values()):
+            return HttpResponseBadRequest("An address cannot hold the character NUL.")
+        return get_response(request)
+
+    return check
 
 
 @dataclass

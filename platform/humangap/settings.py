@@ -1,9 +1,10 @@
+import hashlib
 import os
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
-from humangap import home
+from humangap import home, services
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel has the templates inside the package; a checkout has them at its top.
@@ -13,7 +14,9 @@ NOVNC = ASSETS / "node_modules" / "@novnc" / "novnc"
 HOME = home.data_folder()
 GATEWAY = home.gateway_paths()
 BACKEND = home.backend()
-DESKTOPS = home.desktops()
+CAPACITY = home.capacity()
+MANY_HOSTS = services.many_hosts()
+HOST_NAME = services.host_name()
 PUBLIC_URL = home.public_url()
 DEMO_TOKEN = os.environ.get("HUMANGAP_DEMO_TOKEN", "")  # set by `demo`, anew for each start
 
@@ -24,7 +27,7 @@ if PUBLIC_URL:
     CSRF_TRUSTED_ORIGINS = [f"{PUBLIC_URL.scheme}://{PUBLIC_URL.netloc}"]
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.scheme == "https"
 # Browsers share cookies between ports, and so between two installations on one machine.
-SESSION_COOKIE_NAME = f"humangap-{home.fingerprint()}"
+SESSION_COOKIE_NAME = f"humangap-{hashlib.sha256(SECRET_KEY.encode()).hexdigest()[:12]}"
 CSRF_COOKIE_NAME = f"{SESSION_COOKIE_NAME}-csrf"
 
 INSTALLED_APPS = [
@@ -42,6 +45,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "humangap.security.content_security_policy",
+    "humangap.security.no_nul_in_addresses",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -72,27 +76,14 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": HOME / "humangap.sqlite3",
-        "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 30,
-        },
-    }
-}
+DATABASES = {"default": services.database()}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-MEDIA_ROOT = HOME / "files"
+MEDIA_ROOT = services.files_folder()
 STORAGES = {
-    "default": {
-        "BACKEND": "django.core.files.storage.FileSystemStorage",
-        "OPTIONS": {"allow_overwrite": True},
-    },
+    "default": services.storage(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 STATIC_URL = "/static/"
@@ -107,19 +98,22 @@ WHITENOISE_USE_FINDERS = True
 # WhiteNoise reads files synchronously, which is right for files as small as these.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
+_redis = {"address": services.redis_url(), "socket_connect_timeout": services.CONNECT_SECONDS}
 CHANNEL_LAYERS = {
     "default": {
         "BACKEND": "channels_redis.core.RedisChannelLayer",
         # redis-py's own timeout would cut off the layer's wait for a message.
-        "CONFIG": {"hosts": [{"address": f"unix://{home.redis_socket()}", "socket_timeout": None}]},
+        "CONFIG": {"hosts": [_redis | {"socket_timeout": None}]},
     }
 }
-CELERY_BROKER_URL = f"redis+socket://{home.redis_socket()}"
+CELERY_BROKER_URL = services.redis_url().replace("unix://", "redis+socket://")
+CELERY_BROKER_USE_SSL = services.broker_tls()
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0}
+CELERY_BROKER_TRANSPORT_OPTIONS = {
+    "max_retries": 0,
+    "socket_connect_timeout": services.CONNECT_SECONDS,
+}
 CELERY_TASK_IGNORE_RESULT = True
-CELERY_TASK_DEFAULT_QUEUE = "attempts"
-CELERY_TASK_ROUTES = {"attempts.drive": {"queue": "agents"}}
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 

@@ -3,13 +3,13 @@
 import contextlib
 import os
 import signal
-import socket
 import subprocess
 import sys
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from vm_gateway.client import is_listening
 from vm_gateway.errors import Refusal
 
 READY_SECONDS = 60
@@ -88,11 +88,6 @@ class Supervisor:
     def _failure(self, part: Part, what: str) -> Refusal:
         ending = self._log(part).read_text(errors="replace")[-1500:]
         return Refusal(f"The part {part.name} {what}. {self._log(part)} ends with:\n{ending}")
-
-
-def is_listening(path: Path) -> bool:
-    with socket.socket(socket.AF_UNIX) as probe:
-        return probe.connect_ex(str(path)) == 0
 
 
 def _signal_group(process: subprocess.Popen[bytes], number: int) -> None:

@@ -11,10 +11,9 @@ from humangap.agents import scripted
 from humangap.forms import ScriptForm, SeedForm
 from scoring.needs import needs
 from scoring.tasks import Task
-from sessions import catalog
+from sessions import catalog, hosts
 from sessions.models import Kind, TaskVersion
 from sessions.views import listed, start_person
-from vm_gateway import images
 from vm_gateway.errors import Refusal
 
 RECENT = 8
@@ -32,7 +31,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def task_list(request: HttpRequest) -> HttpResponse:
-    image, rows = images.latest(), []
+    image, rows = hosts.usual_image_or_none(), []
     for task in catalog.offered():
         instance = task.instance(0)
         lacking = needs(task, instance, image, settings.BACKEND)
@@ -54,7 +53,7 @@ def task_page(request: HttpRequest, category: str, task_id: str) -> HttpResponse
     try:
         instance = task.instance(seed)
         context["instruction"] = instance.file.instruction
-        context["needs"] = needs(task, instance, images.latest(), settings.BACKEND)
+        context["needs"] = needs(task, instance, hosts.usual_image_or_none(), settings.BACKEND)
         if task.extras.reference and not context["needs"]:
             script_form.initial["script"] = str(task.reference(instance))
         is_asked = request.method == "POST" and seed_form.is_valid()

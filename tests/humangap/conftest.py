@@ -1,24 +1,51 @@
+import contextlib
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
+PATIENCE_MS = 300_000
 COMMAND = str(Path(sys.executable).with_name("humangap"))
 
 
 class Installation:
     """The installed command, on a data folder of its own."""
 
-    def __init__(self, home):
+    def __init__(self, home, **environment):
         self.home = home
-        self.environment = os.environ | {"HUMANGAP_HOME": str(home)}
+        self.environment = os.environ | {"HUMANGAP_HOME": str(home)} | environment
 
     def spawn(self, *arguments):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen([COMMAND, *map(str, arguments)], env=self.environment, **pipes)
+
+    @contextlib.contextmanager
+    def running(self, *arguments, until):
+        """A command that goes on, from the line that matches `until`."""
+        with self.spawn(*arguments) as process:
+            try:
+                found = next(
+                    filter(None, (re.search(until, line) for line in process.stdout)), None
+                )
+                assert found, process.stderr.read()
+                yield process, found
+            finally:
+                process.terminate()
+                process.communicate()
+
+    @contextlib.contextmanager
+    def demo(self):
+        link = r"(http://127\.0\.0\.1:\d+)/demo/\S+"
+        with self.running("demo", "--port", "0", until=link) as (process, found):
+            yield SimpleNamespace(humangap=self, process=process, link=found[0], url=found[1])
+        assert "token=" not in "".join(log.read_text() for log in (self.home / "logs").iterdir())
 
     def json(self, *arguments, status=0):
         process = self.spawn(*arguments, "--json")
@@ -37,3 +64,22 @@ class Installation:
 @pytest.fixture
 def humangap(tmp_path):
     return Installation(tmp_path / "home")
+
+
+@pytest.fixture
+def page(demo):
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        chromium = shutil.which("google-chrome") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=chromium)
+        context = browser.new_context(base_url=demo.url, viewport={"width": 1400, "height": 900})
+        context.set_default_timeout(PATIENCE_MS)
+        errors, requests = [], []
+        context.on("weberror", lambda error: errors.append(error.error))
+        context.on("request", lambda request: requests.append(request.url))
+        page = context.new_page()
+        page.goto(demo.link)
+        yield page
+        browser.close()
+    assert errors == []
+    assert [url for url in requests if not url.startswith((demo.url, "data:"))] == []

@@ -1,13 +1,10 @@
 """The main job, end to end: real Chromium, through noVNC, on real desktops."""
 
-import re
-import shutil
 import signal
-from types import SimpleNamespace
 
 import psutil
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.humangap.conftest import Installation
 from tests.support import SLOW_ON_A_VM, are_gone, wait_for
@@ -15,7 +12,6 @@ from vm_gateway import tokens
 
 pytestmark = pytest.mark.desktop
 
-PATIENCE_MS = 300_000
 OPEN_SOCKET = """url => new Promise(done => {
     const socket = new WebSocket(url);
     socket.onmessage = async ({data}) => done(data.text ? await data.text() : data);
@@ -25,44 +21,13 @@ PIXELS = """([x, y, width, height]) => document.querySelector("#screen canvas")
     .getContext("2d").getImageData(x, y, width, height).data.join()"""
 
 
-def start_demo(humangap):
-    process = humangap.spawn("demo", "--port", "0")
-    for line in process.stdout:
-        if found := re.search(r"(http://127\.0\.0\.1:\d+)/demo/\S+", line):
-            return SimpleNamespace(humangap=humangap, process=process, link=found[0], url=found[1])
-    pytest.fail(process.communicate()[1])
-
-
 @pytest.fixture(scope="module")
 def demo(request, tmp_path_factory):
     humangap = Installation(tmp_path_factory.mktemp("home"))
     if hasattr(request, "param"):  # a spare VM that boots would take the cores that the test needs
         humangap.environment |= {"HUMANGAP_BACKEND": request.param, "HUMANGAP_SPARES": "0"}
-    demo = start_demo(humangap)
-    yield demo
-    demo.process.terminate()
-    demo.process.communicate()
-    logs = "".join(log.read_text() for log in (demo.humangap.home / "logs").iterdir())
-    assert "token=" not in logs
-
-
-@pytest.fixture
-def page(demo):
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        chromium = shutil.which("google-chrome") or shutil.which("chromium")
-        browser = playwright.chromium.launch(executable_path=chromium)
-        context = browser.new_context(base_url=demo.url, viewport={"width": 1400, "height": 900})
-        context.set_default_timeout(PATIENCE_MS)
-        errors, requests = [], []
-        context.on("weberror", lambda error: errors.append(error.error))
-        context.on("request", lambda request: requests.append(request.url))
-        page = context.new_page()
-        page.goto(demo.link)
-        yield page
-        browser.close()
-    assert errors == []
-    assert [url for url in requests if not url.startswith((demo.url, "data:"))] == []
+    with humangap.demo() as demo:
+        yield demo
 
 
 def begin(page, title):
@@ -188,11 +153,10 @@ def test_an_oversized_request_is_refused(page):
 
 
 def test_the_demo_listens_on_loopback_and_ctrl_c_stops_every_process(humangap):
-    demo = start_demo(humangap)
-    with demo.process:
+    with humangap.demo() as demo:
         processes = psutil.Process(demo.process.pid).children(recursive=True)
         listening = {each.laddr.ip for part in processes for each in part.net_connections("inet")}
         demo.process.send_signal(signal.SIGINT)
-        demo.process.communicate()
+        demo.process.wait()
     assert (listening, demo.process.returncode) == ({"127.0.0.1"}, 0)
     assert are_gone(processes)

@@ -1,3 +1,4 @@
+import pytest
 from django.core.management import call_command
 
 from humangap.reports import chart, report
@@ -12,7 +13,8 @@ def finish(task, kind, actor, value, purpose=Purpose.STUDY, conditions="same"):
     claims.move(attempt, State.FINISHED, score=score, ending=ending, conditions=conditions)
 
 
-def test_only_real_scored_attempts_count(db, make_task, tmp_path):
+@pytest.mark.storage
+def test_only_real_scored_attempts_count(host, make_task, tmp_path):
     task = make_task()
     finish(task, Kind.HUMAN, "one", 1)
     finish(task, Kind.HUMAN, "two", None)

@@ -5,7 +5,7 @@ from sessions.models import Kind
 
 
 @pytest.fixture
-def researcher(django_user_model, client):
+def researcher(django_user_model, client, host):
     user = django_user_model.objects.create_user("researcher")
     client.force_login(user)
     return user

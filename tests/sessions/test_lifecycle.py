@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from scoring import metrics, staging
 from sessions import claims, lifecycle, work
-from sessions.models import Attempt, Ending, Kind, Score, State
-from sessions.sweep import sweep
+from sessions.models import Attempt, Ending, Host, Kind, Score, State
+from sessions.sweep import recover_from_dead_workers, sweep
 from tests.support import NOTE, step, wait_for
 from vm_gateway import client
 
@@ -20,7 +20,7 @@ pytestmark = [pytest.mark.desktop, pytest.mark.usefixtures("gateway")]
 
 
 def worked(attempt):
-    while work.do_next():
+    while Host.objects.update(seen=timezone.now()) and work.do_next():
         pass
     return Attempt.objects.get(id=attempt.id)
 
@@ -28,6 +28,7 @@ def worked(attempt):
 def swept_until_finished(attempt):
     def is_finished():
         sweep()
+        recover_from_dead_workers()
         return worked(attempt).state == State.FINISHED
 
     wait_for(is_finished)
@@ -56,7 +57,7 @@ def test_ending_twice_scores_once_and_leaves_nothing_behind(solved):
     assert (attempt.ending, attempt.score.value, Score.objects.count()) == ("done", 1, 1)
     assert [json.loads(line)["kind"] for line in attempt.event_log] == ["start", "end"]
     assert attempt.recording.size > 0
-    assert client.status(settings.GATEWAY.control) == {}
+    assert client.status(settings.GATEWAY.control).desktops == {}
     assert not list(settings.GATEWAY.spool.glob(f"{attempt.id}*"))
 
 
@@ -70,7 +71,7 @@ def test_a_failing_set_up_is_void(start):
     attempt = worked(start(config=[step("execute", command="false")]))
     assert (attempt.state, attempt.ending, attempt.score) == ("finished", "void", None)
     assert "config[0]" in attempt.cause
-    assert client.status(settings.GATEWAY.control) == {}
+    assert client.status(settings.GATEWAY.control).desktops == {}
 
 
 @pytest.mark.parametrize("victim", ["screen", "session", "gateway"])

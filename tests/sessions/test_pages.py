@@ -7,6 +7,8 @@ from sessions import claims
 from sessions.models import Attempt, Kind, Score, State
 from vm_gateway import tokens
 
+pytestmark = pytest.mark.storage
+
 MARKUP = "<img src=x onerror=alert(1)>"
 TASK_PAGE = "/tasks/os/file-invoice/"
 

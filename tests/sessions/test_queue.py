@@ -3,16 +3,18 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from sessions import claims, lifecycle, work
+from sessions import claims, hosts, lifecycle, work
 from sessions.models import Attempt, Ending, Kind, State
 from tests.support import definition
 from vm_gateway.errors import Refusal
+
+pytestmark = pytest.mark.storage
 
 
 def admit_all():
     admitted = []
     while attempt := work.next_pending():
-        assert claims.move(attempt, State.STARTING, claim=True)
+        assert claims.move(attempt, State.STARTING, claim=True, host="local")
         admitted.append(attempt.kind)
     return admitted
 
@@ -58,6 +60,7 @@ def test_an_unknown_metric_is_refused_before_any_attempt(start):
 def test_a_full_disk_stops_new_attempts(start, monkeypatch):
     start()
     monkeypatch.setattr("sessions.disk.MIN_FREE_BYTES", 2**62)
+    hosts.register({"sandbox": 4})
     assert work.next_pending() is None
     with pytest.raises(Refusal, match="Make room"):
         start()

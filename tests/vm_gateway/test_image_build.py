@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.support import wait_for
-from vm_gateway import images
+from vm_gateway import image_copy, images
 from vm_gateway.errors import Refusal
 
 # With no packages to fetch and no sudo to ask, the build reaches mmdebstrap at once.
@@ -61,3 +61,21 @@ def test_the_image_lists_its_digest_and_packages():
     assert len(image.digest) == 64
     assert {"libreoffice-calc", "vlc", "thunar", "pip:pyautogui"} <= image.packages.keys()
     assert image.packages["libreoffice-calc"].startswith("4:7.4")
+
+
+def test_an_exported_image_keeps_its_digest_on_another_host(tmp_path, monkeypatch):
+    small = images.current().model_copy(update={"folder": tmp_path / "small"})
+    small.root.mkdir(parents=True)
+    (small.root / "program").touch(0o751)
+    (small.folder / images.MANIFEST).write_text(small.model_dump_json())
+    file = tmp_path / "image.tar"
+    image_copy.pack(small, file)
+
+    monkeypatch.setenv("HUMANGAP_CACHE", str(tmp_path / "other"))
+    (tmp_path / "cut").write_bytes(file.read_bytes()[:2000])
+    with pytest.raises(Refusal, match="copy the file"):
+        image_copy.unpack(tmp_path / "cut")
+    assert images.finished() == []
+    assert image_copy.unpack(file) == image_copy.unpack(file) == images.current()
+    assert images.current().digest == small.digest
+    assert (images.current().root / "program").stat().st_mode & 0o777 == 0o751

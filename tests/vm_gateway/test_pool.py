@@ -2,12 +2,11 @@ import asyncio
 
 import pytest
 
+from vm_gateway import images
 from vm_gateway.backends.interface import Spec
-from vm_gateway.pool import Pool
+from vm_gateway.pool import Kind, Pool
 
 pytestmark = pytest.mark.desktop
-
-SMALL, LARGE = ("sandbox", Spec(800, 600)), ("sandbox", Spec(1024, 768))
 
 
 async def one_spare(pool, folder):
@@ -18,17 +17,20 @@ async def one_spare(pool, folder):
 
 
 def test_a_spare_is_handed_out_once_and_only_for_its_kind(tmp_path):
+    image = images.current().digest
+    small, large = (Kind("sandbox", image, Spec(*size)) for size in [(800, 600), (1024, 768)])
+
     async def test():
         pool = Pool(tmp_path, 1)
-        await pool.refill(SMALL)
+        await pool.refill(small)
         (spare,) = await one_spare(pool, tmp_path)
-        taken = [await pool.take(kind) for kind in (LARGE, SMALL, SMALL)]
+        taken = [await pool.take(kind) for kind in (large, small, small)]
         assert [fresh.folder == spare for fresh in taken] == [False, True, False]
         for fresh in taken:
             await fresh.discard()
 
-        await pool.refill(SMALL)
-        await pool.refill(LARGE)
+        await pool.refill(small)
+        await pool.refill(large)
         (spare,) = await one_spare(pool, tmp_path)
         await pool.close()
         assert list(tmp_path.iterdir()) == []

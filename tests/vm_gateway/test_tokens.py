@@ -20,6 +20,9 @@ def test_a_token_leads_only_to_its_own_attempt_and_role(tmp_path, monkeypatch):
     assert lookup(tokens.issue("another secret", Grant("one", "viewer"))) is None
     assert lookup(f"x{token}") is None
 
-    later = time.time() + tokens.LIFETIME_SECONDS + 2
+    now = time.time()
+    monkeypatch.setattr(time, "time", lambda: now - 2)  # this host's clock is behind the server's
+    assert lookup(token)
+    later = now + tokens.LIFETIME_SECONDS + 2
     monkeypatch.setattr(time, "time", lambda: later)
     assert lookup(token) is None

@@ -1,15 +1,19 @@
 """What the gateway needs of a back end."""
 
+import asyncio
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
+from vm_gateway import wire
+from vm_gateway.errors import DesktopFault
 from vm_gateway.images import Image
-from vm_gateway.wire import Stream
 
 Network = Literal["none", "internet"]
 
 DESKTOP_MEMORY_BYTES = 2**31
 DESKTOP_CORES = 2
+SESSION_SECONDS = 60
+GUEST = Path(__file__).parent.parent / "guest"
 
 
 class Spec(NamedTuple):
@@ -23,13 +27,13 @@ class Spec(NamedTuple):
 class Desktop(Protocol):
     """One running copy of an image. It ends with the process that started it."""
 
-    helper: Stream
+    helper: wire.Stream
     # For the attempt's conditions: the back end with its acceleration.
     kind: str
     # By how much every wait for it is longer than on real hardware.
     slowness: float
 
-    async def connect_screen(self) -> Stream:
+    async def connect_screen(self) -> wire.Stream:
         """Open a new connection to its RFB server, which asks for no password."""
 
     async def allow_sudo(self, allowed: bool) -> None:
@@ -55,3 +59,14 @@ class Backend(Protocol):
 
         `folder` is empty and private, and the caller deletes it after `stop`.
         """
+
+
+async def start_session(desktop: Desktop) -> None:
+    """Draw the panel and the desktop, unless they are drawn."""
+    seconds = SESSION_SECONDS * desktop.slowness
+    request = {"op": "run", "argv": ["desktop-session"], "seconds": seconds, "limit": 2**20}
+    desktop.helper[1].write(wire.pack(request))
+    reply, output = await asyncio.wait_for(wire.receive(desktop.helper[0]), 2 * seconds)
+    if reply.get("code") != 0:
+        cause = reply.get("refused") or output[-500:].decode(errors="replace")
+        raise DesktopFault(f"The desktop's session did not start: {cause}")

@@ -16,13 +16,12 @@ from pathlib import Path
 
 from vm_gateway import wire
 from vm_gateway.backends import seccomp
-from vm_gateway.backends.interface import DESKTOP_CORES, DESKTOP_MEMORY_BYTES, Spec
+from vm_gateway.backends.interface import DESKTOP_CORES, DESKTOP_MEMORY_BYTES, GUEST, Spec
 from vm_gateway.errors import DesktopFault
 from vm_gateway.guest import session
 from vm_gateway.images import Image
 from vm_gateway.proxy import Proxy
 
-GUEST = Path(__file__).parent.parent / "guest"
 START_SECONDS = 30
 HOME_BYTES = 2**30
 SCRATCH_BYTES = 2**29

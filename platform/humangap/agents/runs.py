@@ -1,16 +1,18 @@
 """Runs agents on tasks from the command line, and waits for the results."""
 
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
+from django.conf import settings
 from django.db.models import Q
 
 from humangap import doctor, embedded
 from humangap.agents import scripted
 from scoring.tasks import Task
-from sessions import lifecycle
+from sessions import hosts, lifecycle
 from sessions.models import Attempt, State
 from vm_gateway.errors import Refusal
 
@@ -32,18 +34,22 @@ def run(jobs: Sequence[Job], on_finish: Callable[[Attempt, bool], None]) -> list
     """
     if len(jobs) > lifecycle.MAX_UNFINISHED:
         raise Refusal(f"A run has at most {lifecycle.MAX_UNFINISHED} attempts. Split it.")
-    doctor.require([doctor.for_backend(name) for name in {job.backend for job in jobs}])
+    if not settings.MANY_HOSTS:
+        doctor.require([doctor.for_backend(name) for name in {job.backend for job in jobs}])
+    image = hosts.usual_image()
     for job in jobs:
-        lifecycle.refuse_unless_runnable(job.task, job.seed, job.backend)
+        lifecycle.refuse_unless_runnable(job.task, job.seed, job.backend, image)
         job.agent.script(job.task, job.seed)
     results: list[list[Attempt]] = [[] for _ in jobs]
     waiting: dict[UUID, list[Attempt]] = {}
+    stall = ""
     with embedded.workers() as keep_up:
         try:
             for job, result in zip(jobs, results, strict=True):
                 waiting[scripted.start(job.agent, job.task, job.seed, job.backend).id] = result
             while waiting:
                 keep_up()
+                stall = _say_if_stalled(jobs[0].backend, image.digest, stall)
                 _take_finished(waiting, on_finish)
                 time.sleep(POLL_SECONDS)
         finally:
@@ -51,6 +57,16 @@ def run(jobs: Sequence[Job], on_finish: Callable[[Attempt, bool], None]) -> list
             for attempt in Attempt.objects.unfinished().filter(ours).order_by("-created"):
                 lifecycle.stop(attempt, "The run was interrupted.")
     return results
+
+
+def _say_if_stalled(backend: str, image: str, said: str) -> str:
+    try:
+        hosts.offered(backend, image)
+    except Refusal as refusal:
+        if str(refusal) != said:
+            sys.stderr.write(f"{refusal} The run waits; Ctrl+C stops it.\n")
+        return str(refusal)
+    return ""
 
 
 def _take_finished(

@@ -3,7 +3,8 @@
 import argparse
 import fcntl
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,11 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from humangap import doctor
 from scoring import catalog as finder
 from scoring import downloads, needs
 from scoring.tasks import Task
-from sessions import catalog
-from vm_gateway import images
+from sessions import catalog, hosts
 from vm_gateway.backends import BACKENDS
 from vm_gateway.errors import Refusal
 
@@ -28,6 +29,7 @@ TASK_HELP = "an id, a category, a task file or a folder of them"
 
 
 class Command(BaseCommand):
+    needs_database = True
     requires_system_checks = ()
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback"),
@@ -35,7 +37,8 @@ class Command(BaseCommand):
     }
 
     def execute(self, *args: Any, **options: Any) -> Any:
-        migrate()
+        if self.needs_database:
+            migrate()
         return super().execute(*args, **options)
 
     def print_json(self, data: dict[str, Any]) -> None:
@@ -67,14 +70,25 @@ def progress_bar() -> Progress:
     return Progress(*columns, TimeElapsedColumn(), console=output, disable=not output.is_terminal)
 
 
+@contextmanager
+def _one_migration_at_a_time() -> Iterator[None]:
+    if connection.vendor == "sqlite":
+        with (settings.HOME / "migrate.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(hashtext('humangap migrations'))")
+        yield
+        cursor.execute("SELECT pg_advisory_unlock_all()")
+
+
 def migrate() -> None:
-    with (settings.HOME / "migrate.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    doctor.require([doctor.DATABASE])
+    with _one_migration_at_a_time():
         executor = MigrationExecutor(connection)
         if executor.loader.applied_migrations.keys() - executor.loader.disk_migrations.keys():
-            raise Refusal(
-                f"The data in {settings.HOME} is from a newer humangap. Upgrade this one."
-            )
+            raise Refusal("The database is from a newer humangap. Upgrade this one.")
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
 
@@ -113,5 +127,5 @@ def select_tasks(words: Sequence[str], cache: Path | None) -> list[Task]:
 
 def fetch_if_useful(task: Task, backend: str) -> Task:
     """Download a task's files, unless it could not run even with them."""
-    lacking = needs.needs(task, task.instance(0), images.latest(), backend)
+    lacking = needs.needs(task, task.instance(0), hosts.usual_image_or_none(), backend)
     return downloads.with_fetched(task) if needs.only_downloads(lacking) else task

@@ -7,12 +7,12 @@ import subprocess
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from vm_gateway.backends.interface import GUEST
 from vm_gateway.backends.vm.domain import GUEST_CODE
 from vm_gateway.errors import DesktopFault
 from vm_gateway.images import Image
 from vm_gateway.locks import try_lock
 
-GUEST = Path(__file__).parents[2] / "guest"
 # The image takes 1.6 GB of it. The rest is all that a guest can write.
 DISK_BYTES = 4 * 2**30
 

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from vm_gateway import wire
-from vm_gateway.backends.interface import DESKTOP_MEMORY_BYTES, Spec
+from vm_gateway.backends.interface import DESKTOP_MEMORY_BYTES, Spec, start_session
 from vm_gateway.backends.vm import acceleration, artefacts, domain, machine
 from vm_gateway.backends.vm.machine import Machine
 from vm_gateway.errors import DesktopFault
@@ -70,15 +70,10 @@ async def boot(image: Image, spec: Spec, folder: Path) -> Machine:
     await artefacts.run("qemu-img", "create", *overlay, str(artefacts.DISK_BYTES))
     async with _starting(image, spec, folder) as booted:
         await (booted.start_by_daemon(uri) if uri else booted.start_embedded(files, None))
-        seconds = START_SECONDS * booted.slowness
-        for request in (
-            {"op": "run", "argv": ["desktop-session"], "seconds": seconds, "limit": 2**20},
-            {"op": "settle", "calm": 1, "seconds": seconds},
-        ):
-            booted.helper[1].write(wire.pack(request))
-            reply, output = await wire.receive(booted.helper[0])
-            if reply not in ({"settled": True}, {"code": 0, "split": reply.get("split")}):
-                raise DesktopFault(f"The VM's session did not start: {reply} {output[-500:]!r}")
+        await start_session(booted)
+        rest = {"op": "settle", "calm": 1, "seconds": START_SECONDS * booted.slowness}
+        booted.helper[1].write(wire.pack(rest))
+        await wire.receive(booted.helper[0])
     return booted
 
 

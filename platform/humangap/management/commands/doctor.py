@@ -13,12 +13,13 @@ from vm_gateway.backends.vm import acceleration
 
 class Command(base.Command):
     help = "Say what is missing on this machine, and how to get it."
+    needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         base.add_json(parser)
 
     def handle(self, *, json: bool, **_: Any) -> None:
-        checks = doctor.FOR_DESKTOPS + doctor.FOR_PAGES + doctor.FOR_BUILDING
+        checks = [doctor.DATABASE, *doctor.for_host(), doctor.NOVNC, doctor.BUILDER]
         problems = {check.name: check.problem() for check in checks}
         if json:
             rows = [{"name": name, "ok": not it, "problem": it} for name, it in problems.items()]
@@ -27,9 +28,8 @@ class Command(base.Command):
             for name, problem in problems.items():
                 self.stdout.write(f"MISSING  {name}: {problem}" if problem else f"ok       {name}")
             self.stdout.write(f"\nData:     {settings.HOME}\nImages:   {images.images_folder()}")
-            self.stdout.write(
-                f"Desktops: at most {settings.DESKTOPS} at once, in {settings.BACKEND}"
-            )
+            most = settings.CAPACITY[settings.BACKEND]
+            self.stdout.write(f"Desktops: at most {most} at once, in {settings.BACKEND}")
             self.stdout.write(f"VMs:      {_vms()}")
         if any(problems.values()):
             sys.exit(1)

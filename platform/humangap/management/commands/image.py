@@ -1,15 +1,17 @@
 import subprocess
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from humangap.management import base
-from vm_gateway import image_build, images
+from vm_gateway import image_build, image_copy, images
 from vm_gateway.errors import Refusal
 from vm_gateway.images import Image
 
 
 class Command(base.Command):
-    help = "Build the desktop image, or show what is in it."
+    help = "Build the desktop image, show what is in it, or copy it to another host."
+    needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -17,11 +19,20 @@ class Command(base.Command):
         build.add_argument("--force", action="store_true", help="build anew, with today's packages")
         base.add_json(build)
         base.add_json(actions.add_parser("show", help="print its digest and package versions"))
+        for action, text in (("export", "write it to a file"), ("import", "add another host's")):
+            copy = actions.add_parser(action, help=text)
+            copy.add_argument("file", type=Path)
+            base.add_json(copy)
 
-    def handle(self, *, action: str, json: bool, force: bool = False, **_: Any) -> None:
-        image = images.current() if action == "show" else images.latest()
-        if not image or force:
-            image = self._build()
+    def handle(self, *, action: str, json: bool, **options: Any) -> None:
+        if action == "build":
+            image = (not options["force"] and images.latest()) or self._build()
+        elif action == "import":
+            image = image_copy.unpack(options["file"])
+        else:
+            image = images.current()
+        if action == "export":
+            image_copy.pack(image, options["file"])
         if json:
             self.print_json(image.model_dump(mode="json") | {"folder": str(image.folder)})
             return

@@ -1,4 +1,5 @@
 import contextlib
+import errno
 import http.client
 import socket
 import time
@@ -12,8 +13,6 @@ from django.contrib.auth.models import User
 from humangap import embedded
 from humangap.management import base
 from humangap.supervisor import READY_SECONDS, Supervisor
-from scoring.catalog import bundled
-from vm_gateway import client
 from vm_gateway.errors import Refusal
 
 DEFAULT_PORT = 8000
@@ -47,7 +46,8 @@ class Command(base.Command):
             _await_pages(host, port, parts)
             self.stdout.write(f"\nhumangap is ready. Open\n\n    {address}\n\nCtrl+C stops it.")
             self.stdout.flush()
-            client.warm(settings.GATEWAY.control, settings.BACKEND, bundled()[0].extras.spec)
+            if not settings.MANY_HOSTS:
+                embedded.warm_up()
             while True:
                 parts.keep_up()
                 time.sleep(0.2)
@@ -58,9 +58,9 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), backlog=1024)
     except OSError as error:
-        raise Refusal(
-            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another with --port."
-        ) from error
+        is_port = error.errno in (errno.EADDRINUSE, errno.EACCES)
+        remedy = "Choose another with --port" if is_port else "Give an address of this machine"
+        raise Refusal(f"Cannot listen on {host}:{port} ({error.strerror}). {remedy}.") from error
 
 
 def _await_pages(host: str, port: int, parts: Supervisor) -> None:

@@ -7,9 +7,8 @@ from humangap.management import base
 from humangap.management.commands import run
 from scoring.needs import needs
 from scoring.tasks import Task
-from sessions import catalog, lifecycle
+from sessions import catalog, hosts, lifecycle
 from sessions.models import Attempt
-from vm_gateway import images
 from vm_gateway.errors import Refusal
 
 SOUND_SCORES = {"reference": 1, "idle": 0}
@@ -54,7 +53,7 @@ class Command(base.Command):
         return imported
 
     def _list(self, tasks: list[Task], as_json: bool) -> None:
-        image = images.latest()
+        image = hosts.usual_image_or_none()
         rows: list[dict[str, Any]] = []
         for task in tasks:
             lacking = needs(task, task.instance(0), image, self.backend)
@@ -69,13 +68,13 @@ class Command(base.Command):
         self.print_table(["Task", "Category", "Runnable"], table)
 
     def _check(self, tasks: list[Task], seed: int, as_json: bool) -> None:
-        images.current()
+        image = hosts.usual_image()
         problems: dict[str, list[str]] = {task.hash: [] for task in tasks}
         jobs: list[tuple[Task, runs.Job]] = []
         for task in tasks:
             try:
                 whole = base.fetch_if_useful(task, self.backend)
-                lifecycle.refuse_unless_runnable(whole, seed, self.backend)
+                lifecycle.refuse_unless_runnable(whole, seed, self.backend, image)
                 whole.reference(whole.instance(seed))
             except Refusal as refusal:
                 problems[task.hash].append(str(refusal))

@@ -1,0 +1,55 @@
+"""The hosts page, for those who run the installation."""
+
+from importlib.metadata import version
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from sessions import hosts, placement
+from sessions.models import Attempt, Ending, Host, State
+from vm_gateway.errors import Refusal
+
+RECENT_FAULTS = 15
+
+
+def hosts_page(request: HttpRequest) -> HttpResponse:
+    if not request.user.is_superuser:
+        raise PermissionDenied
+    if request.method == "POST":
+        try:
+            hosts.drain(request.POST.get("name", ""), is_draining="drain" in request.POST)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+        return redirect("hosts")
+    listed, image = hosts.listed(), hosts.usual_image_or_none()
+    digest = image.digest if image else None
+    voids = Attempt.objects.filter(ending=Ending.VOID).exclude(host="").select_related("version")
+    context = {
+        "loads": placement.loads(listed),
+        "usual_image": digest,
+        "warnings": _warnings([host for host in listed if host.is_alive], digest),
+        "waiting": Attempt.objects.filter(state=State.QUEUED).count(),
+        "faults": voids.order_by("-created")[:RECENT_FAULTS],
+    }
+    return render(request, "hosts.html", context)
+
+
+def _warnings(alive: list[Host], usual_image: str | None) -> list[str]:
+    found = []
+    for host in alive:
+        found += [f"{host}: {each}" for each in (host.problem, host.pool_fault) if each]
+        if host.versions.get("humangap") != version("humangap"):
+            found.append(f"{host} runs another version of humangap than this server. Upgrade it.")
+        if usual_image not in [image["digest"] for image in host.images]:
+            found.append(
+                f"{host} lacks the image that new attempts use, so it stays idle. Copy it there "
+                "with “humangap image export” and “humangap image import”."
+            )
+    if len({host.versions["VMs"] for host in alive if "VMs" in host.versions}) > 1:
+        found.append(
+            "Some hosts have KVM and some emulate. Attempts on the one kind are not compared "
+            "with those on the other, so drain the hosts that emulate."
+        )
+    return found

@@ -1,0 +1,102 @@
+"""What hosts announce, and what follows from it: the images and back ends on offer."""
+
+from collections import Counter
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from sessions import disk
+from sessions.fields import storable
+from sessions.models import Host
+from vm_gateway import client, images
+from vm_gateway.errors import Refusal
+from vm_gateway.images import Summary
+
+ANNOUNCE_EVERY = timedelta(seconds=2)
+LISTED_FOR = timedelta(days=7)
+
+
+def register(capacity: dict[str, int], **details: Any) -> None:
+    """Make this machine known. One that was draining still is."""
+    details |= {"capacity": capacity, "seen": timezone.now(), "is_stopped": False}
+    Host.objects.update_or_create(name=settings.HOST_NAME, defaults=details | _state())
+
+
+def announce(status: client.Status, problem: str = "") -> None:
+    host = Host.objects.get(name=settings.HOST_NAME)
+    if timezone.now() - host.seen < ANNOUNCE_EVERY and problem == host.problem:
+        return
+    pool = {"spares": status.spares, "pool_fault": storable(status.pool_fault)}
+    news = {name: it for name, it in (_state(problem) | pool).items() if it != getattr(host, name)}
+    Host.objects.filter(name=host.name).update(seen=timezone.now(), **news)
+
+
+def sign_off() -> None:
+    Host.objects.filter(name=settings.HOST_NAME).update(is_stopped=True, spares=[])
+
+
+def listed() -> list[Host]:
+    return list(Host.objects.filter(seen__gt=timezone.now() - LISTED_FOR))
+
+
+def drain(name: str, *, is_draining: bool = True) -> None:
+    if not Host.objects.filter(name=storable(name)).update(is_draining=is_draining):
+        raise Refusal(f"There is no host {name!r}. `humangap hosts` lists them.")
+
+
+def usual_image() -> Summary:
+    """The image of today's recipe that the most desktops can run, and of those the newest."""
+    if not settings.MANY_HOSTS:
+        return images.current()
+    recipe, hosts = images.recipe_hash(), listed()
+    desktops: Counter[str] = Counter()
+    found: dict[str, Summary] = {}
+    for host in hosts:
+        for image in (Summary(**each) for each in host.images if each["recipe"] == recipe):
+            found[image.digest] = image
+            desktops[image.digest] += max(host.capacity.values(), default=0) * host.is_alive
+    if not found:
+        raise Refusal("No host has a desktop image for this version. Run `humangap join` on one.")
+    return max(found.values(), key=lambda image: (desktops[image.digest], image.built))
+
+
+def usual_image_or_none() -> Summary | None:
+    try:
+        return usual_image()
+    except Refusal:
+        return None
+
+
+def offered(backend: str, digest: str) -> Summary:
+    """That image, if some host would start it on that back end once it has room."""
+    hosts = listed()
+    for host in hosts:
+        if host.state == "ready" and host.offers(backend, digest):
+            return next(Summary(**each) for each in host.images if each["digest"] == digest)
+    causes = " ".join(_why_not(host, backend, digest) for host in hosts)
+    raise Refusal(f"No host can start a desktop now. {causes or 'Run `humangap join` on one.'}")
+
+
+def _why_not(host: Host, backend: str, digest: str) -> str:
+    if not host.is_alive:
+        return f"{host} is {host.state}: start it again."
+    if host.is_draining:
+        return f"{host} is draining: run `humangap hosts resume {host}`."
+    if host.problem:
+        return f"{host} says: {host.problem}"
+    if backend not in host.capacity:
+        return f"{host} cannot run the back end {backend}: run `humangap doctor` there."
+    return f"{host} lacks the image {digest[:12]}: run `humangap image import` there."
+
+
+def _state(problem: str = "") -> dict[str, Any]:
+    try:
+        found = images.finished()
+    except Refusal as refusal:
+        found, problem = [], str(refusal)
+    return {
+        "problem": storable(problem or disk.shortage() or ""),
+        "images": [it.model_dump(mode="json", include=set(Summary.model_fields)) for it in found],
+    }

@@ -1,0 +1,75 @@
+"""Which waiting attempt starts next, and on which host."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from fractions import Fraction
+from typing import NamedTuple
+
+from django.db.models import Count
+from django.utils import timezone
+
+from sessions import notify
+from sessions.models import WITH_DESKTOP, Attempt, Host, Kind, State
+
+# A host that has missed two announcements may be dead, and nobody should wait for it.
+RESPONSIVE_WITHIN = timedelta(seconds=6)
+
+
+class Start(NamedTuple):
+    attempt: Attempt
+    host: str
+
+
+@dataclass
+class Load:
+    """`share` is of the host's capacity, of which a VM takes more than a sandbox."""
+
+    host: Host
+    people: int = 0
+    agents: int = 0
+    share: Fraction = Fraction(0)
+
+    def has_room(self, backend: str, kind: str) -> bool:
+        """Agents get at most half of a host's desktops."""
+        capacity = self.host.capacity[backend]
+        is_agents_turn = self.agents < max(1, capacity // 2)
+        return self.share + Fraction(1, capacity) <= 1 and (kind == Kind.HUMAN or is_agents_turn)
+
+
+def loads(hosts: list[Host]) -> list[Load]:
+    busy = Attempt.objects.filter(state__in=WITH_DESKTOP).values_list("host", "backend", "kind")
+    found = {host.name: Load(host) for host in hosts}
+    for name, backend, kind, count in busy.annotate(Count("id")):
+        if load := found.get(name):
+            load.share += Fraction(count, load.host.capacity.get(backend, 1))
+            load.people += count * (kind == Kind.HUMAN)
+            load.agents += count * (kind != Kind.HUMAN)
+    return list(found.values())
+
+
+def next_start() -> Start | None:
+    """The first attempt for which some host has room, and the least loaded of those hosts."""
+    queued = Attempt.objects.filter(state=State.QUEUED)
+    wishes = list(queued.values("backend", "image", "kind").distinct())
+    if not wishes:
+        return None
+    responsive = Host.objects.filter(seen__gt=timezone.now() - RESPONSIVE_WITHIN)
+    ready = loads([host for host in responsive if host.state == "ready"])
+    choices: dict[Attempt, list[Load]] = {}
+    for wish in wishes:
+        fitting = [load for load in ready if load.host.offers(wish["backend"], wish["image"])]
+        fitting = [load for load in fitting if load.has_room(wish["backend"], wish["kind"])]
+        if fitting and (first := queued.filter(**wish).order_by("-priority", "created").first()):
+            choices[first] = fitting
+    if not choices:
+        return None
+    attempt = min(choices, key=lambda each: (-each.priority, each.created))
+    # A host that voids everything is always the least loaded, so a replacement avoids it.
+    suspect = attempt.replaces and attempt.replaces.host
+    best = min(choices[attempt], key=lambda load: (load.host.name == suspect, load.share))
+    return Start(attempt, best.host.name)
+
+
+def nudge_next() -> None:
+    if start := next_start():
+        notify.nudge(notify.WORK, start.host)

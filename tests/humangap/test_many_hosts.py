@@ -1,0 +1,162 @@
+"""A server and two hosts, each with its own data folder, on PostgreSQL, Redis and S3."""
+
+import contextlib
+import json
+import ssl
+
+import psutil
+import psycopg
+import pytest
+from playwright.sync_api import expect
+from websockets import InvalidHandshake
+from websockets.sync.client import connect
+
+from tests import servers
+from tests.humangap.conftest import Installation
+from tests.humangap.test_demo import await_desktop, begin, end
+from tests.support import NOTE, definition, step, wait_for, write_task
+from vm_gateway import tokens
+
+pytestmark = pytest.mark.desktop
+
+SECRET = "only for tests, and long enough to be taken"
+
+
+class Cluster:
+    def __init__(self, folder, stack):
+        self.folder, self.stack, self.processes = folder, stack, {}
+        self.postgresql = stack.enter_context(servers.postgresql())
+        self.redis = stack.enter_context(servers.redis())
+        self.shared = stack.enter_context(servers.s3()) | {
+            "HUMANGAP_DATABASE_URL": self.postgresql.url,
+            "HUMANGAP_REDIS_URL": self.redis.url,
+            "HUMANGAP_SECRET": SECRET,
+        }
+        # The server has no image, and starts no desktop.
+        self.server = self.machine("server", HUMANGAP_CACHE=str(folder / "empty"))
+        self.demo = stack.enter_context(self.server.demo())
+
+    def machine(self, name, **changes):
+        own = {"HUMANGAP_HOST_NAME": name, "HUMANGAP_DESKTOPS": "2", "HUMANGAP_SPARES": "0"}
+        return Installation(self.folder / name, **self.shared | own | changes)
+
+    def join(self, name):
+        arguments = "join", "--address", "127.0.0.1", "--port", "0"
+        running = self.machine(name).running(*arguments, until="has joined")
+        self.processes[name] = self.stack.enter_context(running)[0]
+
+    def rows(self, query):
+        with psycopg.connect(self.postgresql.url) as database:
+            return database.execute(query).fetchall()
+
+    def busy_hosts(self):
+        query = "SELECT host FROM attempts_attempt WHERE state = 'running' AND EXISTS"
+        query += " (SELECT FROM attempts_event WHERE attempt_id = attempts_attempt.id AND n > 1)"
+        return sorted(host for (host,) in self.rows(query))
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with contextlib.ExitStack() as stack:
+        cluster = Cluster(tmp_path_factory.mktemp("cluster"), stack)
+        cluster.join("a")
+        cluster.join("b")
+        yield cluster
+
+
+@pytest.fixture
+def demo(cluster):
+    return cluster.demo
+
+
+def test_a_browser_reaches_its_desktop_on_either_host(page):
+    for drained, working in ("ab", "ba"):
+        page.get_by_role("link", name="Hosts").click()
+        page.get_by_role("button", name=f"Drain {drained}").click()
+        begin(page, "File an invoice")
+        end(page, "Done").to_contain_text("Score 0")
+        expect(page.get_by_text(f"Host {working}", exact=True)).to_be_visible()
+        page.wait_for_function("() => document.querySelector('video').videoWidth === 1280")
+        page.get_by_role("link", name="Hosts").click()
+        page.get_by_role("button", name=f"Resume {drained}").click()
+
+
+def test_a_host_lets_in_only_tls_with_a_signed_token(page, cluster):
+    begin(page, "File an invoice")
+    attempt = page.url.split("/")[-2]
+    ((address, certificate),) = cluster.rows(
+        "SELECT address, certificate FROM attempts_host, attempts_attempt"
+        " WHERE name = host AND state = 'running'"
+    )
+    pinned = ssl.create_default_context(cadata=certificate)
+    pinned.check_hostname = False
+
+    def greeting(scheme, secret, **options):
+        token = tokens.issue(secret, tokens.Grant(attempt, "viewer"))
+        with connect(f"{scheme}://{address}/?token={token}", proxy=None, **options) as relay:
+            return relay.recv(30)
+
+    assert greeting("wss", SECRET, ssl=pinned) == b"RFB 003.008\n"
+    with pytest.raises(InvalidHandshake):
+        greeting("wss", "another secret", ssl=pinned)
+    with pytest.raises((InvalidHandshake, ConnectionError)):
+        greeting("ws", SECRET)
+    end(page, "Give up").to_be_visible()
+
+
+def test_an_attempt_outlasts_a_restart_of_postgresql_and_redis(page, cluster):
+    begin(page, "File an invoice")
+    for server in (cluster.postgresql, cluster.redis):
+        server.stop()
+        server.start()
+    page.reload()
+    await_desktop(page)
+    end(page, "Done").to_contain_text("Score 0")
+
+
+@pytest.mark.parametrize(
+    ("changes", "remedy"),
+    [
+        ({"HUMANGAP_SECRET": SECRET.upper()}, "HUMANGAP_SECRET is not the server's"),
+        ({"HUMANGAP_STORAGE": "s3://lab/other"}, "the same HUMANGAP_STORAGE"),
+        ({"HUMANGAP_STORAGE": ""}, "also needs HUMANGAP_STORAGE"),
+        ({"HUMANGAP_REDIS_URL": "redis://127.0.0.1:1"}, "needs a password"),
+        ({"HUMANGAP_DATABASE_URL": "mysql://me:hidden@127.0.0.1/x"}, "like postgresql://"),
+        ({"HUMANGAP_HOST_NAME": "a"}, "set HUMANGAP_HOST_NAME"),
+    ],
+)
+def test_a_machine_that_is_set_up_wrongly_does_not_join(cluster, changes, remedy):
+    said = cluster.machine("c", **changes).refusal("join", "--address", "127.0.0.1", "--port", "0")
+    assert (remedy in said, "hidden" in said) == (True, False)
+
+
+@pytest.mark.parametrize("name", ["HUMANGAP_DATABASE_URL", "HUMANGAP_REDIS_URL"])
+def test_a_wrong_password_is_named_and_not_repeated(cluster, name):
+    machine = cluster.machine("c", **{name: cluster.shared[name].replace("only", "hidden")})
+    said = machine.refusal("join", "--address", "127.0.0.1", "--port", "0")
+    assert (f"Check {name}" in said, "hidden" in said) == (True, False)
+
+
+def test_attempts_spread_over_two_hosts_and_outlast_the_loss_of_one(cluster, tmp_path):
+    task = write_task(tmp_path, definition(config=[step("write_file", files={NOTE: "hello\n"})]))
+    (tmp_path / "script").write_text("pyautogui.press('a')\ntime.sleep(4)")
+    arguments = "run", task, "--agent", f"script:{tmp_path}/script", "--repeats", "4", "--json"
+    with cluster.server.spawn(*arguments) as run:
+        wait_for(lambda: cluster.busy_hosts() == ["a", "b"])
+        processes = psutil.Process(cluster.processes["b"].pid).children(recursive=True)
+        cluster.processes["b"].kill()
+        attempts = json.loads(run.communicate()[0])["attempts"]
+
+    (lost,) = [each for each in attempts if each["ending"] == "void"]
+    assert lost["cause"] == "Its host, b, went silent."
+    assert [each["score"] for each in attempts if each is not lost] == [1] * 4
+    assert [each["replaces"] for each in attempts if each["replaces"]] == [lost["id"]]
+    assert not psutil.wait_procs(processes, 10)[1]
+    states = {host["name"]: host["state"] for host in cluster.server.json("hosts")["hosts"]}
+    assert states == {"a": "ready", "b": "silent"}
+
+    cluster.join("b")
+    stored = f"SELECT FROM attempts_attempt WHERE id = '{lost['id']}' AND recording <> ''"
+    wait_for(lambda: cluster.rows(stored))
+    spool = cluster.folder / "b" / "running"
+    wait_for(lambda: list(spool.rglob("*")) == [spool / "desktops"])
