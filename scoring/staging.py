@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from scoring.commands import BrokenCommand, Command
-from scoring.evidence import Evidence
+from scoring.evidence import Evidence, Item, key
 from scoring.getters import Sources
 from scoring.instances import Instance
 from scoring.steps import SETTLE_SECONDS, Launch, Open, Stage, StepFailed
@@ -66,6 +66,15 @@ def collect(task: Task, instance: Instance, desktop: RemoteDesktop) -> tuple[Evi
         except BrokenCommand as error:
             raise TaskFault(f"The getter {getter.type} failed: {error}") from error
     return evidence, [note.replace("\0", "") for note in stage.notes]
+
+
+def collect_nothing(task: Task, instance: Instance, _: RemoteDesktop) -> tuple[Evidence, list[str]]:
+    """For a stand-in desktop, which has no apps and no files."""
+    missing = {
+        key(getter): Item(getter=getter.type, label=getter.label, missing="it was a stand-in")
+        for getter in instance.getters
+    }
+    return Evidence(items=missing), ["A stand-in took the desktop's place, for a rehearsal."]
 
 
 def _uses_sudo(parts: Iterable[object]) -> bool:

@@ -35,8 +35,8 @@ def take_in(attempt: Attempt) -> None:
         Event.objects.bulk_create(rows, ignore_conflicts=True)
         notify.changed(attempt)
     if new:
-        attempt.log_position = new[-1][1]
-        attempt.save(update_fields=["log_position"])
+        attempt.last_event_seconds, attempt.log_position = new[-1][0].t, new[-1][1]
+        attempt.save(update_fields=["last_event_seconds", "log_position"])
 
 
 def store(attempt: Attempt) -> None:
@@ -52,26 +52,28 @@ def store(attempt: Attempt) -> None:
     except (OSError, FFmpegError) as error:  # the score does not depend on it
         attempt.notes.append(f"The recording could not be stored: {error}")
         attempt.save(update_fields=["notes"])
-    discard(attempt)
+    discard(str(attempt.id))
 
 
 def store_leftovers() -> None:
     """Store the files of attempts that were finished elsewhere, while this host was silent."""
-    left = Attempt.objects.here().filter(id__in=settings.GATEWAY.spooled(), state=State.FINISHED)
-    for attempt in left:
+    spooled = set(settings.GATEWAY.spooled())
+    known = Attempt.objects.filter(id__in=spooled)
+    for erased in spooled - {str(each) for each in known.values_list("id", flat=True)}:
+        discard(erased)
+    for attempt in known.here().filter(state=State.FINISHED, is_erased=False):
         try:
             with contextlib.suppress(DesktopFault):
                 attempt.desktop.close()
             store(attempt)
         except (OSError, ValueError) as error:
             logger.warning("The files of the attempt %s were not stored: %s", attempt.id, error)
-        attempt.steps = len(timeline.entries(attempt))
-        attempt.save(update_fields=["steps"])
+        known.filter(id=attempt.id).update(**timeline.totals(attempt))
 
 
-def discard(attempt: Attempt) -> None:
-    settings.GATEWAY.recording(str(attempt.id)).unlink(missing_ok=True)
-    settings.GATEWAY.event_log(str(attempt.id)).unlink(missing_ok=True)
+def discard(attempt_id: str) -> None:
+    settings.GATEWAY.recording(attempt_id).unlink(missing_ok=True)
+    settings.GATEWAY.event_log(attempt_id).unlink(missing_ok=True)
 
 
 def _keep(attempt: Attempt, field: str, source: Path, name: str) -> None:

@@ -5,21 +5,23 @@ import hashlib
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-
-def name(checksum: str) -> str:
-    return f"blobs/{checksum[:2]}/{checksum}"
+SHARED = "blobs"
 
 
-def put(content: bytes) -> None:
-    path = name(hashlib.sha256(content).hexdigest())
+def name(checksum: str, folder: str = SHARED) -> str:
+    return f"{folder}/{checksum}"
+
+
+def put(content: bytes, folder: str = SHARED) -> None:
+    path = name(hashlib.sha256(content).hexdigest(), folder)
     # A shorter one was cut off by a crash.
     if not default_storage.exists(path) or default_storage.size(path) != len(content):
         default_storage.save(path, ContentFile(content))
 
 
-def get(checksum: str) -> bytes:
-    with default_storage.open(name(checksum)) as file:
+def get(checksum: str, folder: str = SHARED) -> bytes:
+    with default_storage.open(name(checksum, folder)) as file:
         content: bytes = file.read()
     if hashlib.sha256(content).hexdigest() != checksum:
-        raise OSError(f"The stored file {name(checksum)} is damaged.")
+        raise OSError(f"The stored file {name(checksum, folder)} is damaged.")
     return content

@@ -17,7 +17,9 @@ class StatusConsumer(JsonWebsocketConsumer):
     def connect(self) -> None:
         self.attempt_id = self.scope["url_route"]["kwargs"]["attempt_id"]
         self.steps_sent = 0
-        if not Attempt.objects.visible_to(self.scope["user"]).filter(id=self.attempt_id).exists():
+        attempts, user = Attempt.objects.filter(id=self.attempt_id), self.scope["user"]
+        self.is_actor = any(each.is_actor(user, self.scope["session"]) for each in attempts)
+        if not (self.is_actor or attempts.visible_to(user).exists()):
             self.close()
             return
         self.groups = [notify.group(self.attempt_id)]
@@ -29,11 +31,13 @@ class StatusConsumer(JsonWebsocketConsumer):
         self.close()  # pages only listen
 
     def changed(self, _message: dict[str, Any]) -> None:
-        attempt = Attempt.objects.get(id=self.attempt_id)
+        if not (attempt := Attempt.objects.filter(id=self.attempt_id).first()):  # it was erased
+            self.send_json({"state": State.FINISHED})
+            return
         status: dict[str, Any] = {"state": attempt.state, "label": attempt.get_state_display()}
         if attempt.state == State.RUNNING and attempt.deadline:
             status["seconds_left"] = (attempt.deadline - timezone.now()).total_seconds()
-        if attempt.may_watch and not attempt.is_actor(self.scope["user"]):
+        if attempt.may_watch and not self.is_actor:
             # The last step is sent again, since a person may still be typing it.
             first, steps = max(0, self.steps_sent - 1), timeline.entries(attempt)
             status |= {"first_step": first, "steps": [asdict(step) for step in steps[first:]]}

@@ -27,11 +27,12 @@ def event_log(request: HttpRequest, attempt_id: UUID) -> HttpResponseBase:
 
 
 def evidence(request: HttpRequest, attempt_id: UUID, key: str) -> HttpResponseBase:
-    item = visible_attempt(request, attempt_id).stored_evidence().items.get(key)
+    attempt = visible_attempt(request, attempt_id)
+    item = attempt.stored_evidence().items.get(key)
     if not item or not item.file:
         raise Http404
     name = re.sub(r"[^\w. -]", "_", PurePosixPath(item.label).name)
-    return _download(request, blobs.name(item.file), name)
+    return _download(request, blobs.name(item.file, attempt.folder_of(item.file)), name)
 
 
 def _download(request: HttpRequest, stored: str | None, name: str) -> HttpResponseBase:

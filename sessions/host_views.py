@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from sessions import hosts, placement
-from sessions.models import Attempt, Ending, Host, State
+from sessions.models import Attempt, Ending, Host, State, Team
 from vm_gateway.errors import Refusal
 
 RECENT_FAULTS = 15
@@ -25,12 +25,13 @@ def hosts_page(request: HttpRequest) -> HttpResponse:
         return redirect("hosts")
     listed, image = hosts.listed(), hosts.usual_image_or_none()
     digest = image.digest if image else None
-    voids = Attempt.objects.filter(ending=Ending.VOID).exclude(host="").select_related("version")
+    voids = Attempt.objects.filter(ending=Ending.VOID).exclude(host="").exclude(is_erased=True)
     context = {
         "loads": placement.loads(listed),
         "usual_image": digest,
         "warnings": _warnings([host for host in listed if host.is_alive], digest),
         "waiting": Attempt.objects.filter(state=State.QUEUED).count(),
+        "reserved": sum(Team.objects.values_list("reserved_desktops", flat=True)),
         "faults": voids.order_by("-created")[:RECENT_FAULTS],
     }
     return render(request, "hosts.html", context)

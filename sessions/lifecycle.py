@@ -1,4 +1,4 @@
-"""Start, end and void: what pages, commands and agents may ask of an attempt.
+"""Start, begin, end and void: what pages, commands and agents may ask of an attempt.
 
 Each only writes the row. `sessions.work` does the rest, in a worker.
 """
@@ -19,7 +19,8 @@ from scoring.staging import TaskFault
 from scoring.tasks import Task
 from sessions import claims, disk, hosts, notify, placement
 from sessions.fields import storable
-from sessions.models import Attempt, Ending, Kind, Purpose, State, TaskVersion
+from sessions.models import Attempt, Ending, Kind, Purpose, State, TaskVersion, Team
+from vm_gateway.backends import STAND_IN
 from vm_gateway.errors import DesktopFault, Refusal
 from vm_gateway.images import Summary
 
@@ -38,10 +39,15 @@ class Terms:
     kind: str
     actor: str
     owner: User | None = None
+    team: Team | None = None
+    briefing: str = ""
     driver: dict[str, Any] = field(default_factory=dict)
     purpose: str = Purpose.STUDY
     backend: str = field(default_factory=lambda: settings.BACKEND)
     image: str = field(default_factory=lambda: hosts.usual_image().digest)
+    time_limit: int | None = None  # by default the task's
+    grace_seconds: int | None = None
+    idle_seconds: int | None = None
     may_watch: bool = True
     may_share: bool = False
     may_train: bool = False
@@ -52,8 +58,10 @@ def refuse_unless_runnable(task: Task, seed: int, backend: str, image: Summary) 
         raise Refusal(f"The task {task.id} is not runnable. It needs {'; '.join(lacking)}.")
 
 
-def start(task: Task, seed: int, terms: Terms) -> Attempt:
-    refuse_unless_runnable(task, seed, terms.backend, hosts.offered(terms.backend, terms.image))
+def start(task: Task, seed: int, terms: Terms, replaces: Attempt | None = None) -> Attempt:
+    image = hosts.offered(terms.backend, terms.image)
+    if terms.backend != STAND_IN:
+        refuse_unless_runnable(task, seed, terms.backend, image)
     if Attempt.objects.unfinished().count() >= MAX_UNFINISHED:
         raise Refusal(f"{MAX_UNFINISHED} attempts are waiting already. Let some of them finish.")
     if problem := disk.shortage():
@@ -61,12 +69,18 @@ def start(task: Task, seed: int, terms: Terms) -> Attempt:
     attempt = Attempt.objects.create(
         version=TaskVersion.store(task),
         seed=task.instance(seed).seed,
-        time_limit=task.extras.time_limit,
+        replaces=replaces,
         priority=PERSON_FIRST if terms.kind == Kind.HUMAN else 0,
-        **vars(terms),
+        **vars(terms) | {"time_limit": terms.time_limit or task.extras.time_limit},
     )
     transaction.on_commit(placement.nudge_next)
     return attempt
+
+
+def begin(attempt: Attempt) -> None:
+    """A person whose desktop is ready starts the clock."""
+    if attempt.state == State.READY and claims.move(attempt, State.BEGINNING):
+        notify.nudge(notify.WORK, attempt.host)
 
 
 def end(attempt: Attempt, ending: str) -> bool:
@@ -128,6 +142,6 @@ def _replace(attempt: Attempt) -> None:
     if replacements >= MAX_REPLACEMENTS:
         versions.update(paused_because=attempt.cause)
     elif versions.filter(paused_because="").exists():
-        kept = ["version", "seed", "time_limit", "priority", *(each.name for each in fields(Terms))]
+        kept = ["version", "seed", "priority", *(each.name for each in fields(Terms))]
         Attempt.objects.create(replaces=attempt, **{name: getattr(attempt, name) for name in kept})
         transaction.on_commit(placement.nudge_next)

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 from fractions import Fraction
 from typing import NamedTuple
+from uuid import UUID
 
 from django.db.models import Count
 from django.utils import timezone
 
 from sessions import notify
-from sessions.models import WITH_DESKTOP, Attempt, Host, Kind, State
+from sessions.models import WITH_DESKTOP, Attempt, AttemptQuerySet, Host, Kind, State, Team
+from vm_gateway.backends import STAND_IN
 
 # A host that has missed two announcements may be dead, and nobody should wait for it.
 RESPONSIVE_WITHIN = timedelta(seconds=6)
@@ -29,15 +31,17 @@ class Load:
     agents: int = 0
     share: Fraction = Fraction(0)
 
+    def free(self, backend: str) -> int:
+        return max(0, int((1 - self.share) * self.host.capacity.get(backend, 0)))
+
     def has_room(self, backend: str, kind: str) -> bool:
         """Agents get at most half of a host's desktops."""
-        capacity = self.host.capacity[backend]
-        is_agents_turn = self.agents < max(1, capacity // 2)
-        return self.share + Fraction(1, capacity) <= 1 and (kind == Kind.HUMAN or is_agents_turn)
+        is_agents_turn = self.agents < max(1, self.host.capacity[backend] // 2)
+        return self.free(backend) > 0 and (kind == Kind.HUMAN or is_agents_turn)
 
 
 def loads(hosts: list[Host]) -> list[Load]:
-    busy = Attempt.objects.filter(state__in=WITH_DESKTOP).values_list("host", "backend", "kind")
+    busy = _busy().values_list("host", "backend", "kind")
     found = {host.name: Load(host) for host in hosts}
     for name, backend, kind, count in busy.annotate(Count("id")):
         if load := found.get(name):
@@ -50,15 +54,20 @@ def loads(hosts: list[Host]) -> list[Load]:
 def next_start() -> Start | None:
     """The first attempt for which some host has room, and the least loaded of those hosts."""
     queued = Attempt.objects.filter(state=State.QUEUED)
-    wishes = list(queued.values("backend", "image", "kind").distinct())
+    wishes = list(queued.values("backend", "image", "kind", "team").distinct())
     if not wishes:
         return None
     responsive = Host.objects.filter(seen__gt=timezone.now() - RESPONSIVE_WITHIN)
     ready = loads([host for host in responsive if host.state == "ready"])
+    kept = _kept_free()
     choices: dict[Attempt, list[Load]] = {}
     for wish in wishes:
         fitting = [load for load in ready if load.host.offers(wish["backend"], wish["image"])]
-        fitting = [load for load in fitting if load.has_room(wish["backend"], wish["kind"])]
+        if wish["backend"] != STAND_IN:
+            is_theirs = wish["kind"] == Kind.HUMAN and wish["team"] in kept
+            free = sum(load.free(wish["backend"]) for load in fitting)
+            fitting = fitting if is_theirs or free > sum(kept.values()) else []
+            fitting = [load for load in fitting if load.has_room(wish["backend"], wish["kind"])]
         if fitting and (first := queued.filter(**wish).order_by("-priority", "created").first()):
             choices[first] = fitting
     if not choices:
@@ -73,3 +82,18 @@ def next_start() -> Start | None:
 def nudge_next() -> None:
     if start := next_start():
         notify.nudge(notify.WORK, start.host)
+
+
+def _kept_free() -> dict[UUID, int]:
+    """For each team, the desktops that it has reserved and is not using."""
+    reserved = dict(
+        Team.objects.exclude(reserved_desktops=0).values_list("id", "reserved_desktops")
+    )
+    in_use = _busy().filter(kind=Kind.HUMAN, team__in=reserved).values_list("team")
+    for team, count in in_use.annotate(Count("id")):
+        reserved[team] -= count
+    return {team: count for team, count in reserved.items() if count > 0}
+
+
+def _busy() -> AttemptQuerySet:
+    return Attempt.objects.filter(state__in=WITH_DESKTOP).exclude(backend=STAND_IN)

@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from sessions import archive, claims, hosts, lifecycle, notify, work
+from sessions import archive, claims, erasure, hosts, lifecycle, notify, presence, work
 from sessions.models import SILENT_AFTER, WITH_DESKTOP, Attempt, Ending, Host, Kind, State
 from vm_gateway import client
 from vm_gateway.errors import DesktopFault
@@ -26,13 +26,15 @@ BENEFIT_OF_DOUBT_SECONDS = 8
 
 def start_on_host() -> None:
     repeat(sweep, 0.5)
-    repeat(_once_steady(recover_from_dead_workers), 1)
+    repeat(once_steady(recover_from_dead_workers), 1)
+    repeat(once_steady(presence.end_absent_and_idle), 1)
     repeat(archive.store_leftovers, 3)
     start_anywhere()
 
 
 def start_anywhere() -> None:
-    repeat(_once_steady(give_up_on_lost_hosts), 1)
+    repeat(once_steady(give_up_on_lost_hosts), 1)
+    repeat(erasure.delete_erased, 2)
 
 
 def repeat(job: Callable[[], None], seconds: float) -> None:
@@ -50,7 +52,7 @@ def repeat(job: Callable[[], None], seconds: float) -> None:
 
 def sweep() -> None:
     # Read before the gateway is asked: an attempt that was running by then must have a desktop.
-    running = list(Attempt.objects.here().filter(state=State.RUNNING))
+    running = list(Attempt.objects.here().filter(state__in=[State.READY, State.RUNNING]))
     try:
         status, problem = client.status(settings.GATEWAY.control), ""
     except DesktopFault as fault:
@@ -90,7 +92,7 @@ def give_up_on_lost_hosts() -> None:
                 work.score(attempt)
 
 
-def _once_steady(job: Callable[[], None]) -> Callable[[], None]:
+def once_steady(job: Callable[[], None]) -> Callable[[], None]:
     """For a job that takes silence for death: it waits until the database has answered a while."""
     since = last = -math.inf
 
@@ -119,7 +121,7 @@ def _look_after(attempt: Attempt, fault: str | None) -> None:
         else:
             notify.nudge(notify.DRIVE, attempt.host, str(attempt.id))
     elif is_overdue:
-        lifecycle.end(attempt, Ending.LIMIT)
+        presence.end_unless_lost(attempt, Ending.LIMIT)
 
 
 def _close_orphans(desktops: set[str]) -> None:

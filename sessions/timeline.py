@@ -38,6 +38,12 @@ def entries(attempt: Attempt) -> list[Entry]:
     return [Entry(event.t, "", event.text) for event in logged if isinstance(event, events.Step)]
 
 
+def totals(attempt: Attempt) -> dict[str, int]:
+    """What the attempt's row keeps of its log. Each connection begins and ends with a `control`."""
+    connections = (attempt.events.filter(kind="control").count() + 1) // 2
+    return {"steps": len(entries(attempt)), "disconnections": max(0, connections - 1)}
+
+
 def group(logged: Iterable[events.Event]) -> list[Entry]:
     grouper = _Grouper()
     for event in logged:

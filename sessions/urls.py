@@ -1,7 +1,7 @@
 from channels.auth import AuthMiddlewareStack
 from django.urls import path
 
-from sessions import consumers, downloads, host_views, passthrough, views
+from sessions import consumers, downloads, heartbeat, host_views, passthrough, views
 
 urlpatterns = [
     path("hosts/", host_views.hosts_page, name="hosts"),
@@ -19,6 +19,10 @@ urlpatterns = [
 websocket_urlpatterns = [
     path(
         "attempts/<uuid:attempt_id>/status", AuthMiddlewareStack(consumers.StatusConsumer.as_asgi())
+    ),
+    path(
+        "attempts/<uuid:attempt_id>/heartbeat",
+        AuthMiddlewareStack(heartbeat.HeartbeatConsumer.as_asgi()),
     ),
     path("attempts/<uuid:attempt_id>/screen", passthrough.screen),  # type: ignore[arg-type]
 ]

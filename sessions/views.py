@@ -4,17 +4,19 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from scoring.tasks import Task
-from sessions import lifecycle, timeline
+from sessions import lifecycle, presence, timeline
+from sessions.fields import storable
 from sessions.models import Attempt, AttemptQuerySet, Ending, Kind, Purpose, State, TaskVersion
 from vm_gateway import tokens
 from vm_gateway.errors import Refusal
@@ -28,6 +30,7 @@ FILTERS = {
     "actor": "actor",
     "ending": "ending",
     "host": "host",
+    "purpose": "purpose",
 }
 
 
@@ -40,13 +43,24 @@ def visible_attempt(request: HttpRequest, attempt_id: UUID) -> Attempt:
     return get_object_or_404(Attempt.objects.visible_to(request.user), id=attempt_id)
 
 
+def of_chosen_study(request: HttpRequest, attempts: AttemptQuerySet) -> AttemptQuerySet:
+    """A study and its team have one id."""
+    if not (study := request.GET.get("study")):
+        return attempts
+    try:
+        return attempts.filter(team=UUID(study))
+    except ValueError as error:
+        raise Http404 from error
+
+
 def attempt_list(request: HttpRequest) -> HttpResponse:
     chosen = {name: value for name in FILTERS if (value := request.GET.get(name))}
-    attempts = listed(request).filter(**{FILTERS[name]: value for name, value in chosen.items()})
-    if "counted" in request.GET:
-        attempts = attempts.counted().exclude(score=None)
+    attempts = of_chosen_study(request, listed(request))
     if agent := request.GET.get("paired_with"):
         attempts = attempts.paired_with(agent)
+    attempts = attempts.filter(**{FILTERS[name]: value for name, value in chosen.items()})
+    if "counted" in request.GET:
+        attempts = attempts.counted().exclude(score=None)
     categories = TaskVersion.objects.order_by("category").values_list("category", flat=True)
     context = {
         "page": Paginator(attempts, PAGE_SIZE).get_page(request.GET.get("page")),
@@ -64,7 +78,8 @@ def attempt_page(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
     context = {
         "attempt": attempt,
         "instruction": attempt.instance.file.instruction,
-        "is_actor": attempt.is_actor(request.user),
+        "is_actor": attempt.is_actor(request.user, request.session),
+        "may_stop": attempt.may_be_stopped_by(request.user),
     }
     if attempt.state != State.FINISHED:
         return render(request, "attempts/running.html", context)
@@ -78,14 +93,18 @@ def attempt_page(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
     return render(request, "attempts/replay.html", context)
 
 
+@login_not_required
 @require_POST
 def token(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
-    attempt = visible_attempt(request, attempt_id)
-    is_actor = attempt.is_actor(request.user)
-    if not (is_actor or attempt.may_watch):
+    attempt = get_object_or_404(Attempt, id=attempt_id)
+    is_actor = attempt.is_actor(request.user, request.session)
+    if not (is_actor or visible_attempt(request, attempt_id).may_watch):
         raise PermissionDenied
     if attempt.state != State.RUNNING:
         return JsonResponse({"error": "The attempt is not running."}, status=409)
+    tab = storable(request.POST.get("tab", ""))[:40]
+    if is_actor and not presence.claim(attempt, tab, take_over="take_over" in request.POST):
+        return JsonResponse({"error": "The desktop is open in another tab."}, status=423)
     grant = tokens.Grant(str(attempt.id), "actor" if is_actor else "viewer")
     return JsonResponse({"token": tokens.issue(settings.SECRET_KEY, grant)})
 
@@ -93,7 +112,7 @@ def token(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
 @require_POST
 def end(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
     attempt = visible_attempt(request, attempt_id)
-    if not attempt.is_actor(request.user):
+    if not attempt.is_actor(request.user, request.session):
         raise PermissionDenied
     if (ending := request.POST.get("ending", "")) not in ACTORS_ENDINGS:
         return HttpResponseBadRequest(f"The ending is one of: {', '.join(ACTORS_ENDINGS)}.")
@@ -104,7 +123,9 @@ def end(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
 @require_POST
 def stop(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
     attempt = visible_attempt(request, attempt_id)
-    if not attempt.is_actor(request.user):
+    if not attempt.may_be_stopped_by(request.user):
+        raise PermissionDenied
+    if not attempt.is_actor(request.user, request.session):
         lifecycle.stop(attempt, f"It was stopped by {request.user}.")
     elif attempt.state in (State.QUEUED, State.STARTING):  # later, it would be a free second try
         lifecycle.void(attempt, "It was cancelled before it began.")

@@ -10,6 +10,7 @@ from django.utils import timezone
 from scoring import judging, staging
 from sessions import archive, blobs, claims, lifecycle, notify, placement, timeline
 from sessions.models import Attempt, Ending, Host, Kind, Score, State, TaskVersion
+from vm_gateway.backends import STAND_IN
 from vm_gateway.client import is_listening
 from vm_gateway.errors import DesktopFault
 
@@ -33,16 +34,19 @@ def do_next() -> bool:
         if state == State.STARTING:
             placement.nudge_next()
             _start_desktop(attempt)
+        elif state == State.BEGINNING:
+            _begin(attempt)
         elif state == State.JUDGING or _collect(attempt):
             score(attempt)
     return True
 
 
 def next_pending() -> Attempt | None:
-    """Endings come first, since they free desktops."""
-    ended = Attempt.objects.here().filter(lease_until=None, state__in=[State.ENDED, State.JUDGING])
-    if attempt := ended.order_by("-priority", "created").first():
-        return attempt
+    """First a person who has pressed Start, and then endings, since they free desktops."""
+    unclaimed = Attempt.objects.here().filter(lease_until=None).order_by("-priority", "created")
+    for states in ([State.BEGINNING], [State.ENDED, State.JUDGING]):
+        if attempt := unclaimed.filter(state__in=states).first():
+            return attempt
     start = placement.next_start()
     return start.attempt if start and start.host == settings.HOST_NAME else None
 
@@ -58,9 +62,9 @@ def score(attempt: Attempt) -> None:
             judgement = _judge(attempt)
         if not judgement:
             return
-    steps = len(timeline.entries(attempt))
+    closing: dict[str, Any] = {"finished": timezone.now(), **timeline.totals(attempt)}
     with transaction.atomic():
-        if claims.move(attempt, State.FINISHED, finished=timezone.now(), steps=steps) and judgement:
+        if claims.move(attempt, State.FINISHED, **closing) and judgement:
             attempt.score = Score.objects.create(
                 attempt=attempt,
                 evaluator=judgement.evaluator,
@@ -72,17 +76,27 @@ def score(attempt: Attempt) -> None:
 
 
 def _start_desktop(attempt: Attempt) -> None:
-    desktop, by_browser = attempt.desktop, attempt.kind == Kind.HUMAN
     with lifecycle.void_on_fault(attempt, "Starting the desktop"):
-        task, instance = attempt.version.task, attempt.instance
+        task, instance, desktop = attempt.version.task, attempt.instance, attempt.desktop
         backend = desktop.open(attempt.backend, attempt.image, task.extras.spec)
-        notes = staging.set_up(task, instance, desktop)
+        notes = [] if backend == STAND_IN else staging.set_up(task, instance, desktop)
         conditions = task.conditions(instance, attempt.image, backend)
-        began = desktop.begin(attempt.time_limit, by_browser=by_browser)
-        met: dict[str, Any] = {"conditions": conditions, "notes": notes}
-        if not claims.move(attempt, State.RUNNING, began=began, **met):  # called off meanwhile
+        met: dict[str, Any] = {"conditions": conditions, "notes": notes, "prepared": timezone.now()}
+        if attempt.grace_seconds:
+            claims.move(attempt, State.READY, **met)
+        elif claims.move(attempt, State.BEGINNING, claim=True, **met):
+            _begin(attempt)
+
+
+def _begin(attempt: Attempt) -> None:
+    with lifecycle.void_on_fault(attempt, "Starting the clock"):
+        by_browser, instruction = attempt.kind == Kind.HUMAN, attempt.instance.file.instruction
+        began = attempt.desktop.begin(
+            attempt.time_limit, by_browser=by_browser, copyable=instruction
+        )
+        if not claims.move(attempt, State.RUNNING, began=began):  # called off meanwhile
             _close_desktop(attempt)
-            archive.discard(attempt)
+            archive.discard(str(attempt.id))
         elif not by_browser:
             notify.nudge(notify.DRIVE, attempt.host, str(attempt.id))
 
@@ -90,9 +104,10 @@ def _start_desktop(attempt: Attempt) -> None:
 def _collect(attempt: Attempt) -> bool:
     with lifecycle.void_on_fault(attempt, "Collecting the evidence"):
         seconds = attempt.desktop.cut()
-        evidence, notes = staging.collect(attempt.version.task, attempt.instance, attempt.desktop)
-        for content in evidence.files.values():
-            blobs.put(content)
+        collect = staging.collect_nothing if attempt.backend == STAND_IN else staging.collect
+        evidence, notes = collect(attempt.version.task, attempt.instance, attempt.desktop)
+        for checksum, content in evidence.files.items():
+            blobs.put(content, attempt.folder_of(checksum))
         collected = {"evidence": evidence.model_dump_json(), "notes": attempt.notes + notes}
         return claims.move(attempt, State.JUDGING, claim=True, seconds=seconds, **collected)
     return False
@@ -100,9 +115,8 @@ def _collect(attempt: Attempt) -> bool:
 
 def _judge(attempt: Attempt) -> judging.Judgement:
     evidence = attempt.stored_evidence()
-    evidence.files = {
-        each.file: blobs.get(each.file) for each in evidence.items.values() if each.file
-    }
+    for checksum in filter(None, (each.file for each in evidence.items.values())):
+        evidence.files[checksum] = blobs.get(checksum, attempt.folder_of(checksum))
     impossible = attempt.ending == Ending.IMPOSSIBLE
     return judging.judge(
         attempt.version.task, attempt.instance, evidence, said_impossible=impossible

@@ -11,6 +11,7 @@ await draw();
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
 chart.on("plotly_click", ({ points }) => {
   const [category] = points[0].customdata;
-  const query = new URLSearchParams(category === "overall" ? {} : { category });
+  const query = new URLSearchParams(location.search);
+  if (category !== "overall") query.set("category", category);
   location.href = `${chart.dataset.attempts}?${query}`;
 });

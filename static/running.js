@@ -1,21 +1,20 @@
-// The page of an unfinished attempt: its state from the server, and its desktop through noVNC.
-import RFB from "./novnc/core/rfb.js";
+// The page of an unfinished attempt: its state from the server, and its desktop.
+import { Desktop, socketUrl } from "./desktop.js";
+import { keepReporting } from "./heartbeat.js";
+import { setUpTools } from "./tools.js";
 
 const RETRY_MS = 1000;
-const UNREACHABLE = "The server cannot be reached. Trying again…";
+const LOST = "The connection was interrupted. Nothing on the desktop is lost. Reconnecting…";
 
 const attempt = document.querySelector("#attempt");
 const curtain = document.querySelector("#curtain");
 const reconnect = curtain.querySelector("button");
 const isActor = attempt.dataset.role === "actor";
+const mayWatch = attempt.dataset.role !== "none";
+const desktop = new Desktop(document.querySelector("#screen"), attempt.dataset.url, isActor);
 
-let desktop = null;
-let wantsDesktop = true;
 let deadline = null;
-
-function socketUrl(path) {
-  return `${location.origin.replace("http", "ws")}${attempt.dataset.url}${path}`;
-}
+let statusSocket = null;
 
 function clock(seconds) {
   return `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
@@ -51,71 +50,46 @@ function showSteps(first, steps) {
   list.scrollTop = list.scrollHeight;
 }
 
-async function fetchToken() {
-  const csrf = document.querySelector("[name=csrfmiddlewaretoken]").value;
-  const request = { method: "POST", headers: { "X-CSRFToken": csrf }, redirect: "error" };
-  const response = await fetch(`${attempt.dataset.url}token`, request).catch(() => null);
-  return response?.ok ? (await response.json()).token : null;
-}
-
-async function connectDesktop() {
-  wantsDesktop = false;
-  showCurtain("Connecting to the desktop…");
-  const token = await fetchToken();
-  if (!token) return desktopLost();
-  desktop = new RFB(document.querySelector("#screen"), socketUrl(`screen?token=${token}`));
-  desktop.viewOnly = !isActor;
-  desktop.scaleViewport = true;
-  desktop.background = "none";
-  desktop.qualityLevel = 9;
-  desktop.addEventListener("connect", () => {
-    curtain.hidden = true;
-    if (isActor) desktop.focus();
-  });
-  desktop.addEventListener("disconnect", desktopLost);
-}
-
-// An actor reconnects by hand, or two tabs would take the desktop from each other for ever.
-function desktopLost() {
-  desktop = null;
-  if (attempt.dataset.state === "unknown") return showCurtain(UNREACHABLE);
-  if (attempt.dataset.state !== "running") return;
-  showCurtain("The desktop was disconnected, or opened in another tab.", { offerReconnect: true });
-}
-
 function update(status) {
+  const isNew = attempt.dataset.state !== status.state || deadline === null;
   attempt.dataset.state = status.state;
-  if (status.state === "finished") return location.reload();
   if (status.steps) showSteps(status.first_step, status.steps);
-  if (status.state !== "running") return showCurtain(`${status.label}…`);
+  if (status.state !== "running") {
+    desktop.close();
+    desktop.isConnected = false;
+    return status.state === "finished" ? location.replace(location.pathname) : showCurtain(`${status.label}…`);
+  }
   deadline = performance.now() + status.seconds_left * 1000;
   showTimeLeft();
-  if (wantsDesktop && !desktop) connectDesktop();
-  wantsDesktop = false;
+  if (!mayWatch) return showCurtain("This person has not agreed to be watched live.");
+  if (isNew) showCurtain("Connecting to the desktop…");
+  desktop.open();
 }
 
 function followStatus() {
-  const socket = new WebSocket(socketUrl("status"));
+  statusSocket?.close();
+  const socket = (statusSocket = new WebSocket(socketUrl(`${attempt.dataset.url}status`)));
   socket.addEventListener("message", (message) => update(JSON.parse(message.data)));
   socket.addEventListener("close", () => {
-    wantsDesktop = true;
-    attempt.dataset.state = "unknown";
-    if (!desktop) showCurtain(UNREACHABLE);
-    setTimeout(followStatus, RETRY_MS);
+    if (socket !== statusSocket) return;
+    if (!desktop.isConnected) showCurtain(LOST);
+    setTimeout(() => socket === statusSocket && followStatus(), RETRY_MS);
   });
 }
 
-// The desktop takes every other key, Tab included.
-function switchFocus(event) {
-  if (!(isActor && desktop && event.ctrlKey && event.altKey && event.key === "Enter")) return;
-  event.preventDefault();
-  event.stopPropagation();
-  if (event.target.tagName !== "CANVAS") return desktop.focus();
-  window.dispatchEvent(new Event("blur")); // makes noVNC let go of Ctrl and Alt
-  attempt.querySelector("button").focus();
+desktop.addEventListener("connected", () => {
+  curtain.hidden = true;
+  if (isActor) desktop.rfb.focus();
+});
+desktop.addEventListener("lost", () => showCurtain(LOST));
+desktop.addEventListener("taken", () => showCurtain("The desktop is open in another tab.", { offerReconnect: true }));
+reconnect.addEventListener("click", () => {
+  showCurtain("Connecting to the desktop…");
+  desktop.open({ takeOver: true });
+});
+if (isActor) {
+  setUpTools(desktop, attempt);
+  keepReporting(desktop, followStatus);
 }
-
-document.addEventListener("keydown", switchFocus, { capture: true });
-reconnect.addEventListener("click", connectDesktop);
 setInterval(showTimeLeft, 250);
 followStatus();

@@ -103,9 +103,12 @@ class RemoteDesktop:
     def allow_sudo(self, allowed: bool) -> None:
         self._call("sudo", GRACE_SECONDS * self.slowness, allowed=allowed)
 
-    def begin(self, time_limit: float, *, by_browser: bool) -> datetime:
-        """Start the clock, the log and the recording, and let the actor in."""
-        reply, _ = self._call("begin", seconds=time_limit, by_browser=by_browser)
+    def begin(self, time_limit: float, *, by_browser: bool, copyable: str = "") -> datetime:
+        """Start the clock, the log and the recording, and let the actor in.
+
+        Only parts of `copyable` can be put on the desktop's clipboard.
+        """
+        reply, _ = self._call("begin", seconds=time_limit, by_browser=by_browser, copyable=copyable)
         return datetime.fromisoformat(reply["began"])
 
     def act(self, text: str, actions: list[Action]) -> bool:

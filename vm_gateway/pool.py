@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vm_gateway import images
-from vm_gateway.backends import BACKENDS
+from vm_gateway.backends import RUNNABLE, STAND_IN
 from vm_gateway.backends.interface import Desktop, Spec, start_session
 from vm_gateway.errors import DesktopFault, Refusal
 
@@ -61,6 +61,8 @@ class Pool:
         return await self._start(kind)
 
     async def refill(self, kind: Kind) -> None:
+        if kind.backend == STAND_IN:
+            return
         stale = next((each for each in self._spares if each[0] != kind), None)
         if stale and len(self._spares) >= self._size:
             self._spares.remove(stale)
@@ -89,7 +91,7 @@ class Pool:
         folder.mkdir(mode=0o700)
         async with contextlib.AsyncExitStack() as on_failure:
             on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
-            desktop = await BACKENDS[kind.backend].start(image, kind.spec, folder)
+            desktop = await RUNNABLE[kind.backend].start(image, kind.spec, folder)
             on_failure.push_async_callback(desktop.stop)
             await start_session(desktop)
             on_failure.pop_all()

@@ -47,6 +47,10 @@ class PointerInput:
 class ClipboardInput:
     text: str
 
+    def is_part_of(self, whole: str) -> bool:
+        """A browser shows, and so copies, white space in its own way."""
+        return " ".join(self.text.split()) in " ".join(whole.split())
+
     def encode(self) -> bytes:
         return struct.pack(">BxxxI", 6, len(self.text)) + self.text.encode("latin-1")
 

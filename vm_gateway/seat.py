@@ -7,14 +7,13 @@ import time
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 
-from vm_gateway import actions, doors, events, wire
-from vm_gateway.backends import BACKENDS
+from vm_gateway import actions, doors, events, rfb, wire
+from vm_gateway.backends import RUNNABLE
 from vm_gateway.controls import Controls
 from vm_gateway.errors import DesktopFault
 from vm_gateway.paths import GatewayPaths
 from vm_gateway.pool import Fresh, Kind
 from vm_gateway.recording import Recorder
-from vm_gateway.rfb import ProtocolError
 from vm_gateway.screen import Screen
 from vm_gateway.tokens import Role
 
@@ -102,15 +101,15 @@ class Seat:
         async with asyncio.timeout(SCREEN_SECONDS * self.slowness):
             return await self.screen.png()
 
-    async def begin(self, time_limit: float, *, by_browser: bool) -> datetime:
+    async def begin(self, time_limit: float, copyable: str, *, by_browser: bool) -> datetime:
         async with self._cutting, asyncio.timeout(SCREEN_SECONDS * self.slowness):
             self._check_health()
             if self._log or self._is_cut:
                 raise DesktopFault("The attempt cannot begin again.")
             await self.screen.refresh()
             began, (width, height) = datetime.now(UTC), self.screen.size
-            self._time_limit = time_limit
-            self._actor_had_root = self._has_sudo and BACKENDS[self.kind.backend].gives_root
+            self._time_limit, self._copyable = time_limit, copyable
+            self._actor_had_root = self._has_sudo and RUNNABLE[self.kind.backend].gives_root
             self._log = events.EventLog(self._paths.event_log(self.attempt))
             recording = self._paths.recording(self.attempt)
             self._recorder = Recorder(recording, self.screen, self._log.clock)
@@ -200,7 +199,7 @@ class Seat:
                 with contextlib.suppress(EOFError, ConnectionError):
                     await self.screen.follow()
                 await self.screen.connect(await self._desktop.connect_screen())
-        except (OSError, EOFError, ProtocolError):
+        except (OSError, EOFError, rfb.ProtocolError):
             await self._lose("The desktop's screen was lost.")
 
     async def _open_door(self, role: Role, serve: Door) -> None:
@@ -228,10 +227,15 @@ class Seat:
         assert self._log
         self._release_control()
         self._holder = browser[1]
-        self._controls = self._new_controls(desktop[1].write)
+        controls = self._controls = self._new_controls(desktop[1].write)
+
+        def feed(message: rfb.Input) -> None:
+            if not isinstance(message, rfb.ClipboardInput) or message.is_part_of(self._copyable):
+                controls.feed(message)
+
         self._log.append(events.Control(held=True))
         try:
-            await doors.relay(browser, desktop, self._controls.feed)
+            await doors.relay(browser, desktop, feed)
         finally:
             if self._holder is browser[1]:
                 self._release_control()

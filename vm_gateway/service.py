@@ -114,7 +114,9 @@ class Gateway:
 
     async def _begin(self, request: Message, _: bytes) -> Frame:
         seat = self._seat(request)
-        began = await seat.begin(request["seconds"], by_browser=request["by_browser"])
+        began = await seat.begin(
+            request["seconds"], request["copyable"], by_browser=request["by_browser"]
+        )
         await self._pool.refill(seat.kind)  # not earlier, when it would slow the set-up
         return {"began": began.isoformat()}, b""
 

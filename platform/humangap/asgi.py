@@ -8,8 +8,12 @@ pages = get_asgi_application()
 
 # These import models, which needs Django set up.
 from humangap.security import SameOriginOnly, SmallBodiesOnly  # noqa: E402
-from sessions.urls import websocket_urlpatterns  # noqa: E402
+from humangap.studies import urls as studies  # noqa: E402
+from humangap.turns import InTurns  # noqa: E402
+from sessions import urls as attempts  # noqa: E402
+
+sockets = URLRouter([*attempts.websocket_urlpatterns, *studies.websocket_urlpatterns])
 
 application = ProtocolTypeRouter(
-    {"http": SmallBodiesOnly(pages), "websocket": SameOriginOnly(URLRouter(websocket_urlpatterns))}
+    {"http": SmallBodiesOnly(InTurns(pages)), "websocket": SameOriginOnly(sockets)}
 )

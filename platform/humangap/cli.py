@@ -25,6 +25,8 @@ People and AI agents attempt the same desktop tasks; see the gap.
   image            Build, show, export or import the desktop image
   tasks            List, check or import tasks
   run              Let an agent attempt tasks
+  study            Create a crowd study from a file, or list the studies
+  rehearse         Send simulated participants through a pilot of a study
   score            Score files against a task, without a desktop
   report           Print the gap between people and agents
 """

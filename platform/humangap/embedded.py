@@ -33,12 +33,15 @@ def server(listener: socket.socket, demo_token: str = "") -> Iterator[Supervisor
     web = _python_part("web", str(listener.fileno()))
     web.inherits, web.environment = (listener.fileno(),), {"HUMANGAP_DEMO_TOKEN": demo_token}
     with ExitStack() as stack:
-        stack.enter_context(_only_one("pages" if settings.MANY_HOSTS else "server"))
+        stack.enter_context(_only_one("pages"))
+        host, port = listener.getsockname()[:2]
+        (settings.HOME / "address").write_text(f"http://{host}:{port}")
         if settings.MANY_HOSTS:
             supervisor = Supervisor(settings.HOME / "logs")
             stack.callback(supervisor.stop)
             supervisor.start(web)
         else:
+            stack.enter_context(_only_one("server"))
             websockify = _python_part("websockify")
             websockify.socket = settings.GATEWAY.relay
             supervisor = stack.enter_context(_host(web, websockify, spares=home.spares()))
@@ -78,6 +81,12 @@ def workers() -> Iterator[Callable[[], None]]:
                 yield supervisor.keep_up
             finally:
                 _serve_other_commands(commands, supervisor)
+
+
+def running_address() -> str | None:
+    """Of this machine's web server."""
+    with _lock_file("pages") as lock:
+        return None if try_lock(lock) else (settings.HOME / "address").read_text()
 
 
 def warm_up() -> None:

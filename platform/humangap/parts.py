@@ -44,9 +44,11 @@ def web(listener: str) -> None:
     )
     config.load()
 
+    from humangap.studies import upkeep
     from sessions import sweep
 
     sweep.start_anywhere()
+    upkeep.start()
     uvicorn.Server(config).run([socket.socket(fileno=int(listener))])
 
 

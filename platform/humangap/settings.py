@@ -18,6 +18,7 @@ CAPACITY = home.capacity()
 MANY_HOSTS = services.many_hosts()
 HOST_NAME = services.host_name()
 PUBLIC_URL = home.public_url()
+PROLIFIC_URL = home.setting("HUMANGAP_PROLIFIC_URL").rstrip("/") or "https://api.prolific.com"
 DEMO_TOKEN = os.environ.get("HUMANGAP_DEMO_TOKEN", "")  # set by `demo`, anew for each start
 
 SECRET_KEY = home.secret_key()
@@ -34,6 +35,7 @@ INSTALLED_APPS = [
     "humangap",
     "humangap.agents",
     "humangap.reports",
+    "humangap.studies",
     "sessions",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -45,13 +47,14 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "humangap.security.content_security_policy",
-    "humangap.security.no_nul_in_addresses",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    # It is synchronous, and as the last it spares each of the others two changes of thread.
+    "humangap.security.no_nul_in_addresses",
 ]
 ROOT_URLCONF = "humangap.urls"
 TEMPLATES = [
@@ -64,7 +67,11 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["django.templatetags.static", "sessions.templatetags.wording"],
+            "builtins": [
+                "django.templatetags.static",
+                "sessions.templatetags.wording",
+                "humangap.studies.templatetags.money",
+            ],
         },
     }
 ]
@@ -77,6 +84,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 
 DATABASES = {"default": services.database()}
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000  # a study's form has one for each task
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False

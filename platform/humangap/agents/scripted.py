@@ -1,8 +1,9 @@
 """The controls and `script:FILE`: agents that play fixed steps without looking at the screen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 from django.contrib.auth.models import User
 
@@ -70,17 +71,16 @@ def _distinct_name(agent: Agent, task: Task, seed: int) -> str:
     return next(name for name in names if name not in taken)
 
 
+def terms(agent: Agent, **others: Any) -> lifecycle.Terms:
+    if agent.text is None:
+        return lifecycle.Terms(Kind.CONTROL, agent.name, purpose=Purpose.CHECK, **others)
+    return lifecycle.Terms(Kind.AGENT, agent.name, driver={"script": agent.text}, **others)
+
+
 def start(
     agent: Agent, task: Task, seed: int, backend: str, *, owner: User | None = None
 ) -> Attempt:
     agent.script(task, seed)  # a refusal should come before a desktop does
-    is_control = agent.text is None
-    terms = lifecycle.Terms(
-        kind=Kind.CONTROL if is_control else Kind.AGENT,
-        actor=agent.name if is_control else _distinct_name(agent, task, seed),
-        owner=owner,
-        driver={} if is_control else {"script": agent.text},
-        purpose=Purpose.CHECK if is_control else Purpose.STUDY,
-        backend=backend,
-    )
-    return lifecycle.start(task, seed, terms)
+    if agent.text is not None:
+        agent = replace(agent, name=_distinct_name(agent, task, seed))
+    return lifecycle.start(task, seed, terms(agent, owner=owner, backend=backend))

@@ -17,7 +17,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from humangap import doctor
+from humangap import doctor, embedded
 from scoring import catalog as finder
 from scoring import downloads, needs
 from scoring.tasks import Task
@@ -53,6 +53,12 @@ class Command(BaseCommand):
         output = console()
         output.width = output.width if output.is_terminal else 1000  # a line a row, for grep
         output.print(table)
+
+
+def origin() -> str:
+    """Where the pages are, or will most likely be."""
+    public = settings.PUBLIC_URL and settings.PUBLIC_URL.geturl().rstrip("/")
+    return public or embedded.running_address() or "http://127.0.0.1:8000"
 
 
 def console(*, stderr: bool = False) -> Console:

@@ -8,6 +8,7 @@ from django.template.loader import render_to_string
 
 from humangap.management import base
 from humangap.reports import chart, report
+from humangap.studies.lookup import find_study
 from scoring.statistics import Gap
 from sessions.models import Attempt
 from sessions.templatetags.wording import percent, points
@@ -21,10 +22,14 @@ class Command(base.Command):
         parser.add_argument(
             "--html", type=Path, metavar="FILE", help="also write a page that opens offline"
         )
+        parser.add_argument("--study", metavar="ID", help="count only that study's attempts")
         base.add_json(parser)
 
-    def handle(self, *, html: Path | None, json: bool, **_: Any) -> None:
-        found = report.build(Attempt.objects.all())
+    def handle(self, *, html: Path | None, study: str | None, json: bool, **_: Any) -> None:
+        attempts = (
+            Attempt.objects.filter(team=find_study(study).pk) if study else Attempt.objects.all()
+        )
+        found = report.build(attempts)
         if html:
             _write_page(found, html)
         if json:

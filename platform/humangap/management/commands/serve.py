@@ -43,7 +43,7 @@ class Command(base.Command):
         elif settings.PUBLIC_URL:
             address = settings.PUBLIC_URL.geturl()
         with contextlib.suppress(KeyboardInterrupt), embedded.server(listener, demo_token) as parts:
-            _await_pages(host, port, parts)
+            await_pages(host, port, parts)
             self.stdout.write(f"\nhumangap is ready. Open\n\n    {address}\n\nCtrl+C stops it.")
             self.stdout.flush()
             if not settings.MANY_HOSTS:
@@ -63,7 +63,7 @@ def listen(host: str, port: int) -> socket.socket:
         raise Refusal(f"Cannot listen on {host}:{port} ({error.strerror}). {remedy}.") from error
 
 
-def _await_pages(host: str, port: int, parts: Supervisor) -> None:
+def await_pages(host: str, port: int, parts: Supervisor) -> None:
     deadline = time.monotonic() + READY_SECONDS
     while time.monotonic() < deadline:
         parts.keep_up()

@@ -1,99 +1,26 @@
-import json
 import uuid
 from datetime import datetime, timedelta
 from functools import cached_property
+from statistics import median
 from typing import Self
 
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser, User
+from django.contrib.sessions.backends.base import SessionBase
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
-from django.utils import timezone
 
 from scoring.evidence import Evidence
 from scoring.instances import Instance
-from scoring.tasks import Task
 from sessions import blobs
 from sessions.fields import JSONText
+from sessions.models.tasks import TaskVersion
+from sessions.models.teams import Member, Team
 from vm_gateway.client import RemoteDesktop
 
-SILENT_AFTER = timedelta(seconds=20)
-
-
-class Host(models.Model):
-    """A machine with a gateway and workers, as it last announced itself."""
-
-    name = models.CharField(max_length=100, primary_key=True)
-    is_draining = models.BooleanField(default=False)
-
-    # Announced at its start.
-    capacity = JSONText(default=dict)  # attempts at once, if all use that back end
-    versions = JSONText(default=dict)
-    address = models.CharField(max_length=300, blank=True)  # empty on a single machine
-    certificate = models.TextField(blank=True)
-
-    # Announced while it runs.
-    seen = models.DateTimeField()
-    is_stopped = models.BooleanField(default=False)
-    problem = models.TextField(blank=True)
-    images = JSONText(default=list)
-    spares = JSONText(default=list)
-    pool_fault = models.TextField(blank=True)
-
-    class Meta:
-        ordering = ("name",)
-
-    def __str__(self) -> str:
-        return self.name
-
-    @property
-    def is_alive(self) -> bool:
-        return not self.is_stopped and timezone.now() - self.seen < SILENT_AFTER
-
-    @property
-    def state(self) -> str:
-        """Only a host that is `ready` gets new attempts."""
-        if not self.is_alive:
-            return "stopped" if self.is_stopped else "silent"
-        return "draining" if self.is_draining else "faulty" if self.problem else "ready"
-
-    def offers(self, backend: str, image: str) -> bool:
-        return backend in self.capacity and any(each["digest"] == image for each in self.images)
-
-
-class TaskVersion(models.Model):
-    """A task as it was when it was attempted or imported. Its content never changes."""
-
-    hash = models.CharField(max_length=64, primary_key=True)
-    task_id = models.CharField(max_length=100, db_index=True)
-    category = models.CharField(max_length=100)
-    title = models.CharField(max_length=200)
-    definition = models.TextField()
-    files = JSONText()
-    created = models.DateTimeField(auto_now_add=True)
-    imported = models.DateTimeField(null=True)
-    paused_because = models.TextField(blank=True)
-
-    def __str__(self) -> str:
-        return f"{self.task_id} ({self.hash[:8]})"
-
-    @classmethod
-    def store(cls, task: Task) -> Self:
-        for content in task.files.values():
-            blobs.put(content)
-        content_fields = {
-            "task_id": task.id,
-            "category": task.category,
-            "title": task.title,
-            "definition": json.dumps(task.definition),
-            "files": task.checksums,
-        }
-        return cls.objects.get_or_create(hash=task.hash, defaults=content_fields)[0]
-
-    @cached_property
-    def task(self) -> Task:
-        files = {name: blobs.get(checksum) for name, checksum in self.files.items()}
-        return Task(json.loads(self.definition), self.category, files, f"The task {self.task_id}")
+# The key under which a browser's session lists the participants that it acts for.
+ACTORS = "actors"
 
 
 class Kind(models.TextChoices):
@@ -115,6 +42,8 @@ class Purpose(models.TextChoices):
 class State(models.TextChoices):
     QUEUED = "queued", "Waiting for a free desktop"
     STARTING = "starting", "Starting the desktop"
+    READY = "ready", "Ready to start"
+    BEGINNING = "beginning", "Starting"
     RUNNING = "running", "Running"
     ENDED = "ended", "Checking the result"
     COLLECTING = "collecting", "Checking the result"
@@ -131,23 +60,27 @@ class Ending(models.TextChoices):
     VOID = "void", "Void"
 
 
-WITH_DESKTOP = (State.STARTING, State.RUNNING, State.ENDED, State.COLLECTING, State.JUDGING)
+WITH_DESKTOP = tuple(state for state in State if state not in (State.QUEUED, State.FINISHED))
 
 
 class AttemptQuerySet(models.QuerySet["Attempt"]):
     def visible_to(self, user: User | AnonymousUser) -> Self:
+        """A team's attempts are hidden from everyone else, superusers included."""
         if not isinstance(user, User):
             return self.none()
-        return self if user.is_superuser else self.filter(owner=user)
+        in_team = Q(team__in=Member.objects.filter(user=user).values("team"))
+        loose = Q(team=None) if user.is_superuser else Q(team=None, owner=user)
+        return self.filter(in_team | loose, is_erased=False)
 
     def counted(self) -> Self:
         """Those that reports count, voids included."""
         sides = [Kind.HUMAN, Kind.AGENT]
-        return self.filter(state=State.FINISHED, purpose=Purpose.STUDY, kind__in=sides)
+        finished = self.filter(state=State.FINISHED, excluded="", is_erased=False)
+        return finished.filter(purpose=Purpose.STUDY, kind__in=sides)
 
     def paired_with(self, agent: str) -> Self:
         """Those under conditions that both people and this agent have a score for."""
-        alike = Attempt.objects.counted().filter(
+        alike = self.counted().filter(
             conditions=models.OuterRef("conditions"),
             score__evaluator=models.OuterRef("score__evaluator"),
         )
@@ -172,15 +105,20 @@ class Attempt(models.Model):
     actor = models.CharField(max_length=200)
     driver = JSONText(default=dict)  # what the agent's loop needs; not read here
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
+    team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="attempts")
+    briefing = models.TextField(blank=True)
     purpose = models.CharField(max_length=10, choices=Purpose)
     priority = models.SmallIntegerField()
     backend = models.CharField(max_length=20)
     image = models.CharField(max_length=64, blank=True)
     time_limit = models.PositiveIntegerField()
+    # Set for a person who starts the clock themselves, and whose presence is followed.
+    grace_seconds = models.PositiveIntegerField(null=True)
+    idle_seconds = models.PositiveIntegerField(null=True)
     may_watch = models.BooleanField()
     may_share = models.BooleanField()
     may_train = models.BooleanField()
-    replaces = models.OneToOneField("self", models.PROTECT, null=True, related_name="replacement")
+    replaces = models.OneToOneField("self", models.SET_NULL, null=True, related_name="replacement")
 
     # Its course. Every change of state or of claimant raises `generation`.
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
@@ -189,8 +127,10 @@ class Attempt(models.Model):
     lapsed_leases = models.PositiveSmallIntegerField(default=0)
     host = models.CharField(max_length=255, blank=True)
     conditions = models.CharField(max_length=64, blank=True)
+    prepared = models.DateTimeField(null=True)
     began = models.DateTimeField(null=True)
     log_position = models.PositiveBigIntegerField(default=0)
+    last_event_seconds = models.FloatField(default=0)
 
     # Its result.
     ending = models.CharField(max_length=10, choices=Ending, blank=True)
@@ -200,9 +140,14 @@ class Attempt(models.Model):
     score = models.OneToOneField("Score", models.SET_NULL, null=True, related_name="+")
     seconds = models.FloatField(null=True)
     steps = models.PositiveIntegerField(default=0)
+    disconnections = models.PositiveIntegerField(default=0)
     event_log = models.FileField(blank=True)
     recording = models.FileField(blank=True)
     finished = models.DateTimeField(null=True)
+    excluded = models.CharField(max_length=200, blank=True)  # why reports leave it out
+    is_erased = models.BooleanField(
+        default=False, db_index=True
+    )  # the row goes once it has finished
 
     objects = AttemptQuerySet.as_manager()
 
@@ -225,12 +170,46 @@ class Attempt(models.Model):
     def deadline(self) -> datetime | None:
         return self.began + timedelta(seconds=self.time_limit) if self.began else None
 
-    def is_actor(self, user: User | AnonymousUser) -> bool:
-        return self.kind == Kind.HUMAN and user.pk is not None and self.owner_id == user.pk
+    def is_actor(self, user: User | AnonymousUser, session: SessionBase) -> bool:
+        """A researcher is known by their account, and a participant by their session."""
+        is_known = (
+            self.owner_id == user.pk if self.owner_id else self.actor in session.get(ACTORS, ())
+        )
+        return self.kind == Kind.HUMAN and is_known
+
+    def may_be_stopped_by(self, user: User | AnonymousUser) -> bool:
+        """Of those who see it."""
+        owners = Member.objects.filter(team=self.team_id, is_owner=True)
+        return not self.team_id or owners.filter(user=user.pk).exists()
+
+    def folder_of(self, checksum: str) -> str:
+        """Evidence is not shared between attempts, so that erasing one leaves nothing."""
+        return blobs.SHARED if checksum in self.version.files.values() else f"attempts/{self.id}"
 
     def stored_evidence(self) -> Evidence:
         """Without the content of its files."""
         return Evidence.model_validate_json(self.evidence) if self.evidence else Evidence()
+
+
+class Presence(models.Model):
+    """What a person's browser has said of its connection to the desktop."""
+
+    attempt = models.OneToOneField(Attempt, models.CASCADE, related_name="presence")
+    tab = models.CharField(max_length=40, blank=True)  # the one that has the desktop
+    seen = models.DateTimeField(null=True)
+    has_left = models.BooleanField(default=False)  # the page was closed, and not cut off
+    round_trips_ms = JSONText(default=list)
+    viewport = models.CharField(max_length=20, blank=True)
+    scale = models.FloatField(null=True)
+    pixel_ratio = models.FloatField(null=True)
+    unfocused_seconds = models.FloatField(default=0)
+
+    def __str__(self) -> str:
+        return str(self.attempt_id)
+
+    @property
+    def round_trip_ms(self) -> int | None:
+        return round(median(self.round_trips_ms)) if self.round_trips_ms else None
 
 
 class Event(models.Model):

@@ -1,0 +1,92 @@
+from argparse import ArgumentParser
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from humangap.agents import scripted
+from humangap.management import base
+from humangap.studies import estimate, rounds
+from humangap.studies.definition import Definition, from_toml
+from humangap.studies.lookup import default_owner, find_user
+from humangap.studies.models import Study
+from scoring import textfiles
+from sessions import catalog
+from vm_gateway.errors import Refusal
+
+
+class Command(base.Command):
+    help = "Create a study from a TOML file, or list the studies. The rest is on a study's page."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        create = actions.add_parser("create", help="create one from a file: see docs/studies.md")
+        create.add_argument("file", type=Path)
+        create.add_argument(
+            "--owner", metavar="NAME", help="default: the only account, if there is one"
+        )
+        base.add_json(create)
+        base.add_json(actions.add_parser("list", help="list them, with their ids"))
+
+    def handle(self, *, action: str, json: bool, **options: Any) -> None:
+        if action == "create":
+            self._create(options["file"], options["owner"], json)
+            return
+        rows = [_describe(study) for study in Study.objects.order_by("created")]
+        if json:
+            self.print_json({"studies": rows})
+        else:
+            self.print_table(
+                ["Study", "State", "Title"], [[it["id"], it["state"], it["title"]] for it in rows]
+            )
+
+    def _create(self, file: Path, owner_name: str | None, as_json: bool) -> None:
+        owner = find_user(owner_name) if owner_name else default_owner()
+        definition = _with_files(from_toml(textfiles.read_text(file), file), file.parent)
+        try:
+            study = rounds.create(definition, owner)
+        except Refusal as refusal:
+            raise Refusal(f"{file}: {refusal}") from refusal
+        page = study if owner else study.team_invitations.create(is_owner=True)
+        url, figures = base.origin() + page.get_absolute_url(), estimate.estimate(definition)
+        if as_json:
+            self.print_json(_describe(study) | {"url": url, "estimate": asdict(figures)})
+            return
+        cost, most = (
+            estimate.money(it, definition.pay.currency) for it in (figures.cost, figures.max_cost)
+        )
+        self.stdout.write(
+            f"Created the study {study.pk}.\nIt needs {figures.people} people for "
+            f"{figures.minutes_each} minutes each. On {figures.desktops} desktops that takes "
+            f"{figures.minutes_in_all} minutes or more.\nIt costs about {cost}, and at most {most}."
+            f"\n\nWith the server running, preview and launch it at\n\n    {url}\n\n"
+            + (f"{owner} owns it." if owner else "Whoever opens that link first owns it.")
+        )
+
+
+def _with_files(definition: Definition, folder: Path) -> Definition:
+    """On the command line, tasks may also be categories or files, and scripts may be files."""
+    names = {each for task in catalog.offered() for each in (task.id, task.category)}
+    words = [
+        str(folder / it) if it not in names and (folder / it).exists() else it
+        for it in definition.tasks
+    ]
+    tasks, offered = base.select_tasks(words, None), {task.hash for task in catalog.offered()}
+    for task in tasks:
+        if task.hash not in offered:
+            catalog.offer(base.fetch_if_useful(task, definition.desktops.backend))
+    scripts, agents = dict(definition.scripts), []
+    for name in definition.agents:
+        script = name.removeprefix(scripted.SCRIPT_PREFIX)
+        if script == name or script in scripts:
+            agents.append(name)
+        else:
+            agent = scripted.from_argument(f"{scripted.SCRIPT_PREFIX}{folder / script}")
+            scripts[agent.name.removeprefix(scripted.SCRIPT_PREFIX)] = agent.text or ""
+            agents.append(agent.name)
+    changes = {"tasks": [task.id for task in tasks], "agents": agents, "scripts": scripts}
+    return Definition.model_validate(definition.model_dump() | changes)
+
+
+def _describe(study: Study) -> dict[str, Any]:
+    state = main.state if (main := study.main_round) else "draft"
+    return {"id": str(study.pk), "title": str(study), "state": state}

@@ -1,0 +1,1 @@
+"""Crowd studies: their definition, participants and pay."""

@@ -1,0 +1,86 @@
+"""Which tasks a participant gets. Call it under the round's lock."""
+
+import random
+from collections import Counter
+
+from django.db.models import Count, Max, Q
+
+from humangap.studies.models import (
+    FULLY_PAID,
+    SEATED,
+    Assignment,
+    Participant,
+    Round,
+    Stage,
+    Standing,
+)
+from humangap.studies.plans import Plan, PlannedTask
+
+FILLING = (Standing.PLANNED, Standing.VALID)
+Coverage = Counter[tuple[str, int]]
+
+
+def coverage(round: Round, *standings: str) -> Coverage:
+    """For each task version and seed."""
+    rows = round.assignments.filter(standing__in=standings).values_list("task", "seed")
+    return Counter({(task, seed): count for task, seed, count in rows.annotate(Count("id"))})
+
+
+def of_task(covered: Coverage, task: PlannedTask) -> int:
+    return sum(covered[task.hash, seed] for seed in task.seeds)
+
+
+def has_room(round: Round) -> bool:
+    """For one more person, after those who are waiting."""
+    plan, covered = round.plan, coverage(round, *FILLING)
+    wanted = plan.definition.attempts_per_task
+    places = sum(wanted - of_task(covered, task) for task in _open_tasks(round, plan, covered))
+    waiting = round.participants.filter(stage=Stage.WAITING).count()
+    inside = Q(participant__stage__in=[Stage.WAITING, *SEATED, Stage.QUESTIONS])
+    people = round.entries.filter(inside | Q(exit__in=FULLY_PAID)).count()
+    return places > waiting * plan.definition.tasks_per_person and people < plan.max_people
+
+
+def top_up(round: Round, participant: Participant) -> None:
+    """Plan the tasks that they lack: the least covered that they have not seen, in random order."""
+    theirs, plan = participant.assignments, participant.plan
+    theirs.filter(
+        standing=Standing.PLANNED, attempt=None, task__task_id__in=round.paused_tasks
+    ).delete()
+    lacking = plan.definition.tasks_per_person - theirs.exclude(standing=Standing.VOID).count()
+    if lacking <= 0:
+        return
+    never_shown = Q(standing=Standing.VOID, attempt__began=None)
+    taken = set(theirs.exclude(never_shown).values_list("task__task_id", flat=True))
+    covered = coverage(round, *FILLING)
+    last = theirs.aggregate(last=Max("order"))["last"] or 0
+    chance = random.Random(f"{plan.definition.seed} {participant.number} {last}")  # noqa: S311
+    tasks = [task for task in _open_tasks(round, plan, covered) if task.id not in taken]
+    tasks = sorted(tasks, key=lambda task: (of_task(covered, task), chance.random()))[:lacking]
+    chance.shuffle(tasks)
+    for order, task in enumerate(tasks, last + 1):
+        seed = min(task.seeds, key=lambda seed: (covered[task.hash, seed], chance.random()))
+        voids = round.assignments.filter(task=task.hash, seed=seed, standing=Standing.VOID)
+        void = voids.filter(replacement=None).order_by("id").first()
+        theirs.create(
+            task_id=task.hash,
+            seed=seed,
+            order=order,
+            replaces=void,
+            faults=void.faults if void else 0,
+        )
+
+
+def next_for(participant: Participant) -> Assignment | None:
+    planned = participant.assignments.filter(standing=Standing.PLANNED, attempt=None)
+    return planned.order_by("order").first()
+
+
+def release(participant: Participant) -> None:
+    participant.assignments.filter(standing=Standing.PLANNED, attempt=None).delete()
+
+
+def _open_tasks(round: Round, plan: Plan, covered: Coverage) -> list[PlannedTask]:
+    wanted = plan.definition.attempts_per_task
+    usable = [task for task in plan.tasks if task.id not in round.paused_tasks]
+    return [task for task in usable if of_task(covered, task) < wanted]

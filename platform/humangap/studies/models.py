@@ -1,0 +1,347 @@
+import secrets
+import uuid
+from functools import cached_property, lru_cache
+from typing import Self
+
+from django.conf import settings
+from django.contrib.auth.models import AnonymousUser, User
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from humangap.studies.definition import Definition
+from humangap.studies.plans import Plan
+from sessions.fields import JSONText
+from sessions.models import Attempt, Purpose, TaskVersion, Team
+
+
+def new_key() -> str:
+    return secrets.token_urlsafe(16)
+
+
+def new_code() -> str:
+    """Without the letters and digits that look alike."""
+    return "".join(secrets.choice("ACDEFHJKLMNPRTUVWXY3479") for _ in range(8))
+
+
+def new_pseudonym() -> str:
+    return f"p-{secrets.token_hex(6)}"
+
+
+class StudyQuerySet(models.QuerySet["Study"]):
+    def visible_to(self, user: User | AnonymousUser) -> Self:
+        return self.filter(team__members__user=user) if isinstance(user, User) else self.none()
+
+
+class Study(models.Model):
+    team = models.OneToOneField(Team, models.PROTECT, primary_key=True)
+    created = models.DateTimeField(auto_now_add=True)
+    draft = JSONText()
+    prolific_token = models.TextField(blank=True)  # encrypted
+
+    objects = StudyQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return str(self.draft["title"])
+
+    def get_absolute_url(self) -> str:
+        return reverse("study", args=[self.pk])
+
+    @property
+    def definition(self) -> Definition:
+        return Definition.model_validate(self.draft)
+
+    @property
+    def main_round(self) -> "Round | None":
+        return self.rounds.filter(purpose=Purpose.STUDY).first()
+
+
+class TeamInvitation(models.Model):
+    key = models.CharField(max_length=30, primary_key=True, default=new_key)
+    study = models.ForeignKey(Study, models.CASCADE, related_name="team_invitations")
+    is_owner = models.BooleanField()
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return "owner" if self.is_owner else "viewer"
+
+    def get_absolute_url(self) -> str:
+        return reverse("join-team", args=[self.key])
+
+
+class RoundState(models.TextChoices):
+    OPEN = "open"
+    PAUSED = "paused"
+    FULL = "full"
+    CLOSED = "closed"
+
+
+class Round(models.Model):
+    """The study proper, or one pilot or preview of it. Each is balanced and paid by itself."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="rounds")
+    purpose = models.CharField(max_length=10, choices=Purpose)
+    is_simulated = models.BooleanField(default=False)
+    via = models.CharField(max_length=20)
+    key = models.CharField(max_length=30, unique=True, default=new_key)
+    created = models.DateTimeField(auto_now_add=True)
+    state = models.CharField(max_length=10, choices=RoundState, default=RoundState.OPEN)
+    ended = models.DateTimeField(null=True)
+    paused_tasks = JSONText(default=dict)  # task id to cause
+    agents_are_done = models.BooleanField(default=False)
+    is_expired = models.BooleanField(default=False)  # its personal data has been erased
+
+    codes = JSONText(default=dict)  # for each way out
+    prolific_id = models.CharField(max_length=64, blank=True)
+    prolific_status = models.CharField(max_length=40, blank=True)
+    prolific_cost = models.PositiveBigIntegerField(null=True)
+    prolific_error = models.TextField(blank=True)
+    prolific_state = models.CharField(max_length=10, blank=True)  # the last that Prolific was told
+    hook_secret = models.TextField(blank=True)  # encrypted
+    sync_at = models.DateTimeField(null=True)
+    synced = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=["study"], condition=Q(purpose=Purpose.STUDY), name="launched_once"
+            ),
+        )
+
+    def __str__(self) -> str:
+        if self.purpose == Purpose.STUDY:
+            return "Study"
+        name = "Rehearsal (simulated)" if self.is_simulated else self.purpose.capitalize()
+        return f"{name}, {self.created:%-d %b %H:%M}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("study-round", args=[self.study_id, self.id])
+
+    @cached_property
+    def version(self) -> "Version":
+        return self.versions.latest("number")
+
+    @property
+    def plan(self) -> Plan:
+        return self.version.plan
+
+    @property
+    def participants(self) -> models.QuerySet["Participant"]:
+        return Participant.objects.filter(entry__round=self)
+
+    @property
+    def assignments(self) -> models.QuerySet["Assignment"]:
+        return Assignment.objects.filter(participant__entry__round=self)
+
+    def locked(self) -> "Round":
+        """Afresh. Every change to a round's people or pay is made under this lock."""
+        return Round.objects.select_for_update(no_key=True).get(id=self.id)
+
+
+_parse_plan = lru_cache(maxsize=64)(Plan.model_validate_json)
+
+
+class Version(models.Model):
+    """A frozen plan. It never changes, and `hash` is the SHA-256 of `text`."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    text = models.TextField()
+    hash = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["round", "number"], name="version_once"),)
+
+    def __str__(self) -> str:
+        return f"Version {self.number}"
+
+    @property
+    def plan(self) -> Plan:
+        return _parse_plan(self.text)
+
+
+class Invitation(models.Model):
+    key = models.CharField(max_length=30, primary_key=True, default=new_key)
+    round = models.ForeignKey(Round, models.CASCADE, related_name="invitations")
+    number = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"invitation {self.number}"
+
+
+class Exit(models.TextChoices):
+    FINISHED = "finished", "Finished"
+    FAULT = "fault", "Stopped by our fault"
+    DECLINED = "declined", "Did not consent"
+    UNSUITABLE = "unsuitable", "Unsuitable device"
+    NO_ROOM = "no-room", "No room"
+    LEFT = "left", "Left early"
+    WITHDREW = "withdrew", "Withdrew"
+
+
+FULLY_PAID = (Exit.FINISHED, Exit.FAULT)
+
+
+class Entry(models.Model):
+    """Who came and what they are owed, in pence or cents. It holds no research data."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    round = models.ForeignKey(Round, models.CASCADE, related_name="entries")
+    key = models.CharField(max_length=120)  # what makes a second entry the same as the first
+    receipt = models.CharField(max_length=8, default=new_code)
+    panel_id = models.CharField(max_length=100, blank=True)
+    submission = models.CharField(max_length=64, blank=True)
+    panel_status = models.CharField(max_length=40, blank=True)
+    exit = models.CharField(max_length=10, choices=Exit, blank=True)
+    has_withdrawn = models.BooleanField(default=False)
+    base = models.PositiveIntegerField(default=0)
+    bonus = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["round", "key"], name="entry_once"),)
+
+    def __str__(self) -> str:
+        return self.receipt
+
+    def get_absolute_url(self) -> str:
+        return reverse("visit", args=[self.id])
+
+    @property
+    def code(self) -> str:
+        return str(self.round.codes.get(self.exit, self.receipt))
+
+
+class Stage(models.TextChoices):
+    CONSENT = "consent", "Reading the consent"
+    CHECK = "check", "Device check"
+    WAITING = "waiting", "Waiting room"
+    PRACTICE = "practice", "Practice"
+    TASKS = "tasks", "Tasks"
+    AWAY = "away", "Away"
+    QUESTIONS = "questions", "Questions"
+    OUT = "out", "Out"
+
+
+SEATED = (Stage.PRACTICE, Stage.TASKS)
+
+
+class Participant(models.Model):
+    """A person's research data, under a pseudonym. Withdrawing deletes it."""
+
+    id = models.CharField(max_length=14, primary_key=True, default=new_pseudonym)
+    entry = models.OneToOneField(Entry, models.CASCADE, related_name="participant")
+    version = models.ForeignKey(Version, models.CASCADE)
+    number = models.PositiveIntegerField()  # in order of arrival
+    backend = models.CharField(max_length=20)
+
+    stage = models.CharField(max_length=10, choices=Stage, default=Stage.CONSENT, db_index=True)
+    since = models.DateTimeField(default=timezone.now)
+    seen = models.DateTimeField(default=timezone.now)
+    attempt = models.OneToOneField(Attempt, models.SET_NULL, null=True, related_name="+")
+    failed_checks = models.PositiveSmallIntegerField(default=0)
+    failed_practices = models.PositiveSmallIntegerField(default=0)
+    voids = models.PositiveSmallIntegerField(default=0)
+    news = models.CharField(max_length=300, blank=True)  # shown before their next task
+
+    arrived = models.DateTimeField(default=timezone.now)
+    consented = models.DateTimeField(null=True)
+    checked = models.DateTimeField(null=True)
+    admitted = models.DateTimeField(null=True)
+    practised = models.DateTimeField(null=True)
+    waited_seconds = models.FloatField(default=0)
+    spent_seconds = models.FloatField(default=0)  # in the study, which is not while away
+
+    may_watch = models.BooleanField(default=False)
+    may_share = models.BooleanField(default=False)
+    may_train = models.BooleanField(default=False)
+    device = JSONText(default=dict)
+    skills = JSONText(default=dict)
+    answers = JSONText(default=dict)
+    demographics = JSONText(default=dict)
+
+    def __str__(self) -> str:
+        return self.id
+
+    @property
+    def plan(self) -> Plan:
+        return self.version.plan
+
+
+class Standing(models.TextChoices):
+    PLANNED = "planned"
+    VALID = "valid"
+    EXCLUDED = "excluded"
+    VOID = "void"
+
+
+class Assignment(models.Model):
+    """A task instance for a participant. Planned and valid ones fill its places."""
+
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="assignments")
+    task = models.ForeignKey(TaskVersion, models.PROTECT, related_name="+")
+    seed = models.PositiveIntegerField()
+    order = models.PositiveIntegerField()
+    replaces = models.OneToOneField("self", models.SET_NULL, null=True, related_name="replacement")
+    faults = models.PositiveSmallIntegerField(default=0)  # its own, and of those that it replaces
+    attempt = models.OneToOneField(Attempt, models.SET_NULL, null=True)
+    standing = models.CharField(max_length=10, choices=Standing, default=Standing.PLANNED)
+    is_solved = models.BooleanField(default=False)
+    flags = models.CharField(max_length=200, blank=True)  # with spaces between them
+    complaint = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.participant_id} {self.order}"
+
+
+class Batch(models.Model):
+    """A total that a researcher has confirmed."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="batches")
+    confirmed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
+    confirmed = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Batch {self.id}"
+
+
+class Way(models.TextChoices):
+    APPROVAL = "approval", "Approval"
+    BONUS = "bonus", "Bonus"
+    HAND = "hand", "By you"
+
+
+class PaymentState(models.TextChoices):
+    LISTED = "listed", "On a list for you to pay"
+    CONFIRMED = "confirmed", "About to be sent"
+    SENT = "sent", "Sent, and not yet seen at Prolific"
+    PAID = "paid", "Paid"
+    FAILED = "failed", "Not paid"
+
+
+class Payment(models.Model):
+    entry = models.ForeignKey(Entry, models.PROTECT, related_name="payments")
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="payments")
+    way = models.CharField(max_length=10, choices=Way)
+    base = models.PositiveIntegerField()
+    bonus = models.PositiveIntegerField()
+    state = models.CharField(max_length=10, choices=PaymentState)
+    sent = models.DateTimeField(null=True)
+    alike_before = models.PositiveIntegerField(default=0)  # bonuses of this amount at Prolific
+    problem = models.TextField(blank=True)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=["entry"],
+                condition=Q(base__gt=0) & ~Q(state=PaymentState.FAILED),
+                name="base_pay_once",
+            ),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.way} for {self.entry_id}"
+
+    @property
+    def amount(self) -> int:
+        return self.base + self.bonus

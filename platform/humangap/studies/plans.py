@@ -1,0 +1,147 @@
+"""A definition with everything settled that it leaves open: tasks, seeds, image and agents."""
+
+import math
+import random
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from django.utils import timezone
+from pydantic import BaseModel
+
+from humangap.agents import scripted
+from humangap.studies import texts
+from humangap.studies.definition import MAX_ATTEMPTS, Definition
+from scoring import scripts, tasks
+from scoring.instances import digest
+from scoring.tasks import Task
+from scoring.validation import suggest
+from sessions import catalog, lifecycle
+from sessions.models import TaskVersion
+from vm_gateway.errors import Refusal
+from vm_gateway.images import Summary
+
+# Consent, the device check, practice and the questions.
+OVERHEAD_MINUTES = 4
+
+
+class PlannedTask(BaseModel, frozen=True):
+    id: str
+    hash: str
+    title: str
+    category: str
+    seeds: list[int]
+    time_limit: int
+
+
+class Plan(BaseModel, frozen=True):
+    version: Literal[1] = 1
+    frozen: datetime
+    definition: Definition
+    tasks: list[PlannedTask]
+    image: str
+    briefing: str
+    agent_versions: dict[str, str]
+    stopping_rule: str
+    people: int
+    max_people: int
+
+    @property
+    def minutes(self) -> int:
+        return minutes_per_person(self.definition)
+
+
+@cache
+def practice_task() -> Task:
+    return tasks.load(Path(__file__).with_name("practice") / tasks.TASK_FILE)
+
+
+def minutes_per_person(definition: Definition) -> int:
+    return (
+        OVERHEAD_MINUTES + definition.tasks_per_person * definition.time.expected_minutes_per_task
+    )
+
+
+def people_needed(definition: Definition) -> tuple[int, int]:
+    """If all goes well, and at most."""
+    attempts = len(definition.tasks) * definition.attempts_per_task
+    people = math.ceil(attempts / definition.tasks_per_person)
+    return people, people + math.ceil(people * definition.recruiting.spare_percent / 100)
+
+
+def agent(definition: Definition, name: str) -> scripted.Agent:
+    if not name.startswith(scripted.SCRIPT_PREFIX):
+        return scripted.control(name)
+    script = name.removeprefix(scripted.SCRIPT_PREFIX)
+    if script not in definition.scripts:
+        raise Refusal(f"The agent {name} has no script. Add {script!r} under [scripts].")
+    scripts.parse(definition.scripts[script], name)
+    return scripted.from_text(script, definition.scripts[script])
+
+
+def chosen_tasks(definition: Definition) -> list[Task]:
+    """Also refuses what is wrong with a definition whatever the hosts are like."""
+    offered = catalog.offered()
+    found = []
+    for name in definition.tasks:
+        alike = [task for task in offered if task.id == name]
+        if len(alike) > 1 or definition.tasks.count(name) > 1:
+            raise Refusal(f"The task id {name} occurs twice. A study needs distinct ids.")
+        if not alike:
+            remedy = suggest(name, [task.id for task in offered][:20])
+            raise Refusal(f"There is no task {name!r}. {remedy}")
+        found += alike
+    if definition.tasks_per_person > len(found):
+        raise Refusal(
+            f"Nobody sees a task twice, so {len(found)} tasks allow at most {len(found)} per "
+            "person. Lower the tasks per person, or add tasks."
+        )
+    per_task = definition.seeds_per_task * definition.agent_repeats * len(definition.agents)
+    if len(found) * (definition.attempts_per_task + per_task) > MAX_ATTEMPTS:
+        raise Refusal(f"A study has at most {MAX_ATTEMPTS} attempts. Ask for fewer.")
+    groups = ["overall", *sorted({task.category for task in found})]
+    for name in set(definition.analysis.primary) - set(groups):
+        raise Refusal(f"The primary comparison {name!r} has no tasks. {suggest(name, groups)}")
+    for name in definition.agents:
+        agent(definition, name)
+    return found
+
+
+def freeze(definition: Definition, image: Summary, *, people: int | None = None) -> Plan:
+    """`people` limits a pilot or a preview."""
+    agents = [agent(definition, name) for name in definition.agents]
+    planned = []
+    for task in chosen_tasks(definition):
+        seeds = _seeds(task, definition)
+        for seed in seeds:
+            lifecycle.refuse_unless_runnable(task, seed, definition.desktops.backend, image)
+            for each in agents:
+                each.script(task, seed)
+        limit = 60 * (definition.time.limit_minutes or 0) or task.extras.time_limit
+        named = {"id": task.id, "title": task.title, "category": task.category}
+        planned.append(
+            PlannedTask(**named, hash=TaskVersion.store(task).hash, seeds=seeds, time_limit=limit)
+        )
+    needed, most = (people, people) if people else people_needed(definition)
+    rule = f"Stop when every task has {definition.attempts_per_task} valid attempts by people"
+    rule += f", or after {most} people"
+    rule += f", or after {day}." if (day := definition.analysis.stop_on) else "."
+    return Plan(
+        frozen=timezone.now(),
+        definition=definition,
+        tasks=planned,
+        image=image.digest,
+        briefing=f"{definition.texts.briefing}\n\n{texts.IMPOSSIBLE}",
+        agent_versions={each.name: digest([each.name, each.text]) for each in agents},
+        stopping_rule=rule,
+        people=needed,
+        max_people=most,
+    )
+
+
+def _seeds(task: Task, definition: Definition) -> list[int]:
+    """A task without parameters has one instance, whatever the seed."""
+    chance = random.Random(f"{definition.seed} {task.id}")  # noqa: S311
+    seeds = chance.sample(range(1, 10_000), definition.seeds_per_task)
+    return sorted({task.instance(seed).seed for seed in seeds})

@@ -1,0 +1,222 @@
+"""What happens to a participant without their doing: seats, next tasks, results and absence.
+
+Call these under the round's lock.
+"""
+
+from datetime import datetime, timedelta
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from humangap.studies import balance, plans, quality, stages
+from humangap.studies.models import (
+    SEATED,
+    Assignment,
+    Exit,
+    Participant,
+    Round,
+    RoundState,
+    Stage,
+    Standing,
+)
+from sessions import lifecycle, presence
+from sessions.models import Attempt, Ending, Kind, Purpose, State
+from vm_gateway.backends import STAND_IN
+from vm_gateway.errors import Refusal
+
+RETURN_WITHIN = timedelta(minutes=30)
+# A hidden tab may ask only once a minute.
+WAITING_GRACE = timedelta(seconds=90)
+MAX_VOIDS = 4
+PRACTICE_TRIES = 2
+NOT_BEGUN = (State.QUEUED, State.STARTING, State.READY)
+
+
+def admit(round: Round) -> None:
+    """Give free seats to those who have waited longest."""
+    free = (
+        round.plan.definition.desktops.count - round.participants.filter(stage__in=SEATED).count()
+    )
+    for participant in round.participants.filter(stage=Stage.WAITING).order_by("checked")[
+        : max(0, free)
+    ]:
+        balance.top_up(round, participant)
+        if not balance.next_for(participant):
+            _end_tasks(participant, Exit.NO_ROOM)
+            continue
+        participant.admitted = participant.admitted or timezone.now()
+        stages.move(participant, Stage.TASKS if participant.practised else Stage.PRACTICE)
+        _work(round, participant)
+
+
+def to_advance(round: Round) -> QuerySet[Participant]:
+    """Those for whom `advance` may do something. Loading everyone would hold the lock long."""
+    now, people = timezone.now(), round.participants.exclude(stage=Stage.OUT)
+    longest = min(version.plan.definition.time.max_wait_minutes for version in round.versions.all())
+    is_between_tasks = Q(attempt=None) | Q(attempt__state__in=[*NOT_BEGUN, State.FINISHED])
+    is_overdue = Q(seen__lt=now - WAITING_GRACE) | Q(since__lt=now - timedelta(minutes=longest))
+    if round.state != RoundState.CLOSED:
+        people = people.filter(
+            Q(is_between_tasks, stage__in=SEATED)
+            | Q(is_overdue, stage=Stage.WAITING)
+            | Q(seen__lt=now - RETURN_WITHIN)
+        )
+    return people.select_related("attempt", "entry").prefetch_related("version")
+
+
+def advance(round: Round, participant: Participant) -> None:
+    time = participant.plan.definition.time
+    if participant.stage in SEATED:
+        _work(round, participant)
+    elif participant.stage == Stage.QUESTIONS:
+        if _age(participant.seen) > RETURN_WITHIN:
+            stages.leave(participant, Exit.FINISHED, at=participant.seen)
+    elif participant.stage == Stage.OUT:
+        return
+    elif _age(participant.seen) > RETURN_WITHIN:
+        stages.leave(participant, Exit.LEFT, at=participant.seen)
+    elif round.state == RoundState.CLOSED:
+        stages.leave(participant, Exit.LEFT if participant.stage == Stage.AWAY else Exit.NO_ROOM)
+    elif participant.stage == Stage.WAITING:
+        if _age(participant.seen) > WAITING_GRACE:
+            stages.step_away(participant)
+        elif _age(participant.since) > timedelta(minutes=time.max_wait_minutes):
+            stages.leave(participant, Exit.NO_ROOM)
+
+
+def settle(round: Round, assignment: Assignment) -> None:
+    """Take in the result of its finished attempt."""
+    attempt, participant = assignment.attempt, assignment.participant
+    assert attempt
+    definition = participant.plan.definition
+    if attempt.score:
+        assignment.is_solved = attempt.score.value >= float(definition.analysis.pass_threshold)
+        flags = quality.flags(attempt, definition)
+        assignment.flags = " ".join(flags)
+        excluded = " ".join(flag for flag in flags if flag in definition.analysis.exclude)
+        assignment.standing = Standing.EXCLUDED if excluded else Standing.VALID
+        Attempt.objects.filter(id=attempt.id).update(excluded=excluded)
+    else:
+        assignment.standing = Standing.VOID
+        assignment.faults += attempt.cause != presence.LOST
+        if assignment.faults > lifecycle.MAX_REPLACEMENTS:
+            assignment.faults = 0  # for when the task is resumed
+            round.paused_tasks[assignment.task.task_id] = attempt.cause
+            round.save(update_fields=["paused_tasks"])
+    assignment.save()
+    if participant.stage == Stage.OUT:
+        stages.reckon(participant)
+
+
+def _work(round: Round, participant: Participant) -> None:
+    time, attempt = participant.plan.definition.time, participant.attempt
+    if attempt and attempt.state == State.FINISHED:
+        participant.attempt = None
+        _after(round, participant, attempt)
+        attempt = None
+    if participant.stage not in SEATED or (attempt and attempt.state not in NOT_BEGUN):
+        return
+    is_ready = attempt and attempt.prepared
+    is_unheeded = (
+        is_ready and attempt and _age(attempt.prepared).total_seconds() > time.idle_seconds
+    )
+    if is_unheeded or _age(participant.seen).total_seconds() > time.grace_seconds:
+        stages.step_away(participant)
+    elif not is_ready and _age(participant.since) > timedelta(minutes=time.max_wait_minutes):
+        stages.leave(participant, Exit.FAULT)
+    elif not attempt:
+        _start_next(round, participant)
+
+
+def _after(round: Round, participant: Participant, attempt: Attempt) -> None:
+    if assignment := participant.assignments.filter(
+        attempt=attempt, standing=Standing.PLANNED
+    ).first():
+        settle(round, assignment)
+    is_lost = attempt.cause == presence.LOST
+    participant.voids += attempt.ending == Ending.VOID
+    participant.seen = max(participant.seen, attempt.finished or participant.seen)
+    participant.news = _news(attempt)
+    stages.move(participant, participant.stage)
+    if participant.voids >= MAX_VOIDS:
+        stages.leave(participant, Exit.UNSUITABLE if is_lost else Exit.FAULT)
+    elif is_lost or attempt.ending == Ending.ABANDONED:
+        is_last = attempt.score and participant.practised and not balance.next_for(participant)
+        if is_last:
+            _end_tasks(participant, Exit.LEFT)
+        else:
+            stages.step_away(participant)
+    elif participant.stage == Stage.PRACTICE and attempt.score:
+        _after_practice(participant, attempt)
+
+
+def _after_practice(participant: Participant, attempt: Attempt) -> None:
+    assert attempt.score
+    arrived = set(attempt.events.values_list("kind", flat=True))
+    if {"key", "button"} <= arrived and (attempt.score.value == 1 or attempt.backend == STAND_IN):
+        participant.practised, participant.news = timezone.now(), "The practice went well."
+        stages.move(participant, Stage.TASKS)
+        return
+    participant.failed_practices += 1
+    participant.news = "We did not find the words in the saved file. Please try once more."
+    participant.save()
+    if participant.failed_practices >= PRACTICE_TRIES:
+        stages.leave(participant, Exit.UNSUITABLE)
+
+
+def _start_next(round: Round, participant: Participant) -> None:
+    balance.top_up(round, participant)
+    if not (assignment := balance.next_for(participant)):
+        _end_tasks(participant, Exit.FAULT)
+        return
+    plan, is_practice = participant.plan, participant.stage == Stage.PRACTICE
+    limit = next(task.time_limit for task in plan.tasks if task.hash == assignment.task_id)
+    terms = lifecycle.Terms(
+        Kind.HUMAN,
+        participant.id,
+        team=round.study.team,
+        briefing=plan.briefing,
+        purpose=Purpose.PRACTICE if is_practice else round.purpose,
+        backend=participant.backend,
+        image=plan.image,
+        time_limit=None if is_practice else limit,
+        grace_seconds=plan.definition.time.grace_seconds,
+        idle_seconds=plan.definition.time.idle_seconds,
+        may_watch=participant.may_watch,
+        may_share=participant.may_share,
+        may_train=participant.may_train,
+    )
+    try:
+        if is_practice:
+            participant.attempt = lifecycle.start(plans.practice_task(), 0, terms)
+        else:
+            void = assignment.replaces.attempt if assignment.replaces else None
+            participant.attempt = lifecycle.start(
+                assignment.task.task, assignment.seed, terms, void
+            )
+            assignment.attempt = participant.attempt
+            assignment.save(update_fields=["attempt"])
+    except Refusal:  # no host can start it now; the longest wait ends this
+        return
+    participant.save(update_fields=["attempt"])
+
+
+def _end_tasks(participant: Participant, way_without_any: str) -> None:
+    if participant.assignments.filter(standing__in=[Standing.VALID, Standing.EXCLUDED]).exists():
+        stages.move(participant, Stage.QUESTIONS)
+    else:
+        stages.leave(participant, way_without_any)
+
+
+def _news(attempt: Attempt) -> str:
+    if attempt.cause == presence.LOST:
+        return (
+            "Your connection was lost, so that task was set aside. It does not count against you."
+        )
+    if attempt.ending == Ending.VOID:
+        return "Something went wrong on our side. It does not count against you."
+    return "The time for that task ran out." if attempt.ending == Ending.LIMIT else ""
+
+
+def _age(moment: datetime | None) -> timedelta:
+    return timezone.now() - (moment or timezone.now())

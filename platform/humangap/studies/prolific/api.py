@@ -1,0 +1,147 @@
+"""Prolific's HTTP API, as far as it is used here."""
+
+import base64
+import time
+from http import HTTPStatus
+from typing import Any, TypeVar
+
+import httpx
+from cryptography.fernet import Fernet, InvalidToken
+from django.conf import settings
+from django.utils.crypto import salted_hmac
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
+
+from vm_gateway.errors import Refusal
+
+Model = TypeVar("Model", bound=BaseModel)
+
+TRIES = 4
+FIRST_PAUSE_SECONDS, MAX_PAUSE_SECONDS = 0.5, 10
+TIMEOUT_SECONDS = 20
+PAGE_SIZE, MAX_PAGES = 200, 1000
+ID = r"^[0-9A-Za-z_-]{1,64}$"
+
+
+class Declined(Refusal):
+    """Prolific said no, so nothing happened there."""
+
+
+class Unanswered(Refusal):
+    """It is not known whether Prolific did it."""
+
+
+class Named(BaseModel):
+    id: str = Field(pattern=ID)
+
+
+class RemoteStudy(Named):
+    status: str = Field(max_length=40)
+    total_cost: float | None = Field(None, ge=0)
+
+
+class Submission(Named):
+    """Prolific also sends an IP address and a date of birth, which are dropped here."""
+
+    participant: str = Field(
+        validation_alias=AliasChoices("participant_id", "participant"), pattern=ID
+    )
+    status: str = Field(max_length=40)
+    study_id: str = ""
+    code: str | None = Field(None, validation_alias=AliasChoices("study_code", "entered_code"))
+    bonus_payments: list[float] = []
+
+
+class Page(BaseModel):
+    results: list[dict[str, Any]]
+
+
+class Api:
+    def __init__(self, sealed_token: str) -> None:
+        self._headers = {"Authorization": f"Token {unseal(sealed_token)}"}
+
+    def send(
+        self, method: str, path: str, body: Any = None, *, tries: int = TRIES
+    ) -> httpx.Response:
+        """With more than one try, it must be safe to repeat."""
+        url = settings.PROLIFIC_URL + (path if path.startswith("/") else f"/api/v1/{path}")
+        for tried in range(1, tries + 1):
+            pause = FIRST_PAUSE_SECONDS * 2 ** (tried - 1)
+            try:
+                reply = httpx.request(
+                    method, url, json=body, headers=self._headers, timeout=TIMEOUT_SECONDS
+                )
+            except httpx.HTTPError as error:
+                failure: Refusal = Unanswered(
+                    f"Prolific did not answer ({type(error).__name__}). Try again later."
+                )
+            else:
+                if reply.is_success:
+                    return reply
+                failure = _failure(reply)
+                if (
+                    isinstance(failure, Declined)
+                    and reply.status_code != HTTPStatus.TOO_MANY_REQUESTS
+                ):
+                    break
+                if (asked := reply.headers.get("Retry-After", "")).isdecimal():
+                    pause = min(float(asked), MAX_PAUSE_SECONDS)
+            if tried < tries:
+                time.sleep(pause)
+        raise failure
+
+    def ask(
+        self, model: type[Model], method: str, path: str, body: Any = None, *, tries: int = TRIES
+    ) -> Model:
+        return read(model, self.send(method, path, body, tries=tries).content)
+
+    def submissions(self, study: str) -> list[Submission]:
+        """Until a page brings nothing new, since Prolific may cap a page's size."""
+        found: dict[str, Submission] = {}
+        for _ in range(MAX_PAGES):
+            path = f"studies/{study}/submissions/?limit={PAGE_SIZE}&offset={len(found)}"
+            page = [read(Submission, row) for row in self.ask(Page, "GET", path).results]
+            if {each.id for each in page} <= found.keys():
+                break
+            found |= {each.id: each for each in page}
+        return list(found.values())
+
+
+def read(model: type[Model], data: bytes | dict[str, Any]) -> Model:
+    try:
+        return (
+            model.model_validate_json(data)
+            if isinstance(data, bytes)
+            else model.model_validate(data)
+        )
+    except ValidationError as error:
+        where = ".".join(map(str, error.errors()[0]["loc"])) or "its form"
+        raise Unanswered(f"Prolific's answer was not understood ({where}).") from None
+
+
+def seal(secret: str) -> str:
+    """A token has all of an account's rights, so a copy of the database must not give it away."""
+    return _cipher().encrypt(secret.encode()).decode()
+
+
+def unseal(sealed: str) -> str:
+    try:
+        return _cipher().decrypt(sealed).decode()
+    except InvalidToken:
+        raise Unanswered("The study has no usable Prolific token. Enter it on its page.") from None
+
+
+def _cipher() -> Fernet:
+    return Fernet(
+        base64.urlsafe_b64encode(salted_hmac("prolific", "", algorithm="sha256").digest())
+    )
+
+
+def _failure(reply: httpx.Response) -> Refusal:
+    if reply.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        return Declined("Prolific does not accept the token. Enter a new one on the study's page.")
+    if reply.status_code == HTTPStatus.TOO_MANY_REQUESTS:
+        return Declined("Prolific is busy. Try again in a minute.")
+    said = " ".join(reply.text.replace("\0", "").split())[:300]
+    if reply.is_client_error and reply.status_code != HTTPStatus.REQUEST_TIMEOUT:
+        return Declined(f"Prolific refused it ({reply.status_code}): {said}")
+    return Unanswered(f"Prolific failed ({reply.status_code}). Try again later.")

@@ -1,0 +1,88 @@
+"""Checks that someone who arrives was sent by Prolific."""
+
+import re
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+import jwt
+from django.core.cache import cache
+
+from humangap.studies import visits
+from humangap.studies.models import Entry, Round
+from humangap.studies.prolific import api, listing
+from humangap.studies.prolific.api import Api, Submission, Unanswered
+from vm_gateway.errors import Refusal
+
+KEYS_PATH = "/.well-known/study/jwks.json"
+KEYS_SECONDS, REFETCH_SECONDS = 12 * 3600, 60
+LEEWAY_SECONDS = 60
+MAX_TOKEN_LENGTH = 8192
+NOT_FROM_PROLIFIC = (
+    "This link is incomplete or out of date. Please open the study from Prolific again."
+)
+
+
+def enter(round: Round, query: Mapping[str, object]) -> Entry:
+    """Raises Unanswered if Prolific cannot be asked, and Refusal if it did not send them."""
+    ids = {name: str(query.get(name, "")) for name in ("PROLIFIC_PID", "SESSION_ID", "STUDY_ID")}
+    if not all(re.fullmatch(api.ID, each) for each in ids.values()):
+        raise Refusal(NOT_FROM_PROLIFIC)
+    person, submission = ids["PROLIFIC_PID"], ids["SESSION_ID"]
+    # Their submission's id is known only to them, so it lets them back in when a token is stale.
+    if known := round.entries.filter(key=person, submission=submission).first():
+        return known
+    if round.prolific_id:
+        _verify(round, ids, str(query.get("prolific_token", "")))
+    entry = visits.enter(round, person, panel_id=person, submission=submission)
+    if entry.submission != submission:
+        if not round.prolific_id or entry.payments.exists():
+            raise Refusal("You have entered this study before, and can take part only once.")
+        round.entries.filter(id=entry.id).update(submission=submission, panel_status="")
+    return entry
+
+
+def _verify(round: Round, ids: dict[str, str], token: str) -> None:
+    if ids["STUDY_ID"] != round.prolific_id or not 0 < len(token) <= MAX_TOKEN_LENGTH:
+        raise Refusal(NOT_FROM_PROLIFIC)
+    prolific = Api(round.study.prolific_token)
+    try:
+        key = _key(prolific, jwt.get_unverified_header(token).get("kid"))
+        options: jwt.types.Options = {"require": ["exp", "aud"], "verify_aud": False}
+        claims = jwt.decode(token, key, ["RS256"], options, leeway=LEEWAY_SECONDS)
+    except (jwt.ExpiredSignatureError, Unanswered):
+        found = prolific.ask(Submission, "GET", f"submissions/{ids['SESSION_ID']}/", tries=2)
+        is_sent = (found.participant, found.study_id) == (ids["PROLIFIC_PID"], round.prolific_id)
+    except jwt.PyJWTError:
+        is_sent = False
+    else:
+        signed = claims.get("prolific")
+        is_sent = (
+            _is_for_us(claims["aud"]) and isinstance(signed, dict) and ids.items() <= signed.items()
+        )
+    if not is_sent:
+        raise Refusal(NOT_FROM_PROLIFIC)
+
+
+def _is_for_us(audience: object) -> bool:
+    """Prolific's documentation names the domain, and others have seen the study's whole address."""
+    ours = urlsplit(listing.origin())
+    names = map(str, audience if isinstance(audience, list) else [audience])
+    return any(
+        urlsplit(name if "//" in name else f"//{name}").hostname == ours.hostname for name in names
+    )
+
+
+def _key(prolific: Api, name: object) -> jwt.PyJWK:
+    """An unknown key is a new one or a forged one, so the keys are fetched again, but not often."""
+    text = cache.get("prolific-keys")
+    keys = {key.key_id: key for key in jwt.PyJWKSet.from_json(text).keys} if text else {}
+    if name not in keys and (not text or cache.add("prolific-keys-fetched", True, REFETCH_SECONDS)):
+        try:
+            text = prolific.send("GET", KEYS_PATH, tries=2).text
+            keys = {key.key_id: key for key in jwt.PyJWKSet.from_json(text).keys}
+        except (Refusal, ValueError, jwt.PyJWTError) as error:
+            raise Unanswered("Prolific's keys could not be read.") from error
+        cache.set("prolific-keys", text, KEYS_SECONDS)
+    if not isinstance(name, str) or name not in keys:
+        raise jwt.InvalidTokenError
+    return keys[name]

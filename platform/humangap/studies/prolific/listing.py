@@ -1,0 +1,158 @@
+"""A round's study at Prolific: creating and publishing it, and its webhooks."""
+
+import contextlib
+from typing import Any
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import escape
+from pydantic import BaseModel, Field
+
+from humangap.studies.estimate import minor, money
+from humangap.studies.models import Exit, Round, RoundState, Study
+from humangap.studies.prolific import api
+from humangap.studies.prolific.api import Api, Named, Page, RemoteStudy
+from vm_gateway.errors import Refusal
+
+UNPUBLISHED = "UNPUBLISHED"
+PARAMETERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+EVENTS = ("submission.status.change", "study.status.change")
+# No code approves by itself, since money moves only after a confirmation.
+REVIEW = {"action": "MANUALLY_REVIEW"}
+RETURN = {"action": "REQUEST_RETURN", "return_reason": "Your time is paid as a bonus. Thank you."}
+CODES: dict[str, tuple[str, dict[str, str]]] = {
+    Exit.FINISHED: ("COMPLETED", REVIEW),
+    Exit.FAULT: ("OTHER", REVIEW),
+    Exit.DECLINED: ("NO_CONSENT", RETURN),
+    Exit.UNSUITABLE: ("INCOMPATIBLE_DEVICE", RETURN),
+    Exit.NO_ROOM: ("OTHER", RETURN),
+    Exit.LEFT: ("OTHER", RETURN),
+    Exit.WITHDREW: ("OTHER", RETURN),
+}
+
+
+class Project(BaseModel):
+    workspace: str = Field(pattern=api.ID)
+
+
+class Secret(BaseModel):
+    value: str
+
+
+def origin() -> str:
+    if not settings.PUBLIC_URL:
+        raise Refusal("Prolific needs this server's public address. Set HUMANGAP_URL and restart.")
+    return f"{settings.PUBLIC_URL.scheme}://{settings.PUBLIC_URL.netloc}"
+
+
+def entry_path(round: Round) -> str:
+    return f"{reverse('enter', args=[round.key])}?{PARAMETERS}"
+
+
+def set_token(study: Study, token: str) -> None:
+    if not (token.isascii() and token.isprintable() and 0 < len(token) <= 500):
+        raise Refusal("That is not a token. Copy it from Prolific's page “API tokens”.")
+    Api(sealed := api.seal(token)).send("GET", "users/me/")
+    Study.objects.filter(pk=study.pk).update(prolific_token=sealed)
+
+
+def create(round: Round) -> None:
+    """As a draft, which costs nothing. So one that is made twice after a failure does no harm."""
+    if round.prolific_id:
+        return
+    if round.entries.exists():
+        raise Refusal("People have entered already, so this study stays one that you run by hand.")
+    remote = Api(round.study.prolific_token).ask(
+        RemoteStudy, "POST", "studies/", _describe(round), tries=1
+    )
+    if Round.objects.filter(id=round.id, prolific_id="").update(prolific_id=remote.id):
+        note(round, remote)
+
+
+def publish(round: Round, shown_cost: str) -> None:
+    """This takes the study's cost from the wallet, so it is the cost that was shown, or nothing."""
+    if round.state != RoundState.OPEN:
+        raise Refusal("Only an open study can be published. Resume it first.")
+    prolific, path = Api(round.study.prolific_token), f"studies/{round.prolific_id}/"
+    note(round, prolific.ask(RemoteStudy, "GET", path))
+    if round.prolific_status != UNPUBLISHED:
+        return
+    if str(round.prolific_cost) != shown_cost:
+        raise Refusal("The cost at Prolific has changed, so nothing was published. Look again.")
+    Round.objects.filter(id=round.id).update(prolific_state=RoundState.OPEN, sync_at=timezone.now())
+    note(
+        round,
+        prolific.ask(RemoteStudy, "POST", f"{path}transition/", {"action": "PUBLISH"}, tries=1),
+    )
+    with contextlib.suppress(Refusal):  # it is read every minute anyway
+        _subscribe(round, prolific)
+
+
+def note(round: Round, remote: RemoteStudy) -> None:
+    round.prolific_status = remote.status
+    if remote.total_cost is not None:
+        round.prolific_cost = int(remote.total_cost + 0.5)
+    round.save(update_fields=["prolific_status", "prolific_cost"])
+
+
+def _describe(round: Round) -> dict[str, Any]:
+    plan, definition = round.plan, round.plan.definition
+    bonus = money(minor(definition.pay.bonus_per_task), definition.pay.currency)
+    description = (
+        f"Do {definition.tasks_per_person} everyday computer tasks, such as editing a spreadsheet, "
+        f"inside your browser. Each solved task earns a bonus of {bonus}. You need a laptop or "
+        f"desktop computer. {definition.texts.outside_help}"
+    )
+    body = {
+        "name": definition.title,
+        "internal_name": f"humangap: {round}",
+        "description": f"<p>{escape(description)}</p>",
+        "external_study_url": origin() + entry_path(round),
+        "is_external_study_url_secure": True,
+        "prolific_id_option": "url_parameters",
+        "completion_codes": [
+            {"code": round.codes[way], "code_type": kind, "actions": [action]}
+            for way, (kind, action) in CODES.items()
+        ],
+        "total_available_places": plan.people,
+        "estimated_completion_time": plan.minutes,
+        "reward": minor(definition.pay.base),
+        "device_compatibility": ["desktop"],
+        "submissions_config": {
+            "max_submissions_per_participant": 1,
+            "max_concurrent_submissions": definition.desktops.count,
+        },
+    }
+    project = definition.recruiting.prolific_project
+    return body | ({"project": project} if project else {})
+
+
+def _subscribe(round: Round, prolific: Api) -> None:
+    if not (project := round.plan.definition.recruiting.prolific_project):
+        return
+    workspace = prolific.ask(Project, "GET", f"projects/{project}/").workspace
+    ours, target = {"workspace_id": workspace}, origin() + reverse("prolific-hook")
+    # A workspace has one secret, and a new one would break its other tools' webhooks.
+    secrets = prolific.ask(Page, "GET", f"hooks/secrets/?workspace_id={workspace}").results
+    secret = (
+        api.read(Secret, secrets[0])
+        if secrets
+        else prolific.ask(Secret, "POST", "hooks/secrets/", ours, tries=1)
+    )
+    known = prolific.ask(Page, "GET", f"hooks/subscriptions/?workspace_id={workspace}").results
+    working = [
+        it.get("event_type")
+        for it in known
+        if it.get("target_url") == target and it.get("is_enabled")
+    ]
+    for event in (event for event in EVENTS if event not in working):
+        made = prolific.send(
+            "POST",
+            "hooks/subscriptions/",
+            ours | {"event_type": event, "target_url": target},
+            tries=1,
+        )
+        path = f"hooks/subscriptions/{api.read(Named, made.content).id}/"
+        prolific.send("POST", path, {"secret": made.headers.get("X-Hook-Secret", "")})
+    Round.objects.filter(id=round.id).update(hook_secret=api.seal(secret.value))

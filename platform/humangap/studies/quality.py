@@ -1,0 +1,49 @@
+"""Flags on a person's attempt. They inform; only the frozen plan makes one an exclusion."""
+
+from itertools import pairwise
+from statistics import median, pstdev
+
+from humangap.studies.definition import Definition, Flag
+from sessions.models import Attempt, Ending, Presence
+from vm_gateway import events
+
+IDLE_SECONDS = 120
+MIN_PRESSES = 15
+# A finger rests on a key or button for 40 ms or more, and keeps no even beat.
+MACHINE_HOLD_SECONDS = 0.008
+MACHINE_BEAT_SECONDS = 0.004
+MANY_DISCONNECTIONS = 3
+
+
+def flags(attempt: Attempt, definition: Definition) -> list[Flag]:
+    rows = attempt.events.filter(kind__in=["key", "button"]).order_by("n")
+    logged = [events.EVENT.validate_json(line) for line in rows.values_list("line", flat=True)]
+    seconds = attempt.seconds or 0
+    pauses = [
+        later - earlier for earlier, later in pairwise([0, *(it.t for it in logged), seconds])
+    ]
+    presence = Presence.objects.filter(attempt=attempt).first()
+    is_slow = presence and (presence.round_trip_ms or 0) > definition.device.max_round_trip_ms
+    found: dict[Flag, object] = {
+        "too-fast": seconds < definition.analysis.too_fast_seconds,
+        "idle": max(pauses) >= min(IDLE_SECONDS, definition.time.idle_seconds)
+        or attempt.ending == Ending.ABANDONED,
+        "machine-like": _is_machine_like([it for it in logged if isinstance(it, events.Key)]),
+        "poor-connection": is_slow or attempt.disconnections >= MANY_DISCONNECTIONS,
+    }
+    return [flag for flag, holds in found.items() if holds]
+
+
+def _is_machine_like(keys: list[events.Key]) -> bool:
+    down: dict[int, float] = {}
+    presses, holds = [], []
+    for key in keys:
+        if key.down and key.keysym not in down:  # a held key repeats evenly
+            down[key.keysym] = key.t
+            presses.append(key.t)
+        elif not key.down and key.keysym in down:
+            holds.append(key.t - down.pop(key.keysym))
+    if len(holds) < MIN_PRESSES:
+        return False
+    beats = [later - earlier for earlier, later in pairwise(presses)]
+    return median(holds) < MACHINE_HOLD_SECONDS or pstdev(beats) < MACHINE_BEAT_SECONDS

@@ -1,0 +1,157 @@
+"""As much of a browser as a simulated participant needs: cookies, forms, websockets and RFB."""
+
+import asyncio
+import contextlib
+import re
+import secrets
+import tempfile
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from http.cookies import SimpleCookie
+from pathlib import Path
+from typing import Any
+from urllib.parse import urljoin
+
+import httpx
+from websockets import ConnectionClosed
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.typing import Origin
+
+from sessions.heartbeat import Report
+from vm_gateway import actions
+from vm_gateway.controls import Controls
+from vm_gateway.events import EventLog
+from vm_gateway.guest.channels import stream_pair
+from vm_gateway.screen import Screen
+
+PATIENCE_SECONDS = 120
+WINDOW = {"width": 1600, "height": 900}
+CALM_SECONDS, MAX_REACTION_SECONDS = 1.5, 4
+
+
+class Browser:
+    def __init__(self, client: httpx.AsyncHTTPTransport, origin: str) -> None:
+        self._client, self._origin = client, origin
+        self._cookies: dict[str, str] = {}
+        self.url, self.html, self.status = origin, "", 0
+
+    def find(self, attribute: str) -> str:
+        found = re.search(rf'{attribute}="([^"]*)"', self.html)
+        return found[1] if found else ""
+
+    async def request(self, url: str, form: dict[str, object] | None = None) -> httpx.Response:
+        if form is not None:
+            form = form | {"csrfmiddlewaretoken": self.find('name="csrfmiddlewaretoken" value')}
+        request = httpx.Request(
+            "GET" if form is None else "POST",
+            urljoin(self.url, url),
+            data=form,
+            headers=self._headers(),
+        )
+        request.extensions["timeout"] = httpx.Timeout(PATIENCE_SECONDS).as_dict()
+        reply = await self._client.handle_async_request(request)
+        await reply.aread()
+        reply.request = request
+        for header in reply.headers.get_list("Set-Cookie"):
+            self._cookies |= {name: each.value for name, each in SimpleCookie(header).items()}
+        return await self.request(reply.headers["Location"]) if reply.is_redirect else reply
+
+    async def go(self, url: str = "", form: dict[str, object] | None = None) -> None:
+        reply = await self.request(url, form)
+        self.status = reply.status_code
+        self.url, self.html = str(reply.url), reply.text
+
+    def socket(self, path: str) -> connect:
+        address = urljoin(self._origin, path).replace("http", "ws", 1)
+        options: dict[str, Any] = {
+            "open_timeout": PATIENCE_SECONDS,
+            "ping_interval": None,
+            "max_size": None,
+        }
+        cookie = {"Cookie": self._headers()["Cookie"]}
+        return connect(
+            address, origin=Origin(self._origin), additional_headers=cookie, proxy=None, **options
+        )
+
+    def _headers(self) -> dict[str, str]:
+        cookie = "; ".join(f"{name}={value}" for name, value in self._cookies.items())
+        return {"Cookie": cookie, "Origin": self._origin}
+
+
+class Desktop:
+    """What the page of a running task has open."""
+
+    def __init__(self, screen: Screen, controls: Controls, sockets: list[ClientConnection]) -> None:
+        self._screen, self._controls, self._sockets = screen, controls, sockets
+        self.has_reported = asyncio.Event()
+
+    async def perform(self, steps: list[actions.Action]) -> None:
+        for action in steps:
+            await actions.perform(action, self._controls, self._screen.size, 1)
+        await self._screen.refresh()
+
+    async def settle(self) -> None:
+        began = time.monotonic()
+        while (now := time.monotonic()) - began < PATIENCE_SECONDS:
+            has_reacted = self._screen.changed_at > began or now - began > MAX_REACTION_SECONDS
+            if has_reacted and now - self._screen.changed_at > CALM_SECONDS:
+                return
+            await asyncio.sleep(0.1)
+
+    def cut_off(self) -> None:
+        """As a lost network does, with no word of goodbye."""
+        for socket in self._sockets:
+            socket.transport.abort()
+
+
+@contextlib.asynccontextmanager
+async def open_desktop(browser: Browser, attempt_url: str) -> AsyncIterator[Desktop]:
+    tab = secrets.token_hex(8)
+    async with contextlib.AsyncExitStack() as stack:
+        status = await stack.enter_async_context(browser.socket(f"{attempt_url}status"))
+        while '"beginning"' in str(await status.recv()):
+            pass
+        reply = await browser.request(f"{attempt_url}token", {"tab": tab, "take_over": ""})
+        token = reply.raise_for_status().json()["token"]
+        rfb = await stack.enter_async_context(browser.socket(f"{attempt_url}screen?token={token}"))
+        heartbeat = await stack.enter_async_context(browser.socket(f"{attempt_url}heartbeat"))
+        ours, theirs = await stream_pair()
+        log = EventLog(Path(stack.enter_context(tempfile.TemporaryDirectory()), "log"))
+        for close in (ours[1].close, theirs[1].close, log.close):
+            stack.callback(close)
+        screen = Screen()
+        desktop = Desktop(
+            screen,
+            Controls(log, float("inf"), screen.send, (0, 0), set()),
+            [status, rfb, heartbeat],
+        )
+
+        async def receive() -> None:
+            async for data in rfb:
+                theirs[1].write(data if isinstance(data, bytes) else b"")
+
+        async def send() -> None:
+            while data := await theirs[0].read(2**16):
+                await rfb.send(data)
+
+        async def report() -> None:
+            said = Report(
+                tab=tab, is_connected=True, scale=1, pixel_ratio=1, unfocused_seconds=0, **WINDOW
+            )
+            async for _ in heartbeat:
+                await heartbeat.send(said.model_dump_json())
+                desktop.has_reported.set()
+
+        def keep(job: Callable[[], Awaitable[None]]) -> None:
+            async def until_closed() -> None:
+                with contextlib.suppress(ConnectionClosed, EOFError):
+                    await job()
+
+            stack.callback(asyncio.create_task(until_closed()).cancel)
+
+        for job in (receive, send, report):
+            keep(job)
+        await screen.connect(ours)
+        keep(screen.follow)
+        await desktop.has_reported.wait()
+        yield desktop

@@ -1,0 +1,139 @@
+"""One simulated participant."""
+
+import asyncio
+import html
+import re
+import time
+from dataclasses import dataclass, field
+from typing import Literal
+
+import httpx
+from websockets import WebSocketException
+
+from humangap.studies.rehearsal.browser import WINDOW, Browser, open_desktop
+from scoring.scripts import Script
+from vm_gateway.actions import Click, TypeText
+
+Quirk = Literal[
+    "none",
+    "declines",
+    "small-screen",
+    "enters-twice",
+    "reloads",
+    "closes-tab",
+    "loses-network",
+    "withdraws",
+]
+TASK_SECONDS = 180
+MAX_FAILURES = 5
+
+
+@dataclass
+class Person:
+    """On a real desktop they play the task's reference solution, found by its instruction."""
+
+    browser: Browser
+    link: str
+    quirk: Quirk
+    solutions: dict[str, Script] | None
+    has_read: asyncio.Event = field(default_factory=asyncio.Event)  # the consent
+    codes: set[str] = field(default_factory=set)
+    failures: list[str] = field(default_factory=list)
+    tasks_opened: int = 0
+    has_dropped_out: bool = False
+    was_refused: bool = False  # at the door, before they had entered
+
+    async def take_part(self) -> None:
+        """Until they have a code or drop out. After a failure they reload, as a person would."""
+        while len(self.failures) < MAX_FAILURES:
+            try:
+                await self.browser.go(self.link)
+                while not await self._is_over():
+                    await self._act(self.browser.find("data-page"))
+            except (httpx.HTTPError, WebSocketException, OSError, ValueError) as error:
+                self.failures.append(f"{type(error).__name__}: {error}"[:100])
+            else:
+                return
+
+    async def come_back_for_code(self) -> None:
+        self.quirk = "none"
+        await self.take_part()
+
+    async def _is_over(self) -> bool:
+        if self.browser.find("data-page") not in ("out", "notice"):
+            return self.has_dropped_out and self.quirk != "none"
+        self.was_refused = (
+            self.browser.find("data-page") == "notice" and "/enter/" in self.browser.url
+        )
+        self.codes |= {self.browser.find("data-code")} - {""}
+        if self.quirk == "enters-twice":
+            await self.browser.go(self.link)
+            self.codes |= {self.browser.find("data-code")} - {""}
+        return True
+
+    async def _act(self, page: str) -> None:
+        go, attempt = self.browser.go, self.browser.find('name="attempt" value')
+        if self.has_dropped_out:
+            await go(form={"leave": ""})
+        elif page == "welcome":
+            await asyncio.gather(
+                *(go(self.link, {}) for _ in range(1 + (self.quirk == "enters-twice")))
+            )
+        elif page == "consent":
+            await self.has_read.wait()
+            await go(form={"leave" if self.quirk == "declines" else "agree": "", "watch": "on"})
+        elif page == "check":
+            await go(form=await self._device())
+        elif page in ("waiting", "preparing"):
+            await self._wait(page)
+        elif page == "task":
+            async with asyncio.timeout(TASK_SECONDS):
+                await self._work(attempt)
+        elif page in ("ready", "away", "questions"):
+            await go(form={"start": "", "attempt": attempt, "continue": "", "answers": ""})
+        else:
+            raise ValueError(f"an unexpected page {page!r}, with the status {self.browser.status}")
+
+    async def _device(self) -> dict[str, object]:
+        """The least of the round trips, since the rehearsal's own load adds to the others."""
+        trips = []
+        async with self.browser.socket("/echo") as echo:
+            for _ in range(5):
+                began = time.monotonic()
+                await echo.send("")
+                await echo.recv()
+                trips.append(round(1000 * (time.monotonic() - began)))
+        window = {"width": 10, "height": 10} if self.quirk == "small-screen" else WINDOW
+        return {**window, "pixel_ratio": 1, "has_mouse": "on", "round_trip_ms": min(trips)}
+
+    async def _wait(self, page: str) -> None:
+        while (state := (await self.browser.request("state")).json())["page"] == page:
+            await asyncio.sleep(state["again_in"])
+        await self.browser.go()
+
+    async def _work(self, attempt: str) -> None:
+        self.tasks_opened += 1
+        quirk = self.quirk if self.tasks_opened == 2 else "none"  # the first is the practice
+        async with open_desktop(self.browser, self.browser.find("data-url")) as desktop:
+            script = self._solution() if quirk in ("none", "enters-twice") else None
+            for step in script.steps if script else ():
+                await desktop.perform(step.actions)
+                await desktop.settle()
+            if not script:
+                await desktop.perform([Click(x=20, y=20), TypeText(text="rehearsal")])
+            if quirk == "loses-network":
+                desktop.cut_off()
+        if quirk in ("closes-tab", "loses-network"):
+            self.has_dropped_out = True
+        elif quirk == "reloads":
+            await self.browser.go()
+        elif quirk == "withdraws":
+            await self.browser.go(form={"withdraw": ""})
+        else:
+            await self.browser.go(
+                form={"attempt": attempt, "ending": script.ending if script else "done"}
+            )
+
+    def _solution(self) -> Script | None:
+        found = re.search(r'<p class="instruction">(.*?)</p>', self.browser.html, re.S)
+        return (self.solutions or {}).get(html.unescape(found[1])) if found else None

@@ -1,0 +1,156 @@
+"""What a researcher does to a study: create, preview, pilot, launch, amend, pause and close."""
+
+import hashlib
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Sum
+from django.utils import timezone
+
+from humangap.studies import balance, estimate, plans, texts
+from humangap.studies.definition import Definition
+from humangap.studies.models import SEATED, Exit, Round, RoundState, Stage, Study, Version, new_code
+from humangap.studies.plans import Plan
+from sessions import hosts
+from sessions.models import Member, Purpose, Team
+from vm_gateway.errors import Refusal
+
+MAX_ROUNDS = 1000
+
+
+@transaction.atomic
+def create(definition: Definition, owner: User | None) -> Study:
+    plans.chosen_tasks(definition)
+    team = Team.objects.create()
+    if owner:
+        Member.objects.create(team=team, user=owner, is_owner=True)
+    return Study.objects.create(team=team, draft=definition.model_dump(mode="json"))
+
+
+@transaction.atomic
+def change(study: Study, definition: Definition) -> None:
+    """After the launch this makes a new version, which people meet who arrive from now on."""
+    plans.chosen_tasks(definition)
+    study.draft = definition.model_dump(mode="json")
+    study.save(update_fields=["draft"])
+    if not (main := study.main_round) or (main := main.locked()).plan.definition == definition:
+        return
+    _refuse_fixed_changes(main, definition)
+    image = hosts.offered(definition.desktops.backend, main.plan.image)
+    if main.state != RoundState.CLOSED and (found := obstacles(study)):
+        raise Refusal(" ".join(found))
+    _add_version(main, plans.freeze(definition, image))
+    Round.objects.filter(id=main.id).update(agents_are_done=False)
+
+
+def obstacles(study: Study) -> list[str]:
+    """What keeps the study from being opened to people."""
+    definition, found = study.definition, []
+    desktops, pay = definition.desktops, definition.pay
+    if desktops.backend == "sandbox" and desktops.allow_sandbox != texts.SANDBOX_OVERRIDE:
+        found.append(
+            "The back end sandbox shares this host's kernel with strangers. Choose libvirt, or "
+            f"set desktops.allow_sandbox to “{texts.SANDBOX_OVERRIDE}”."
+        )
+    ready = [host for host in hosts.listed() if host.state == "ready"]
+    others = Team.objects.exclude(id=study.pk).aggregate(all=Sum("reserved_desktops"))["all"] or 0
+    free = max(0, sum(host.capacity.get(desktops.backend, 0) for host in ready) - others)
+    if desktops.count > free:
+        found.append(
+            f"It needs {desktops.count} desktops in {desktops.backend}, and running hosts have "
+            f"{free} that no study has reserved. Lower the people at once, or start more hosts."
+        )
+    if (last := definition.analysis.stop_on) and last < timezone.now().date():
+        found.append(f"Its last day, {last}, has passed. Choose a later one.")
+    if definition.recruiting.via == "prolific":
+        floor = estimate.HOURLY_FLOOR.get(pay.currency)
+        if not floor:
+            found.append("Prolific pays in GBP or USD. Choose one of them.")
+        elif estimate.estimate(definition).hourly < floor:
+            least = estimate.money(floor, pay.currency)
+            found.append(f"Prolific asks for at least {least} an hour. Raise the base pay.")
+    return found
+
+
+@transaction.atomic
+def open_round(study: Study, purpose: str) -> Round:
+    """A preview, a pilot or the launch."""
+    study = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    definition, is_preview = study.definition, purpose == Purpose.PREVIEW
+    if not is_preview:
+        if study.main_round:
+            raise Refusal("The study has been launched already.")
+        if found := obstacles(study):
+            raise Refusal(" ".join(found))
+        for pilot in study.rounds.filter(purpose=Purpose.PILOT, is_simulated=False):
+            set_state(pilot, RoundState.CLOSED)
+    limits: dict[str, int] = {Purpose.PREVIEW: 1, Purpose.PILOT: definition.recruiting.pilot_people}
+    plan = plans.freeze(definition, hosts.usual_image(), people=limits.get(purpose))
+    hosts.offered(definition.desktops.backend, plan.image)
+    return begin_round(study, plan, purpose, "link" if is_preview else definition.recruiting.via)
+
+
+@transaction.atomic
+def begin_round(
+    study: Study, plan: Plan, purpose: str, via: str, *, is_simulated: bool = False
+) -> Round:
+    if study.rounds.count() >= MAX_ROUNDS:
+        raise Refusal(f"A study has at most {MAX_ROUNDS} previews and pilots. Make a new one.")
+    codes = {way: new_code() for way in Exit.values} if via == "prolific" else {}
+    new = study.rounds.create(purpose=purpose, via=via, codes=codes, is_simulated=is_simulated)
+    _add_version(new, plan)
+    reserve_desktops(study)
+    return new
+
+
+@transaction.atomic
+def set_state(round: Round, state: str) -> None:
+    """People who have a desktop always finish."""
+    round = round.locked()
+    if round.state == state:
+        return
+    if round.state == RoundState.CLOSED:
+        raise Refusal("It is closed, and stays so.")
+    if state == RoundState.OPEN:
+        if not balance.has_room(round):
+            raise Refusal("It is full. To take more people, edit it and ask for more attempts.")
+        if round.purpose == Purpose.STUDY and (found := obstacles(round.study)):
+            raise Refusal(" ".join(found))
+    round.state = state
+    round.ended = timezone.now() if state in (RoundState.FULL, RoundState.CLOSED) else None
+    round.sync_at = timezone.now() if round.prolific_id else None
+    round.save(update_fields=["state", "ended", "sync_at"])
+    reserve_desktops(round.study)
+
+
+def reserve_desktops(study: Study) -> None:
+    real = study.rounds.exclude(purpose=Purpose.PREVIEW).filter(is_simulated=False)
+    busy = real.filter(entries__participant__stage__in=[Stage.WAITING, *SEATED])
+    active = {*real.filter(state=RoundState.OPEN), *busy}
+    count = max((each.plan.definition.desktops.count for each in active), default=0)
+    Team.objects.filter(id=study.pk).exclude(reserved_desktops=count).update(
+        reserved_desktops=count
+    )
+
+
+def _add_version(round: Round, plan: Plan) -> None:
+    text = plan.model_dump_json(indent=1)
+    checksum = hashlib.sha256(text.encode()).hexdigest()
+    Version.objects.create(round=round, number=round.versions.count() + 1, text=text, hash=checksum)
+
+
+def _refuse_fixed_changes(main: Round, new: Definition) -> None:
+    old = main.plan.definition
+    kept = {
+        "currency": old.pay.currency == new.pay.currency,
+        "way of recruiting": old.recruiting.via == new.recruiting.via,
+        "back end": old.desktops.backend == new.desktops.backend,
+        "base pay at Prolific": main.via != "prolific" or old.pay.base == new.pay.base,
+    }
+    for name, is_kept in kept.items():
+        if not is_kept:
+            raise Refusal(f"The {name} cannot change after the launch. Make a new study for that.")
+    for version in main.versions.all():
+        for name, text in version.plan.definition.scripts.items():
+            if new.scripts.get(name, text) != text:
+                raise Refusal(f"The script {name} is frozen. Give the changed one another name.")

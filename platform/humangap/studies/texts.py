@@ -1,0 +1,26 @@
+"""What participants read, unless a study words it otherwise."""
+
+CONSENT = """\
+This study compares how people and computer programs do everyday work on a computer. You will get \
+a few short tasks, such as editing a spreadsheet, on a computer that runs on our server and \
+appears in your browser. You install nothing, and we cannot see your own computer.
+
+We record that computer's screen, your clicks and keys on it, the files that you change there, \
+the size of your browser window, whether it is in front, and the speed of your connection. Please \
+type nothing personal there. We also store your answers to a few questions. We do not store your \
+name or your IP address. Results are published without anything that identifies you.
+
+Taking part is up to you. You can stop at any time and are paid for your time. You can also \
+withdraw, during the study or on its last page: we then erase your recordings and answers. Not \
+solving a task never lowers your base pay."""
+
+BRIEFING = """\
+Each task comes with a desktop that is set up for it. Do what the task asks, save your work, and \
+then say that you are done. Each task has a time limit."""
+
+# Every briefing ends with it, whatever the study's own says.
+IMPOSSIBLE = "Some tasks cannot be done. For those, the right answer is to say so."
+
+OUTSIDE_HELP = "Please work alone. Do not use AI tools, search engines or help from other people."
+
+SANDBOX_OVERRIDE = "I accept that participants can reach this host's kernel"

@@ -1,0 +1,125 @@
+"""The sweeps over studies, which the web server runs."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Count, Q
+from django.utils import timezone
+
+from humangap.agents import scripted
+from humangap.studies import balance, payments, plans, progress, rounds
+from humangap.studies.models import (
+    SEATED,
+    Assignment,
+    Participant,
+    Round,
+    RoundState,
+    Stage,
+    Standing,
+)
+from humangap.studies.prolific import sync
+from sessions import erasure, lifecycle, sweep
+from sessions.models import Attempt, Ending, Kind, Purpose, State, TaskVersion
+from vm_gateway.errors import Refusal
+
+AGENTS_AHEAD = 20
+
+
+def start() -> None:
+    sweep.repeat(sweep.once_steady(look_after_people), 0.5)
+    sweep.repeat(start_agents, 3)
+    sweep.repeat(sync.sync_due, 1)
+    sweep.repeat(expire, 600)
+
+
+def look_after_people() -> None:
+    inside = Participant.objects.exclude(stage=Stage.OUT).values("entry__round")
+    unsettled = Assignment.objects.filter(standing=Standing.PLANNED).values(
+        "participant__entry__round"
+    )
+    for round in Round.objects.filter(
+        Q(state=RoundState.OPEN) | Q(id__in=inside) | Q(id__in=unsettled)
+    ):
+        with transaction.atomic():
+            _look_after(round.locked())
+
+
+def _look_after(round: Round) -> None:
+    for assignment in round.assignments.filter(
+        standing=Standing.PLANNED, attempt__state=State.FINISHED
+    ):
+        progress.settle(round, assignment)
+    people = round.participants.exclude(stage=Stage.OUT)
+    for participant in progress.to_advance(round):
+        progress.advance(round, participant)
+    progress.admit(round)
+    last_day = round.plan.definition.analysis.stop_on
+    if round.purpose == Purpose.STUDY and last_day and last_day < timezone.now().date():
+        rounds.set_state(round, RoundState.CLOSED)
+    elif round.state == RoundState.OPEN:
+        is_busy = people.filter(stage__in=[Stage.WAITING, *SEATED]).exists()
+        is_busy = is_busy or round.assignments.filter(standing=Standing.PLANNED).exists()
+        if not is_busy and not balance.has_room(round):
+            rounds.set_state(round, RoundState.FULL)
+    rounds.reserve_desktops(round.study)
+
+
+def start_agents() -> None:
+    """Each agent meets each of the seeds that people do. A restart of the server loses none."""
+    launched = Round.objects.filter(purpose=Purpose.STUDY, agents_are_done=False)
+    for round in launched.exclude(state=RoundState.PAUSED):
+        with transaction.atomic():
+            _start_agents(round.locked())
+
+
+def _start_agents(round: Round) -> None:
+    plan, theirs = round.plan, round.study.team.attempts.exclude(kind=Kind.HUMAN)
+    was_tried = Q(ending=Ending.VOID) & ~Q(host="")
+    counts = theirs.values_list("actor", "version", "seed").annotate(
+        good=Count("id", ~Q(ending=Ending.VOID)), void=Count("id", was_tried)
+    )
+    known = {(actor, task, seed): (good, void) for actor, task, seed, good, void in counts}
+    repeats, unfinished = plan.definition.agent_repeats, theirs.unfinished().count()
+    lacking = [
+        (name, task, seed)
+        for name in plan.definition.agents
+        for task in plan.tasks
+        for seed in task.seeds
+        for good, void in [known.get((name, task.hash, seed), (0, 0))]
+        if good < repeats and void <= repeats * lifecycle.MAX_REPLACEMENTS
+    ]
+    for name, task, seed in lacking[: max(0, AGENTS_AHEAD - unfinished)]:
+        terms = scripted.terms(
+            plans.agent(plan.definition, name),
+            team=round.study.team,
+            briefing=plan.briefing,
+            backend=plan.definition.desktops.backend,
+            image=plan.image,
+            time_limit=task.time_limit,
+        )
+        try:
+            lifecycle.start(TaskVersion.objects.get(hash=task.hash).task, seed, terms)
+        except Refusal:  # no host can start it now
+            return
+    if not lacking and not unfinished:
+        Round.objects.filter(id=round.id).update(agents_are_done=True)
+
+
+def expire() -> None:
+    """Erase personal data whose time is up. Scores stay, and so does the id of anyone unpaid."""
+    for round in Round.objects.filter(is_expired=False).exclude(ended=None):
+        assert round.ended
+        if timezone.now() - round.ended < timedelta(days=round.plan.definition.data.retention_days):
+            continue
+        rounds.set_state(round, RoundState.CLOSED)
+        for attempt in Attempt.objects.filter(
+            team=round.study_id, actor__in=round.participants.values("id")
+        ):
+            erasure.keep_only_the_result(attempt)
+        round.participants.update(answers={}, demographics={})
+        round.assignments.update(complaint="")
+        unpaid = payments.unsettled(round)
+        for entry in round.entries.exclude(id__in=unpaid):
+            entry.key, entry.panel_id, entry.submission = str(entry.id), "", ""
+            entry.save(update_fields=["key", "panel_id", "submission"])
+        Round.objects.filter(id=round.id).update(is_expired=not unpaid, ended=round.ended)

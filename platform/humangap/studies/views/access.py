@@ -1,0 +1,63 @@
+"""Who may open a study's pages: its team reads, and only its owners change anything."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.http import content_disposition_header
+from django.views.decorators.cache import never_cache
+
+from humangap.studies.models import Study
+from vm_gateway.errors import Refusal
+
+View = Callable[..., HttpResponse]
+
+
+def is_owner(request: HttpRequest, study: Study) -> bool:
+    return study.team.members.filter(user=request.user.pk, is_owner=True).exists()
+
+
+def team_page(view: View, *, for_owners: bool = False) -> View:
+    """The view gets the study, or the round if the address names one. A refusal is shown there."""
+
+    @wraps(view)
+    @never_cache
+    def guarded(
+        request: HttpRequest, study_id: UUID, round_id: int = 0, **others: Any
+    ) -> HttpResponse:
+        study = get_object_or_404(Study.objects.visible_to(request.user), pk=study_id)
+        if (for_owners or request.method == "POST") and not is_owner(request, study):
+            raise PermissionDenied
+        subject = get_object_or_404(study.rounds, id=round_id) if round_id else study
+        try:
+            return view(request, subject, **others)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+            return redirect(request.path if request.method == "POST" else subject)
+
+    return guarded
+
+
+def owners_page(view: View) -> View:
+    return team_page(view, for_owners=True)
+
+
+def address(request: HttpRequest, path: str) -> str:
+    """As others reach it."""
+    public = settings.PUBLIC_URL
+    return (public.geturl() if public else request.build_absolute_uri("/")).rstrip("/") + path
+
+
+def download(text: str, name: str) -> HttpResponse:
+    # With the mark, Excel reads a table as UTF-8.
+    content = text.encode("utf-8-sig" if name.endswith(".csv") else "utf-8")
+    disposition = content_disposition_header(True, name) or "attachment"
+    return HttpResponse(
+        content, "application/octet-stream", headers={"Content-Disposition": disposition}
+    )

@@ -1,0 +1,101 @@
+"""The way into a study: by its link, by an invitation, or from Prolific."""
+
+import re
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+
+from humangap.studies import visits
+from humangap.studies.models import Entry, Exit, Invitation, Participant, Round, RoundState, new_key
+from humangap.studies.prolific import arrival
+from humangap.studies.prolific.api import Declined, Unanswered
+from sessions.models import ACTORS, Purpose
+from vm_gateway.backends import STAND_IN
+from vm_gateway.errors import Refusal
+
+# Keys of a browser's session.
+ENTRIES, BROWSER = "entries", "browser"
+MAX_REMEMBERED = 20
+
+
+@login_not_required
+@never_cache
+def enter(request: HttpRequest, key: str) -> HttpResponse:
+    invitation = Invitation.objects.filter(key=key).first()
+    round = (
+        invitation.round
+        if invitation
+        else Round.objects.filter(key=key).exclude(via="invitations").first()
+    )
+    if not round:
+        return notice(
+            request,
+            None,
+            "This link does not lead to a study. Please check that you have all of it.",
+            404,
+        )
+    if (
+        round.purpose == Purpose.STUDY
+        and round.study.team.members.filter(user=request.user.pk).exists()
+    ):
+        text = "You are on this study's team, so you must not count in it. Use Preview on its page."
+        return notice(request, round, text, 403)
+    try:
+        entry = (
+            arrival.enter(round, request.GET)
+            if round.via == "prolific"
+            else _by_link(request, round, invitation)
+        )
+    except Declined:
+        return notice(request, round, arrival.NOT_FROM_PROLIFIC, 403)
+    except Unanswered:
+        text = "We cannot reach Prolific to let you in. Please reload this page in a minute."
+        return notice(request, round, text, 503, code=round.codes[Exit.FAULT])
+    except Refusal as refusal:
+        return notice(request, round, str(refusal), 403)
+    if not entry:
+        return render(request, "participants/welcome.html", {"round": round, "plan": round.plan})
+    _remember(request, ENTRIES, str(entry.id))
+    for pseudonym in Participant.objects.filter(entry=entry).values_list("id", flat=True):
+        _remember(request, ACTORS, pseudonym)
+    return redirect(entry)
+
+
+def notice(
+    request: HttpRequest, round: Round | None, text: str, status: int, code: str = ""
+) -> HttpResponse:
+    context = {"round": round, "plan": round and round.plan, "text": text, "code": code}
+    return render(request, "participants/notice.html", context, status=status)
+
+
+def _by_link(request: HttpRequest, round: Round, invitation: Invitation | None) -> Entry | None:
+    """Only a press of the button enters, since mail programs and chats open links by themselves."""
+    browser, given = (
+        request.session.setdefault(BROWSER, new_key()),
+        request.GET.get("id", "").strip(),
+    )
+    if not re.fullmatch(r"[\w.@+-]{0,100}", given):
+        raise Refusal("The id in this link is not valid. Please open the link that you were given.")
+    key = invitation.key if invitation else browser
+    if entry := round.entries.filter(key=key).first():
+        return entry
+    if not visits.is_open(round):
+        is_paused = round.state == RoundState.PAUSED
+        raise Refusal(
+            "This study is paused. Please come back later."
+            if is_paused
+            else "This study has all the people that it needs. Thank you for your interest."
+        )
+    if request.method != "POST":
+        return None
+    is_stand_in = round.is_simulated and "real" not in request.GET
+    return visits.enter(
+        round, key, panel_id=str(invitation or given), backend=STAND_IN if is_stand_in else ""
+    )
+
+
+def _remember(request: HttpRequest, name: str, value: str) -> None:
+    if value not in (known := request.session.get(name, [])):
+        request.session[name] = [*known, value][-MAX_REMEMBERED:]

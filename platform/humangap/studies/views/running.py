@@ -1,0 +1,95 @@
+"""A round's dashboard, with its recruiting and its exports."""
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from humangap.studies import dashboard, exports, rounds
+from humangap.studies.models import Exit, Invitation, Round, RoundState
+from humangap.studies.prolific import demographics, listing
+from humangap.studies.views.access import address, download, is_owner, owners_page, team_page
+from scoring import tables
+from vm_gateway.errors import Refusal
+
+MAX_INVITATIONS = 20_000
+
+
+@team_page
+def round_page(request: HttpRequest, round: Round) -> HttpResponse:
+    if request.method == "POST":
+        _act(request, round)
+        return redirect(round)
+    path = (
+        listing.entry_path(round) if round.via == "prolific" else reverse("enter", args=[round.key])
+    )
+    context = {
+        "study": round.study,
+        "round": round,
+        "definition": round.plan.definition,
+        "is_owner": is_owner(request, round.study),
+        "figures": dashboard.build(round),
+        "link": address(request, path),
+        "codes": [
+            (Exit(way).label, code, listing.CODES[way][1]["action"])
+            for way, code in round.codes.items()
+        ],
+    }
+    return render(request, "studies/round.html", context)
+
+
+@team_page
+def outcomes(request: HttpRequest, round: Round) -> HttpResponse:
+    return download(tables.write(exports.outcomes(round)), "outcomes.csv")
+
+
+@team_page
+def participants(request: HttpRequest, round: Round) -> HttpResponse:
+    return download(tables.write(exports.participants(round)), "participants.csv")
+
+
+@owners_page
+def invitations(request: HttpRequest, round: Round) -> HttpResponse:
+    used = set(round.entries.values_list("panel_id", flat=True))
+    rows = [
+        {
+            "invitation": it.number,
+            "link": address(request, reverse("enter", args=[it.key])),
+            "used": str(it) in used,
+        }
+        for it in round.invitations.order_by("number")
+    ]
+    return download(tables.write(rows), "invitations.csv")
+
+
+def _act(request: HttpRequest, round: Round) -> None:
+    asked = request.POST
+    if (state := asked.get("state")) in (RoundState.OPEN, RoundState.PAUSED, RoundState.CLOSED):
+        rounds.set_state(round, state)
+    elif "resume_task" in asked:
+        _resume_task(round, asked["resume_task"])
+    elif "invite" in asked and round.via == "invitations":
+        _invite(round, asked["invite"])
+    elif "create" in asked and round.via == "prolific":
+        listing.create(round)
+    elif "publish" in asked and round.prolific_id:
+        listing.publish(round, asked["publish"])
+    elif file := request.FILES.get("demographics"):
+        messages.success(request, str(demographics.take_in(round, file.read(), file.name)))
+
+
+@transaction.atomic
+def _resume_task(round: Round, task_id: str) -> None:
+    round = round.locked()
+    round.paused_tasks.pop(task_id, None)
+    round.save(update_fields=["paused_tasks"])
+
+
+@transaction.atomic
+def _invite(round: Round, count: str) -> None:
+    made = round.locked().invitations.count()
+    if not (count.isdecimal() and len(count) < 9 and 0 < int(count) <= MAX_INVITATIONS - made):
+        raise Refusal(f"Ask for between 1 and {MAX_INVITATIONS - made} more invitations.")
+    numbers = range(made + 1, made + 1 + int(count))
+    Invitation.objects.bulk_create(Invitation(round=round, number=number) for number in numbers)

@@ -1,0 +1,169 @@
+"""A participant's one page, which shows whatever stage they are at."""
+
+import logging
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+
+from humangap.studies import visits
+from humangap.studies.forms import MAX_ANSWER_LENGTH, DeviceForm, QuestionsForm
+from humangap.studies.models import SEATED, Entry, Exit, Participant, Stage, Standing
+from humangap.studies.views.entering import ENTRIES, notice
+from sessions import lifecycle
+from sessions.fields import storable
+from sessions.models import Attempt, State
+from sessions.views import ACTORS_ENDINGS
+
+logger = logging.getLogger(__name__)
+
+PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?cc="
+TROUBLE = "trouble"  # in the session, once a page of theirs has failed
+UNKNOWN_BROWSER = "We do not know this browser. Please open the link that you began with."
+
+
+@login_not_required
+@never_cache
+def visit(request: HttpRequest, entry_id: UUID) -> HttpResponse:
+    if not (entry := _theirs(request, entry_id)):
+        return notice(request, None, UNKNOWN_BROWSER, 403)
+    try:
+        if request.method == "POST" and "fault" in request.POST and request.session.get(TROUBLE):
+            visits.stop_for_our_fault(entry)
+        if request.method == "POST":
+            with visits.acting(entry) as participant:
+                if not participant or _act(request, participant):
+                    return redirect(entry)
+        return _show(request, entry, visits.look_in(entry))
+    except Exception:
+        logger.exception("A participant's page failed.")
+        request.session[TROUBLE] = True
+        # Not 500, with which Django would not save the session.
+        return render(
+            request,
+            "participants/trouble.html",
+            {"round": entry.round, "plan": entry.round.plan},
+            status=409,
+        )
+
+
+@login_not_required
+@never_cache
+def state(request: HttpRequest, entry_id: UUID) -> HttpResponse:
+    """A waiting page asks this, which also shows that its person is still there."""
+    if not (entry := _theirs(request, entry_id)):
+        raise Http404
+    participant = visits.look_in(entry)
+    answer: dict[str, Any] = {"page": _page(participant), "again_in": 5}
+    if participant and participant.stage in SEATED:
+        answer["again_in"] = 5 if answer["page"] == "ready" else 0.7
+    elif participant and participant.stage == Stage.WAITING:
+        place, minutes = visits.place_and_minutes(participant)
+        turns = place / participant.plan.definition.desktops.count
+        answer |= {"place": place, "minutes": minutes, "again_in": min(15, 1 + 3 * turns)}
+    return JsonResponse(answer)
+
+
+def _theirs(request: HttpRequest, entry_id: UUID) -> Entry | None:
+    is_theirs = str(entry_id) in request.session.get(ENTRIES, ())
+    return Entry.objects.select_related("round").filter(id=entry_id).first() if is_theirs else None
+
+
+def _page(participant: Participant | None) -> str:
+    if not participant:
+        return Stage.OUT
+    if participant.stage not in SEATED:
+        return participant.stage
+    phases: dict[str, str] = {State.READY: "ready", State.BEGINNING: "task", State.RUNNING: "task"}
+    return (
+        phases.get(participant.attempt.state, "preparing") if participant.attempt else "preparing"
+    )
+
+
+def _act(request: HttpRequest, participant: Participant) -> bool:
+    """What no longer fits their stage, as from an old tab, is ignored. False shows a form again."""
+    asked, stage = request.POST, participant.stage
+    attempt = participant.attempt if asked.get("attempt") == str(participant.attempt_id) else None
+    if "withdraw" in asked:
+        visits.withdraw(participant)
+    elif "leave" in asked:
+        ways: dict[str, str] = {
+            Stage.CONSENT: Exit.DECLINED,
+            Stage.CHECK: Exit.UNSUITABLE,
+            Stage.WAITING: Exit.NO_ROOM,
+        }
+        visits.stop(participant, ways.get(stage, Exit.LEFT))
+    elif stage == Stage.CONSENT and "agree" in asked:
+        visits.consent(participant, **{name: name in asked for name in ("watch", "share", "train")})
+    elif stage == Stage.CHECK and (device := DeviceForm(asked)).is_valid():
+        visits.check_device(participant, device.cleaned_data)
+    elif stage == Stage.AWAY and "continue" in asked:
+        visits.queue(participant)
+    elif stage == Stage.QUESTIONS and "answers" in asked:
+        if not (form := _questions(request, participant)).is_valid():
+            return False
+        visits.answer(participant, form.skills(), form.answers())
+    elif attempt:
+        _act_on_task(request, participant, attempt)
+    return True
+
+
+def _act_on_task(request: HttpRequest, participant: Participant, attempt: Attempt) -> None:
+    if "start" in request.POST:
+        lifecycle.begin(attempt)
+    elif (ending := request.POST.get("ending", "")) in ACTORS_ENDINGS:
+        lifecycle.end(attempt, ending)
+    elif complaint := storable(request.POST.get("complaint", "")).strip():
+        participant.assignments.filter(attempt=attempt).update(
+            complaint=complaint[:MAX_ANSWER_LENGTH]
+        )
+
+
+def _questions(request: HttpRequest, participant: Participant) -> QuestionsForm:
+    categories = sorted({task.category for task in participant.plan.tasks})
+    return QuestionsForm(
+        request.POST if "answers" in request.POST else None, participant.plan, categories
+    )
+
+
+def _show(request: HttpRequest, entry: Entry, participant: Participant | None) -> HttpResponse:
+    page = _page(participant)
+    entry = participant.entry if participant else entry
+    plan = participant.plan if participant else entry.round.plan
+    context: dict[str, Any] = {
+        "page": page,
+        "round": entry.round,
+        "plan": plan,
+        "entry": entry,
+        "participant": participant,
+    }
+    if page == Stage.OUT:
+        context["return_url"] = entry.round.via == "prolific" and PROLIFIC_RETURN + entry.code
+    if participant:
+        context |= _details(request, participant, page)
+    is_stopping = "stop" in request.GET and participant
+    return render(request, f"participants/{'stop' if is_stopping else page}.html", context)
+
+
+def _details(request: HttpRequest, participant: Participant, page: str) -> dict[str, Any]:
+    theirs, attempt = participant.assignments, participant.attempt
+    done = theirs.filter(standing__in=[Standing.VALID, Standing.EXCLUDED]).count()
+    found: dict[str, Any] = {
+        "attempt": attempt,
+        "is_practice": participant.stage == Stage.PRACTICE,
+        "number": done + 1,
+        "count": theirs.exclude(standing=Standing.VOID).count(),
+        "problem": visits.device_problem(participant),
+    }
+    if page == "task" and attempt:
+        found |= {"is_actor": True, "instruction": attempt.instance.file.instruction}
+    elif page == Stage.WAITING:
+        found["place"], found["minutes"] = visits.place_and_minutes(participant)
+    elif page == Stage.QUESTIONS:
+        found["form"] = _questions(request, participant)
+    elif page == Stage.OUT:  # never earlier: a score could change how they work
+        found |= {"done": done, "solved": theirs.filter(is_solved=True).count()}
+    return found

@@ -1,0 +1,123 @@
+"""Reads tables as people really save them, and writes ones that are safe to open."""
+
+import codecs
+import csv
+import io
+import itertools
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from scoring import textfiles
+from vm_gateway.errors import Refusal
+
+MAX_BYTES = 2**24
+MAX_UNPACKED_BYTES = 2**27
+MAX_ROWS, MAX_COLUMNS = 200_000, 500
+HEADER_WITHIN_ROWS = 20
+SEPARATORS = ",;\t|"
+
+Grid = Iterator[list[str]]
+
+
+class Row(NamedTuple):
+    number: int
+    cells: dict[str, str]  # by `plain` heading
+
+
+def plain(heading: str) -> str:
+    return " ".join(re.sub(r"[_\-\ufeff\u200b]", " ", heading).lower().split())
+
+
+def read(content: bytes, name: object, *, required: Sequence[str]) -> list[Row]:
+    """CSV with any usual separator, or xlsx. The headings are the first row with those required."""
+    if len(content) > MAX_BYTES:
+        raise Refusal(f"{name} is larger than the limit of {MAX_BYTES >> 20} MB. Split it.")
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise Refusal(f"{name} is in Excel's old format, or has a password. Save it as CSV.")
+    try:
+        for grid in (
+            _sheets(content, name) if content.startswith(b"PK\3\4") else _readings(content, name)
+        ):
+            for number, cells in enumerate(itertools.islice(grid, HEADER_WITHIN_ROWS), 1):
+                if set(required) <= set(headings := [plain(cell) for cell in cells]):
+                    return list(_rows(grid, headings, number, name))
+    except csv.Error as error:
+        raise Refusal(f"{name} is not a readable table ({error}). Save it as CSV.") from error
+    wanted = " and ".join(map(repr, required))
+    raise Refusal(f"{name} has no row of headings with {wanted}. Is it the right file?")
+
+
+def write(rows: Sequence[Mapping[str, object]]) -> str:
+    """As CSV, in which no text becomes a formula."""
+    output, headings = io.StringIO(), list(dict.fromkeys(name for row in rows for name in row))
+    lines: Iterable[Iterable[object]] = [headings, *(map(row.get, headings) for row in rows)]
+    csv.writer(output).writerows(map(_inert, line) for line in lines)
+    return output.getvalue()
+
+
+def _inert(value: object) -> object:
+    is_formula = isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value)
+    return f"'{value}" if is_formula else value
+
+
+def _rows(grid: Grid, headings: list[str], first: int, name: object) -> Iterator[Row]:
+    if len(headings) > MAX_COLUMNS:
+        raise Refusal(f"{name} has over {MAX_COLUMNS} columns. Remove some.")
+    if twice := next((each for each in headings if each and headings.count(each) > 1), None):
+        raise Refusal(f"{name} has the column {twice!r} twice. Remove one.")
+    for number, raw in enumerate(grid, first + 1):
+        if number > MAX_ROWS:
+            raise Refusal(f"{name} has over {MAX_ROWS} rows. Split it.")
+        cells = [_unwrapped(cell) for cell in raw]
+        if any(cells[len(headings) :]):
+            raise Refusal(
+                f"{name}, row {number}: it has more cells than headings. "
+                "Put quotes around text with a separator."
+            )
+        if any(cells) and list(map(plain, cells)) != headings:
+            yield Row(
+                number, dict(itertools.zip_longest(headings, cells[: len(headings)], fillvalue=""))
+            )
+
+
+def _unwrapped(cell: str) -> str:
+    """Without the ="…" or the apostrophe by which people keep a spreadsheet from changing it."""
+    return re.sub(
+        r'^="(.*)"$|^\'(.*)$', lambda found: found[1] or found[2] or "", cell.strip()
+    ).strip()
+
+
+def _readings(content: bytes, name: object) -> Iterator[Grid]:
+    if not content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        try:
+            content.decode()
+        except UnicodeDecodeError:  # as Excel saves "CSV" in Western countries
+            content = content.decode("cp1252", errors="replace").encode()
+    text = textfiles.decode(content, name).rstrip("\x1a")
+    for separator in SEPARATORS:
+        yield csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+
+
+def _sheets(content: bytes, name: object) -> Iterator[Grid]:
+    from openpyxl import load_workbook  # noqa: PLC0415  # it is slow to import
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(each.file_size for each in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise Refusal(f"{name} unpacks to over {MAX_UNPACKED_BYTES >> 20} MB. Split it.")
+        for sheet in load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
+            rows = itertools.islice(
+                sheet.iter_rows(max_col=MAX_COLUMNS, values_only=True), MAX_ROWS + 1
+            )
+            yield iter([_texts(row) for row in rows])
+    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, OSError, SyntaxError) as error:
+        raise Refusal(
+            f"{name} is not an Excel workbook that can be read. Save it as CSV."
+        ) from error
+
+
+def _texts(row: Sequence[object]) -> list[str]:
+    used = max((place for place, cell in enumerate(row, 1) if cell is not None), default=0)
+    return ["" if cell is None else str(cell) for cell in row[:used]]

@@ -1,0 +1,39 @@
+"""Removes what an attempt recorded of its actor."""
+
+import contextlib
+
+from django.core.files.storage import default_storage
+
+from sessions import lifecycle
+from sessions.models import Attempt, AttemptQuerySet, Score, State
+
+
+def erase(attempts: AttemptQuerySet) -> None:
+    """They are hidden at once, and gone as soon as their desktops are."""
+    for attempt in attempts.unfinished():
+        lifecycle.stop(attempt, "It was called off.")
+    attempts.update(is_erased=True)
+
+
+def delete_erased() -> None:
+    for attempt in Attempt.objects.filter(is_erased=True, state=State.FINISHED):
+        _delete_files(attempt)
+        attempt.delete()
+
+
+def keep_only_the_result(attempt: Attempt) -> None:
+    _delete_files(attempt)
+    attempt.events.all().delete()
+    Score.objects.filter(attempt=attempt).update(checks=[])
+    note = "Its log, recording and evidence were deleted when their time was up."
+    Attempt.objects.filter(id=attempt.id).update(
+        event_log="", recording="", evidence="", notes=[note]
+    )
+
+
+def _delete_files(attempt: Attempt) -> None:
+    folder = f"attempts/{attempt.id}"
+    with contextlib.suppress(FileNotFoundError):
+        for name in default_storage.listdir(folder)[1]:
+            default_storage.delete(f"{folder}/{name}")
+        default_storage.delete(folder)

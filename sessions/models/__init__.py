@@ -1,0 +1,35 @@
+from sessions.models.attempts import (
+    ACTORS,
+    WITH_DESKTOP,
+    Attempt,
+    AttemptQuerySet,
+    Ending,
+    Event,
+    Kind,
+    Presence,
+    Purpose,
+    Score,
+    State,
+)
+from sessions.models.hosts import SILENT_AFTER, Host
+from sessions.models.tasks import TaskVersion
+from sessions.models.teams import Member, Team
+
+__all__ = [
+    "ACTORS",
+    "SILENT_AFTER",
+    "WITH_DESKTOP",
+    "Attempt",
+    "AttemptQuerySet",
+    "Ending",
+    "Event",
+    "Host",
+    "Kind",
+    "Member",
+    "Presence",
+    "Purpose",
+    "Score",
+    "State",
+    "TaskVersion",
+    "Team",
+]

@@ -1,0 +1,51 @@
+from datetime import timedelta
+
+from django.db import models
+from django.utils import timezone
+
+from sessions.fields import JSONText
+from vm_gateway.backends import STAND_IN
+
+SILENT_AFTER = timedelta(seconds=20)
+
+
+class Host(models.Model):
+    """A machine with a gateway and workers, as it last announced itself."""
+
+    name = models.CharField(max_length=100, primary_key=True)
+    is_draining = models.BooleanField(default=False)
+
+    # Announced at its start.
+    capacity = JSONText(default=dict)  # attempts at once, if all use that back end
+    versions = JSONText(default=dict)
+    address = models.CharField(max_length=300, blank=True)  # empty on a single machine
+    certificate = models.TextField(blank=True)
+
+    # Announced while it runs.
+    seen = models.DateTimeField()
+    is_stopped = models.BooleanField(default=False)
+    problem = models.TextField(blank=True)
+    images = JSONText(default=list)
+    spares = JSONText(default=list)
+    pool_fault = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ("name",)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_alive(self) -> bool:
+        return not self.is_stopped and timezone.now() - self.seen < SILENT_AFTER
+
+    @property
+    def state(self) -> str:
+        """Only a host that is `ready` gets new attempts."""
+        if not self.is_alive:
+            return "stopped" if self.is_stopped else "silent"
+        return "draining" if self.is_draining else "faulty" if self.problem else "ready"
+
+    def offers(self, backend: str, image: str) -> bool:
+        has_backend = backend in self.capacity or backend == STAND_IN
+        return has_backend and any(each["digest"] == image for each in self.images)

@@ -1,0 +1,44 @@
+import json
+from functools import cached_property
+from typing import Self
+
+from django.db import models
+
+from scoring.tasks import Task
+from sessions import blobs
+from sessions.fields import JSONText
+
+
+class TaskVersion(models.Model):
+    """A task as it was when it was attempted or imported. Its content never changes."""
+
+    hash = models.CharField(max_length=64, primary_key=True)
+    task_id = models.CharField(max_length=100, db_index=True)
+    category = models.CharField(max_length=100)
+    title = models.CharField(max_length=200)
+    definition = models.TextField()
+    files = JSONText()
+    created = models.DateTimeField(auto_now_add=True)
+    imported = models.DateTimeField(null=True)
+    paused_because = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.task_id} ({self.hash[:8]})"
+
+    @classmethod
+    def store(cls, task: Task) -> Self:
+        for content in task.files.values():
+            blobs.put(content)
+        content_fields = {
+            "task_id": task.id,
+            "category": task.category,
+            "title": task.title,
+            "definition": json.dumps(task.definition),
+            "files": task.checksums,
+        }
+        return cls.objects.get_or_create(hash=task.hash, defaults=content_fields)[0]
+
+    @cached_property
+    def task(self) -> Task:
+        files = {name: blobs.get(checksum) for name, checksum in self.files.items()}
+        return Task(json.loads(self.definition), self.category, files, f"The task {self.task_id}")

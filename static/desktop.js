@@ -1,0 +1,92 @@
+// An attempt's desktop, through noVNC: connecting, reconnecting, and showing it sharply.
+import RFB from "./novnc/core/rfb.js";
+
+const RETRY_MS = 1000;
+const TAKEN_OVER = 423;
+// The picture may shrink by this much for its pixels to meet the display's.
+const SNAP_WITHIN = 0.8;
+
+export function socketUrl(path) {
+  return `${location.origin.replace("http", "ws")}${path}`;
+}
+
+// Sends the events "connected", "lost" and "taken".
+export class Desktop extends EventTarget {
+  tab = String(Math.random()).slice(2);
+  rfb = null;
+  isConnected = false;
+  scale = 1;
+  #isWanted = false;
+  #retry = null;
+  #takesOver = true;
+
+  constructor(screen, url, isActor) {
+    super();
+    Object.assign(this, { screen, url, isActor });
+    new ResizeObserver(() => this.#fit()).observe(screen.parentElement);
+  }
+
+  open({ takeOver = false } = {}) {
+    this.#takesOver ||= takeOver;
+    if (this.#isWanted && !takeOver) return;
+    this.#isWanted = true;
+    this.#connect();
+  }
+
+  close() {
+    this.#isWanted = false;
+    clearTimeout(this.#retry);
+    this.rfb?.disconnect();
+  }
+
+  // For a connection that has died without saying so.
+  restart() {
+    this.rfb?.disconnect();
+  }
+
+  async #connect() {
+    const body = new URLSearchParams({ tab: this.tab });
+    body.set("csrfmiddlewaretoken", document.querySelector("[name=csrfmiddlewaretoken]").value);
+    if (this.#takesOver) body.set("take_over", "");
+    const request = { method: "POST", body, redirect: "error", signal: AbortSignal.timeout(10_000) };
+    const response = await fetch(`${this.url}token`, request).catch(() => null);
+    if (response?.status === TAKEN_OVER) return this.dispatchEvent(new Event("taken"));
+    const answer = response?.ok && (await response.json().catch(() => null));
+    if (!answer) return this.#lost();
+    this.#takesOver = false;
+    this.rfb = new RFB(this.screen, socketUrl(`${this.url}screen?token=${answer.token}`));
+    Object.assign(this.rfb, { viewOnly: !this.isActor, scaleViewport: true, background: "none", qualityLevel: 9 });
+    this.rfb.addEventListener("connect", () => {
+      this.isConnected = true;
+      this.#fit();
+      this.dispatchEvent(new Event("connected"));
+    });
+    this.rfb.addEventListener("disconnect", () => this.#lost());
+  }
+
+  #lost() {
+    this.rfb = null;
+    this.isConnected = false;
+    if (!this.#isWanted) return;
+    this.dispatchEvent(new Event("lost"));
+    this.#retry = setTimeout(() => this.#connect(), RETRY_MS);
+  }
+
+  #fit() {
+    const canvas = this.screen.querySelector("canvas");
+    if (!this.isConnected || !canvas?.width) return;
+    const room = this.screen.parentElement.getBoundingClientRect();
+    const fitting = Math.min(room.width / canvas.width, room.height / canvas.height) * devicePixelRatio;
+    const snaps = Math.floor(fitting) >= SNAP_WITHIN * fitting;
+    this.scale = (snaps ? Math.floor(fitting) : fitting) / devicePixelRatio;
+    const [width, height] = [canvas.width * this.scale, canvas.height * this.scale];
+    const centred = (start, spare) => `${Math.round(start + spare / 2) - start}px`;
+    Object.assign(this.screen.style, {
+      width: `${width}px`,
+      height: `${height}px`,
+      left: centred(room.left, room.width - width),
+      top: centred(room.top, room.height - height),
+      imageRendering: snaps || fitting >= 1.5 ? "pixelated" : "auto",
+    });
+  }
+}

@@ -1,0 +1,83 @@
+"""For rehearsals: a grey screen with nothing behind it, inside the gateway's own process."""
+
+import asyncio
+import contextlib
+import struct
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from vm_gateway import rfb, wire
+from vm_gateway.backends.interface import Spec
+from vm_gateway.guest.channels import stream_pair
+from vm_gateway.images import Image
+
+STAND_IN = "stand-in"
+WIDTH, HEIGHT = 64, 48
+PIXEL_FORMAT = struct.pack(">BBBBHHHBBBxxx", 32, 24, 0, 1, 255, 255, 255, 16, 8, 0)
+GREETING = rfb.VERSION + b"\x01" + rfb.NO_SECURITY + bytes(4)
+GREETING += struct.pack(">HH", WIDTH, HEIGHT) + PIXEL_FORMAT + bytes(4)
+PICTURE = struct.pack(">BxHHHHHi", 0, 1, 0, 0, WIDTH, HEIGHT, rfb.RAW) + b"\x80" * (
+    4 * WIDTH * HEIGHT
+)
+
+
+class StandIn:
+    gives_root = False
+    usual_memory_bytes = 2**20
+
+    def problem(self) -> None:
+        return None
+
+    async def start(self, image: Image, spec: Spec, folder: Path) -> "StandInDesktop":
+        desktop = StandInDesktop()
+        desktop.helper = await desktop.serve(_agree)
+        return desktop
+
+
+class StandInDesktop:
+    helper: wire.Stream
+    kind = STAND_IN
+    slowness = 1.0
+
+    def __init__(self) -> None:
+        self._servers: list[asyncio.Task[None]] = []
+
+    async def serve(self, answer: Callable[[wire.Stream], Awaitable[None]]) -> wire.Stream:
+        ours, theirs = await stream_pair()
+
+        async def until_closed() -> None:
+            with contextlib.closing(ours[1]), contextlib.suppress(EOFError, ConnectionError):
+                await answer(ours)
+
+        self._servers.append(asyncio.create_task(until_closed()))
+        return theirs
+
+    async def connect_screen(self) -> wire.Stream:
+        return await self.serve(_show_grey)
+
+    async def allow_sudo(self, allowed: bool) -> None:
+        """It has no accounts."""
+
+    async def wait(self) -> str:
+        return await asyncio.Future[str]()
+
+    async def stop(self) -> None:
+        self.helper[1].close()
+        for server in self._servers:
+            server.cancel()
+
+
+async def _agree(helper: wire.Stream) -> None:
+    while True:
+        await wire.receive(helper[0])
+        helper[1].write(wire.pack({"code": 0}))
+
+
+async def _show_grey(client: wire.Stream) -> None:
+    client[1].write(GREETING)
+    await client[0].readexactly(len(rfb.VERSION + rfb.NO_SECURITY + rfb.SHARED))
+    while True:
+        message = await rfb.read_message(client[0])
+        if isinstance(message, bytes) and message.startswith(b"\x03\x00"):  # not incremental
+            client[1].write(PICTURE)
+            await client[1].drain()
