@@ -41,22 +41,18 @@ def take_in(attempt: Attempt) -> None:
 
 def store(attempt: Attempt) -> None:
     take_in(attempt)
-    log = settings.GATEWAY.event_log(str(attempt.id))
-    if log.exists():
-        _keep(attempt, "event_log", log, "events.jsonl")
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            video = Path(folder, "recording.mp4")
-            if recording.to_mp4(settings.GATEWAY.recording(str(attempt.id)), video):
-                _keep(attempt, "recording", video, video.name)
-    except (OSError, FFmpegError) as error:  # the score does not depend on it
-        attempt.notes.append(f"The recording could not be stored: {error}")
-        attempt.save(update_fields=["notes"])
-    discard(str(attempt.id))
+        if (log := settings.GATEWAY.event_log(str(attempt.id))).exists():
+            _keep(attempt, "event_log", log, "events.jsonl")
+        _keep_recording(attempt)
+    except OSError as error:  # the score does not depend on them, and they stay here
+        logger.warning("The files of the attempt %s are not stored yet: %s", attempt.id, error)
+    else:
+        discard(str(attempt.id))
 
 
 def store_leftovers() -> None:
-    """Store the files of attempts that were finished elsewhere, while this host was silent."""
+    """Store the files of attempts that finished while this host or the storage was away."""
     spooled = set(settings.GATEWAY.spooled())
     known = Attempt.objects.filter(id__in=spooled)
     for erased in spooled - {str(each) for each in known.values_list("id", flat=True)}:
@@ -66,14 +62,27 @@ def store_leftovers() -> None:
             with contextlib.suppress(DesktopFault):
                 attempt.desktop.close()
             store(attempt)
-        except (OSError, ValueError) as error:
-            logger.warning("The files of the attempt %s were not stored: %s", attempt.id, error)
+        except ValueError as error:
+            logger.warning("The log of the attempt %s is damaged: %s", attempt.id, error)
         known.filter(id=attempt.id).update(**timeline.totals(attempt))
 
 
 def discard(attempt_id: str) -> None:
     settings.GATEWAY.recording(attempt_id).unlink(missing_ok=True)
     settings.GATEWAY.event_log(attempt_id).unlink(missing_ok=True)
+
+
+def _keep_recording(attempt: Attempt) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        video = Path(folder, "recording.mp4")
+        try:
+            has_frames = recording.to_mp4(settings.GATEWAY.recording(str(attempt.id)), video)
+        except FFmpegError as error:
+            attempt.notes.append(f"The recording could not be stored: {error}")
+            attempt.save(update_fields=["notes"])
+            return
+        if has_frames:
+            _keep(attempt, "recording", video, video.name)
 
 
 def _keep(attempt: Attempt, field: str, source: Path, name: str) -> None:

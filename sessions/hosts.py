@@ -5,17 +5,19 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
+from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from sessions import disk
+from sessions import blobs, disk
 from sessions.fields import storable
 from sessions.models import Host
 from vm_gateway import client, images
-from vm_gateway.errors import Refusal
+from vm_gateway.errors import DesktopFault, Refusal
 from vm_gateway.images import Summary
 
-ANNOUNCE_EVERY = timedelta(seconds=2)
 LISTED_FOR = timedelta(days=7)
+
+_storage_problem: list[str] = []
 
 
 def register(capacity: dict[str, int], **details: Any) -> None:
@@ -24,13 +26,25 @@ def register(capacity: dict[str, int], **details: Any) -> None:
     Host.objects.update_or_create(name=settings.HOST_NAME, defaults=details | _state())
 
 
-def announce(status: client.Status, problem: str = "") -> None:
+def announce() -> None:
+    try:
+        status, problem = client.status(settings.GATEWAY.control), ""
+    except DesktopFault as fault:
+        status, problem = client.Status(), str(fault)
     host = Host.objects.get(name=settings.HOST_NAME)
-    if timezone.now() - host.seen < ANNOUNCE_EVERY and problem == host.problem:
-        return
-    pool = {"spares": status.spares, "pool_fault": storable(status.pool_fault)}
-    news = {name: it for name, it in (_state(problem) | pool).items() if it != getattr(host, name)}
+    found = _state(problem) | {"spares": status.spares, "pool_fault": storable(status.pool_fault)}
+    news = {name: value for name, value in found.items() if value != getattr(host, name)}
     Host.objects.filter(name=host.name).update(seen=timezone.now(), **news)
+
+
+def probe_storage() -> None:
+    """Apart from `announce`, since a storage that is away answers late."""
+    try:
+        default_storage.exists(blobs.SHARED)
+    except OSError as error:
+        _storage_problem[:] = [f"The stored files cannot be reached: {error}"]
+    else:
+        _storage_problem.clear()
 
 
 def sign_off() -> None:
@@ -87,7 +101,8 @@ def _why_not(host: Host, backend: str, digest: str) -> str:
     if host.problem:
         return f"{host} says: {host.problem}"
     if backend not in host.capacity:
-        return f"{host} cannot run the back end {backend}: run `humangap doctor` there."
+        offered = " and ".join(host.capacity)
+        return f"{host} runs {offered}, not {backend}: check HUMANGAP_BACKEND here and there."
     return f"{host} lacks the image {digest[:12]}: run `humangap image import` there."
 
 
@@ -97,6 +112,6 @@ def _state(problem: str = "") -> dict[str, Any]:
     except Refusal as refusal:
         found, problem = [], str(refusal)
     return {
-        "problem": storable(problem or disk.shortage() or ""),
+        "problem": storable(problem or disk.shortage() or "".join(_storage_problem)),
         "images": [it.model_dump(mode="json", include=set(Summary.model_fields)) for it in found],
     }

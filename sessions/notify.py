@@ -1,5 +1,6 @@
 """Messages through Redis. They only hurry things along, so losing one does no harm."""
 
+import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from sessions.models import Attempt
 
 logger = logging.getLogger(__name__)
 
+TELL_SECONDS = 2
 WORK = "attempts.work"
 # Whoever registers this Celery task plays the agent of a running attempt.
 DRIVE = "attempts.drive"
@@ -52,10 +54,14 @@ def group(attempt_id: object) -> str:
 def changed(attempt: Attempt) -> None:
     """Tell the attempt's open pages to look at the database again."""
 
+    async def tell() -> None:
+        async with asyncio.timeout(TELL_SECONDS):
+            await get_channel_layer().group_send(group(attempt.id), {"type": "changed"})
+
     def send() -> None:
         try:
-            async_to_sync(get_channel_layer().group_send)(group(attempt.id), {"type": "changed"})
+            async_to_sync(tell)()
         except (OSError, RedisError) as error:
-            logger.warning("Pages could not be told (%s). They catch up on reconnecting.", error)
+            logger.warning("Pages could not be told (%r). They catch up by themselves.", error)
 
     transaction.on_commit(send)

@@ -84,6 +84,12 @@ def nudge_next() -> None:
         notify.nudge(notify.WORK, start.host)
 
 
+def is_all_reserved(backend: str) -> bool:
+    ready = [host for host in Host.objects.defer("images") if host.state == "ready"]
+    reserved = sum(Team.objects.values_list("reserved_desktops", flat=True))
+    return reserved >= sum(host.capacity.get(backend, 0) for host in ready)
+
+
 def _kept_free() -> dict[UUID, int]:
     """For each team, the desktops that it has reserved and is not using."""
     reserved = dict(

@@ -25,6 +25,8 @@ BENEFIT_OF_DOUBT_SECONDS = 8
 
 
 def start_on_host() -> None:
+    repeat(hosts.announce, 1.5)
+    repeat(hosts.probe_storage, 5)
     repeat(sweep, 0.5)
     repeat(once_steady(recover_from_dead_workers), 1)
     repeat(once_steady(presence.end_absent_and_idle), 1)
@@ -37,7 +39,7 @@ def start_anywhere() -> None:
     repeat(erasure.delete_erased, 2)
 
 
-def repeat(job: Callable[[], None], seconds: float) -> None:
+def repeat(job: Callable[[], object], seconds: float) -> None:
     def forever() -> NoReturn:
         while True:
             try:
@@ -45,6 +47,8 @@ def repeat(job: Callable[[], None], seconds: float) -> None:
             except Exception:
                 logger.exception("A sweep failed. It will be tried again.")
                 connection.close()
+            if connection.vendor == "postgresql":
+                connection.close()  # back to the pool, which checks it before the next use
             time.sleep(seconds)
 
     threading.Thread(target=forever, daemon=True).start()
@@ -57,7 +61,6 @@ def sweep() -> None:
         status, problem = client.status(settings.GATEWAY.control), ""
     except DesktopFault as fault:
         status, problem = client.Status(), str(fault)
-    hosts.announce(status, problem)
     absence = problem or "The gateway was restarted."
     for attempt in running:
         with lifecycle.void_on_fault(attempt, "Reading the event log"):

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from scoring import judging, staging
-from sessions import archive, blobs, claims, lifecycle, notify, placement, timeline
+from sessions import archive, blobs, claims, lifecycle, notify, placement, presence, timeline
 from sessions.models import Attempt, Ending, Host, Kind, Score, State, TaskVersion
 from vm_gateway.backends import STAND_IN
 from vm_gateway.client import is_listening
@@ -104,6 +104,9 @@ def _begin(attempt: Attempt) -> None:
 def _collect(attempt: Attempt) -> bool:
     with lifecycle.void_on_fault(attempt, "Collecting the evidence"):
         seconds = attempt.desktop.cut()
+        archive.take_in(attempt)
+        if cause := presence.why_never_connected(attempt):
+            raise DesktopFault(cause)
         collect = staging.collect_nothing if attempt.backend == STAND_IN else staging.collect
         evidence, notes = collect(attempt.version.task, attempt.instance, attempt.desktop)
         for checksum, content in evidence.files.items():

@@ -4,6 +4,7 @@ import { keepReporting } from "./heartbeat.js";
 import { setUpTools } from "./tools.js";
 
 const RETRY_MS = 1000;
+const ASK_AGAIN_MS = 6000;
 const LOST = "The connection was interrupted. Nothing on the desktop is lost. Reconnecting…";
 
 const attempt = document.querySelector("#attempt");
@@ -92,4 +93,6 @@ if (isActor) {
   keepReporting(desktop, followStatus);
 }
 setInterval(showTimeLeft, 250);
+// A message of the server's may be lost, and a new connection is told the present state.
+setInterval(() => desktop.isConnected || followStatus(), ASK_AGAIN_MS);
 followStatus();

@@ -39,6 +39,7 @@ class Server:
             time.sleep(0.05)
 
     def stop(self):
+        self.process.send_signal(signal.SIGCONT)
         self.process.send_signal(self.stop_signal)
         self.process.wait()
 

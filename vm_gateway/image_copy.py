@@ -1,5 +1,9 @@
-"""An image as one file. Hosts must copy an image, since two builds never share a digest."""
+"""An image as one file: a tar archive, and then its SHA-256.
 
+Hosts must copy an image, since two builds never share a digest.
+"""
+
+import hashlib
 import subprocess
 from pathlib import Path
 
@@ -7,38 +11,59 @@ from vm_gateway import image_build, images
 from vm_gateway.errors import Refusal
 from vm_gateway.images import Image
 
+CHECKSUM_BYTES = 32
+
 
 def pack(image: Image, target: Path) -> None:
     """Without the VMs' saved states, which belong to one processor."""
-    partial = target.with_name(f".{target.name}.partial")
-    command = ["tar", "--create", "--file", str(partial.absolute()), images.MANIFEST, "root"]
+    partial = target.absolute().parent / f".{target.name}.partial"
     try:
-        done = subprocess.run(
-            command, cwd=image.folder, capture_output=True, text=True, check=False
-        )
-        if done.returncode or target.is_dir():
-            cause = done.stderr[-300:].strip() or "it is a folder"
-            raise Refusal(f"{target} could not be written ({cause}). Choose another place.")
+        _tar(image.folder, "--create", "--file", str(partial), images.MANIFEST, "root")
+        with partial.open("ab") as file:
+            file.write(_checksum(partial, partial.stat().st_size))
         partial.rename(target)
+    except OSError as error:
+        raise Refusal(f"{target} could not be written ({error}). Choose another place.") from error
     finally:
         partial.unlink(missing_ok=True)
 
 
 def unpack(source: Path) -> Image:
-    if not source.is_file():
-        raise Refusal(f"{source} is not a file. Make one with: humangap image export FILE")
     folder = images.images_folder()
-    with image_build.workshop() as work:
-        command = ["tar", "--extract", "--no-same-owner", "--preserve-permissions"]
-        command += ["--file", str(source.absolute())]
-        done = subprocess.run(command, cwd=work, capture_output=True, text=True, check=False)
-        if done.returncode or not (work / images.MANIFEST).is_file():
-            cause = done.stderr[-300:].strip() or "it holds no image"
-            raise Refusal(
-                f"{source} could not be unpacked ({cause}). Check the free space in {folder}, "
-                "and copy the file from `humangap image export` again."
-            )
-        digest = images.load(work).digest
-        if not (folder / digest[:16]).exists():
-            work.rename(folder / digest[:16])
+    try:
+        _refuse_damaged(source)
+        with image_build.workshop() as work:
+            options = "--extract", "--no-same-owner", "--preserve-permissions"
+            _tar(work, *options, "--file", str(source.absolute()))
+            digest = images.load(work).digest
+            if not (folder / digest[:16]).exists():
+                work.rename(folder / digest[:16])
+    except OSError as error:
+        raise Refusal(
+            f"{source} could not be unpacked ({error}). Check its path, and the space in {folder}."
+        ) from error
     return images.by_digest(digest)
+
+
+def _refuse_damaged(source: Path) -> None:
+    length = max(0, source.stat().st_size - CHECKSUM_BYTES)
+    with source.open("rb") as file:
+        file.seek(length)
+        if file.read() != _checksum(source, length):
+            raise Refusal(f"{source} is damaged or no image. Export and copy the file again.")
+
+
+def _checksum(path: Path, length: int) -> bytes:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while chunk := file.read(min(2**20, length - file.tell())):
+            digest.update(chunk)
+    return digest.digest()
+
+
+def _tar(folder: Path, *arguments: str) -> None:
+    done = subprocess.run(
+        ["tar", *arguments], cwd=folder, capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        raise OSError(done.stderr[-300:].strip())

@@ -27,7 +27,10 @@ def _image() -> str | None:
     try:
         images.current()
     except Refusal as refusal:
-        return str(refusal)
+        copy = (
+            "A host has no image yet. Copy the others' with `humangap image export` and `import`."
+        )
+        return copy if settings.MANY_HOSTS and not images.finished() else str(refusal)
     return None
 
 
@@ -48,27 +51,23 @@ def for_host() -> list[Check]:
         Check("desktop image", _image),
         Check("free space", disk.shortage),
     ]
-    return [*(_shared() if settings.MANY_HOSTS else [_REDIS_SERVER]), *desktops]
+    return [_SHARED if settings.MANY_HOSTS else _REDIS_SERVER, *desktops]
 
 
 def for_commands() -> list[Check]:
-    return _shared() if settings.MANY_HOSTS else for_host()
+    return [_SHARED] if settings.MANY_HOSTS else for_host()
 
 
 def for_server() -> list[Check]:
     """Among many hosts it runs no desktops."""
-    storage = Check("stored files", shared_checks.storage_for_server)
+    claim = [Check("shared services", shared_checks.claim_services)]
     if settings.MANY_HOSTS:
-        return [NOVNC, _program("setpriv", "util-linux"), _SHARED_REDIS, storage]
-    return [NOVNC, *for_host(), *([storage] if home.setting(services.STORAGE) else [])]
-
-
-def _shared() -> list[Check]:
-    return [_SHARED_REDIS, Check("stored files and secret", shared_checks.storage_for_others)]
+        return [NOVNC, _program("setpriv", "util-linux"), *claim]
+    return [NOVNC, *for_host(), *(claim if home.setting(services.STORAGE) else [])]
 
 
 _REDIS_SERVER = _program("redis-server", "redis-server")
-_SHARED_REDIS = Check("Redis", shared_checks.shared_redis)
+_SHARED = Check("shared services", shared_checks.same_as_the_server)
 DATABASE = Check("database", shared_checks.database)
 NOVNC = Check("noVNC", _novnc)
 BUILDER = _program("mmdebstrap", "mmdebstrap debian-archive-keyring")

@@ -13,6 +13,7 @@ from importlib.metadata import version
 from typing import IO
 
 from django.conf import settings
+from django.db import connection
 
 from humangap import doctor, home
 from humangap.supervisor import READY_SECONDS, Part, Supervisor
@@ -29,11 +30,11 @@ from vm_gateway.locks import try_lock
 @contextmanager
 def server(listener: socket.socket, demo_token: str = "") -> Iterator[Supervisor]:
     """The pages, and on a single machine the desktops too."""
-    doctor.require(doctor.for_server())
     web = _python_part("web", str(listener.fileno()))
     web.inherits, web.environment = (listener.fileno(),), {"HUMANGAP_DEMO_TOKEN": demo_token}
     with ExitStack() as stack:
         stack.enter_context(_only_one("pages"))
+        doctor.require(doctor.for_server())
         host, port = listener.getsockname()[:2]
         (settings.HOME / "address").write_text(f"http://{host}:{port}")
         if settings.MANY_HOSTS:
@@ -142,6 +143,8 @@ def _host(
     usable = {
         name: most for name, most in settings.CAPACITY.items() if not BACKENDS[name].problem()
     }
+    if settings.MANY_HOSTS:  # or a command with another setting would put strangers in a sandbox
+        usable = {settings.BACKEND: usable[settings.BACKEND]}
     hosts.register(usable, versions=_versions(), address=address, certificate=certificate)
     with ExitStack() as stack:
         stack.callback(_stop, supervisor)
@@ -177,6 +180,7 @@ def _stop(supervisor: Supervisor) -> None:
             stack.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
         stack.callback(shutil.rmtree, home.socket_folder(), ignore_errors=True)
         supervisor.stop()
+        connection.close()  # it has lain unused since the start
         hosts.sign_off()
         stopped = f"Its host, {settings.HOST_NAME}," if settings.MANY_HOSTS else "The server"
         _call_off_unfinished(f"{stopped} was stopped.")

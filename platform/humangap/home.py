@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 import secrets
+import shutil
 import stat
 import tempfile
 from pathlib import Path
@@ -16,7 +17,7 @@ from vm_gateway.backends import BACKENDS
 from vm_gateway.errors import Refusal
 from vm_gateway.paths import GatewayPaths
 
-OWN_MEMORY_BYTES = 2**30
+OWN_MEMORY_BYTES = OWN_DISK_BYTES = 2**30
 SECRET = "HUMANGAP_SECRET"  # noqa: S105
 MIN_SECRET_LENGTH = 32
 
@@ -90,10 +91,14 @@ def backend() -> str:
 def capacity() -> dict[str, int]:
     """For each back end, the attempts at once if all use it."""
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") - OWN_MEMORY_BYTES
+    disk = shutil.disk_usage(data_folder()).free - OWN_DISK_BYTES
     by_cores, found = 2 * len(os.sched_getaffinity(0)), {}
     for name, each in BACKENDS.items():
         by_memory = memory // each.usual_memory_bytes - spares()
-        found[name] = _number("HUMANGAP_DESKTOPS", 1, min(999, max(2, min(by_cores, by_memory))))
+        by_disk = max(1, disk // each.max_disk_bytes - spares()) if each.max_disk_bytes else 999
+        found[name] = _number(
+            "HUMANGAP_DESKTOPS", 1, min(999, by_disk, max(2, min(by_cores, by_memory)))
+        )
     return found
 
 

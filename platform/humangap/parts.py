@@ -38,17 +38,23 @@ def web(listener: str) -> None:
         lifespan="off",
         log_config=None,
         access_log=False,  # addresses hold tokens
+        ws_ping_interval=10,  # proxies drop a connection that a still screen leaves silent
         ws_max_size=2**20,
         ws_per_message_deflate=False,  # RFB is compressed already
         timeout_graceful_shutdown=1,
     )
     config.load()
 
+    from django.conf import settings
+
+    from humangap import shared_checks
     from humangap.studies import upkeep
     from sessions import sweep
 
     sweep.start_anywhere()
     upkeep.start()
+    if settings.MANY_HOSTS:
+        sweep.repeat(shared_checks.mark_redis, 2)
     uvicorn.Server(config).run([socket.socket(fileno=int(listener))])
 
 

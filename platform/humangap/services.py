@@ -57,7 +57,8 @@ def database() -> dict[str, Any]:
         raise malformed
     # Each request has a thread, and without a pool a crowd would use up PostgreSQL's connections.
     most = WEB_CONNECTIONS + max(home.capacity().values())
-    pool = {"min_size": 0, "max_size": most, "max_idle": 60}
+    # Its own ever longer pauses after an outage would make a healthy host seem silent.
+    pool = {"min_size": 0, "max_size": most, "max_idle": 60, "reconnect_timeout": 2}
     own = {"connect_timeout": CONNECT_SECONDS, "tcp_user_timeout": 20_000, "pool": pool}
     return found | {"OPTIONS": own | found.get("OPTIONS", {})}
 
@@ -100,7 +101,7 @@ def files_folder() -> Path:
 def storage() -> dict[str, Any]:
     if found := re.fullmatch(r"s3://([^/]*)/*(.*)", home.setting(STORAGE)):
         options = {"bucket_name": found[1], "location": found[2]}
-        return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
+        return {"BACKEND": "humangap.s3.S3Storage", "OPTIONS": options}
     return {
         "BACKEND": "django.core.files.storage.FileSystemStorage",
         "OPTIONS": {"allow_overwrite": True},

@@ -7,12 +7,14 @@ import redis
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 from django.utils.crypto import salted_hmac
 
 from humangap import home, services
+from sessions import hosts
 
 MAX_CLOCK_ERROR_SECONDS = 2
-MARK = "secret-check"
+MARK = "humangap-server"
 
 
 def database() -> str | None:
@@ -31,42 +33,78 @@ def database() -> str | None:
     return None
 
 
-def shared_redis() -> str | None:
+def claim_services() -> str | None:
+    """The server leaves a mark in the files and in Redis, by which others recognise them."""
     try:
-        with redis.from_url(services.redis_url(), socket_timeout=services.CONNECT_SECONDS) as trial:
-            trial.ping()
-    except redis.RedisError as error:
-        return f"Redis cannot be used: {_one_line(error)} Check {services.REDIS}."
+        is_changed = default_storage.exists(MARK) and _stored_mark() != _mark()
+        if is_changed and settings.MANY_HOSTS and any(host.is_alive for host in hosts.listed()):
+            return f"Hosts are running with another {home.SECRET}. Use theirs, or stop them first."
+        default_storage.save(MARK, BytesIO(_mark()))
+    except (OSError, ValueError) as error:
+        return _storage_problem(error)
+    return mark_redis() if settings.MANY_HOSTS else None
+
+
+def mark_redis() -> str | None:
+    """The server repeats this, since Redis may forget."""
+    try:
+        with _redis() as shared:
+            shared.set(MARK, _mark())
+    except (redis.RedisError, TypeError, ValueError) as error:
+        return _redis_problem(error)
     return None
 
 
-def storage_for_server() -> str | None:
-    """The server leaves a mark, by which the others know that they share its files and secret."""
-    return _storage(is_server=True)
-
-
-def storage_for_others() -> str | None:
-    return _storage(is_server=False)
-
-
-def _storage(*, is_server: bool) -> str | None:
-    from boto3.exceptions import Boto3Error  # noqa: PLC0415
-    from botocore.exceptions import BotoCoreError, ClientError  # noqa: PLC0415
-
-    expected = salted_hmac(MARK, "", settings.SECRET_KEY, algorithm="sha256").hexdigest().encode()
+def same_as_the_server() -> str | None:
     try:
-        if is_server:
-            default_storage.save(MARK, BytesIO(expected))
-        with default_storage.open(MARK) as file:
-            found = file.read()
+        with _redis() as shared:
+            in_redis = shared.get(MARK)
+    except (redis.RedisError, TypeError, ValueError) as error:
+        return _redis_problem(error)
+    try:
+        stored = _stored_mark()
     except FileNotFoundError:
         return (
             f"No server has used the files in {home.setting(services.STORAGE)}. Start "
             f"`humangap serve` first, and give every machine the same {services.STORAGE}."
         )
-    except (OSError, ValueError, Boto3Error, BotoCoreError, ClientError) as error:
-        return f"The stored files cannot be used: {_one_line(error)} Check {services.STORAGE}."
-    return None if found == expected else f"{home.SECRET} is not the server's. Copy it from there."
+    except (OSError, ValueError) as error:
+        return _storage_problem(error)
+    ours = _mark().split()
+    is_same = {
+        home.SECRET: stored.split()[:1] == ours[:1],
+        services.DATABASE: stored.split()[1:] == ours[1:],
+        services.REDIS: in_redis == stored,
+    }
+    other = next((name for name, holds in is_same.items() if not holds), None)
+    return (
+        other and f"{other} is not the server's, or the server is not running. Copy it from there."
+    )
+
+
+def _mark() -> bytes:
+    """Of the secret, and of the database, which is known by the moment that it was made."""
+    recorder = MigrationRecorder(connection)
+    first = recorder.migration_qs.order_by("id").first() if recorder.has_table() else None
+    made = first.applied.timestamp() if first else 0
+    return f"{salted_hmac(MARK, '', algorithm='sha256').hexdigest()} {made}".encode()
+
+
+def _stored_mark() -> bytes:
+    with default_storage.open(MARK) as file:
+        return bytes(file.read())
+
+
+def _redis() -> redis.Redis:
+    return redis.from_url(services.redis_url(), socket_timeout=services.CONNECT_SECONDS)
+
+
+def _redis_problem(error: Exception) -> str:
+    return f"Redis cannot be used: {_one_line(error)} Check {services.REDIS}."
+
+
+def _storage_problem(error: Exception) -> str:
+    return f"The stored files cannot be used: {_one_line(error)} Check {services.STORAGE}."
 
 
 def _one_line(error: Exception) -> str:

@@ -15,6 +15,11 @@ def clock(seconds: float | None) -> str:
 
 
 @register.filter
+def duration(seconds: int) -> str:
+    return f"{seconds} seconds" if seconds % 60 or seconds == 60 else f"{seconds // 60} minutes"
+
+
+@register.filter
 def percent(fraction: float) -> str:
     return f"{fraction:.0%}"
 

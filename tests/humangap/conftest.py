@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE_MS = 300_000
+PATIENCE_MS, ON_A_VM = 90_000, 4
 COMMAND = str(Path(sys.executable).with_name("humangap"))
 
 
@@ -41,9 +41,9 @@ class Installation:
                 process.communicate()
 
     @contextlib.contextmanager
-    def demo(self):
+    def demo(self, port=0):
         link = r"(http://127\.0\.0\.1:\d+)/demo/\S+"
-        with self.running("demo", "--port", "0", until=link) as (process, found):
+        with self.running("demo", "--port", port, until=link) as (process, found):
             yield SimpleNamespace(humangap=self, process=process, link=found[0], url=found[1])
         assert "token=" not in "".join(log.read_text() for log in (self.home / "logs").iterdir())
 
@@ -68,12 +68,14 @@ def humangap(tmp_path):
 
 @pytest.fixture
 def page(demo):
-    expect.set_options(timeout=PATIENCE_MS)
+    is_vm = demo.humangap.environment.get("HUMANGAP_BACKEND") == "libvirt"
+    patience = PATIENCE_MS * (ON_A_VM if is_vm else 1)
+    expect.set_options(timeout=patience)
     with sync_playwright() as playwright:
         chromium = shutil.which("google-chrome") or shutil.which("chromium")
         browser = playwright.chromium.launch(executable_path=chromium)
         context = browser.new_context(base_url=demo.url, viewport={"width": 1400, "height": 900})
-        context.set_default_timeout(PATIENCE_MS)
+        context.set_default_timeout(patience)
         errors, requests = [], []
         context.on("weberror", lambda error: errors.append(error.error))
         context.on("request", lambda request: requests.append(request.url))

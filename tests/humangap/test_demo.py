@@ -50,10 +50,10 @@ def changing(page, area, action):
     wait_for(lambda: page.evaluate(PIXELS, area) != before)
 
 
-def click(page, x, y):
+def click(page, x, y, **options):
     box = page.locator("#screen canvas").bounding_box()
     scale = box["width"] / 1280
-    page.mouse.click(box["x"] + x * scale, box["y"] + y * scale)
+    page.mouse.click(box["x"] + x * scale, box["y"] + y * scale, **options)
 
 
 def end(page, button):

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import re
+import signal
 import ssl
 
 import psutil
@@ -114,6 +116,26 @@ def test_an_attempt_outlasts_a_restart_of_postgresql_and_redis(page, cluster):
     end(page, "Done").to_contain_text("Score 0")
 
 
+def test_an_agent_outlasts_a_restart_of_postgresql_and_a_redis_that_hangs(cluster, tmp_path):
+    task = write_task(tmp_path, definition(config=[step("write_file", files={NOTE: "hello\n"})]))
+    (tmp_path / "script").write_text("pyautogui.press('a')\ntime.sleep(2)\n" * 4)
+    with cluster.server.spawn("run", task, "--agent", f"script:{tmp_path}/script", "--json") as run:
+        wait_for(cluster.busy_hosts)
+        cluster.redis.process.send_signal(signal.SIGSTOP)
+        cluster.postgresql.stop()
+        cluster.postgresql.start()
+        wait_for(lambda: cluster.rows("SELECT FROM attempts_attempt WHERE state = 'ended'"))
+        fresh = "SELECT FROM attempts_host WHERE seen > now() - interval '3 seconds'"
+        assert len(cluster.rows(fresh)) == 2
+        cluster.redis.process.send_signal(signal.SIGCONT)
+        assert [each["score"] for each in json.loads(run.communicate()[0])["attempts"]] == [1]
+
+
+def test_a_second_server_with_another_secret_is_refused(cluster):
+    other = cluster.machine("d", HUMANGAP_SECRET=SECRET.upper())
+    assert "another HUMANGAP_SECRET" in other.refusal("demo", "--port", "0")
+
+
 @pytest.mark.parametrize(
     ("changes", "remedy"),
     [
@@ -130,11 +152,19 @@ def test_a_machine_that_is_set_up_wrongly_does_not_join(cluster, changes, remedy
     assert (remedy in said, "hidden" in said) == (True, False)
 
 
-@pytest.mark.parametrize("name", ["HUMANGAP_DATABASE_URL", "HUMANGAP_REDIS_URL"])
-def test_a_wrong_password_is_named_and_not_repeated(cluster, name):
-    machine = cluster.machine("c", **{name: cluster.shared[name].replace("only", "hidden")})
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"),
+    [
+        ("HUMANGAP_DATABASE_URL", "only", "hidden"),
+        ("HUMANGAP_DATABASE_URL", "/postgres$", "/template1"),
+        ("HUMANGAP_REDIS_URL", "only", "hidden"),
+        ("HUMANGAP_REDIS_URL", "/0$", "/1"),
+    ],
+)
+def test_a_wrong_password_or_database_is_named_and_not_repeated(cluster, name, right, wrong):
+    machine = cluster.machine("c", **{name: re.sub(right, wrong, cluster.shared[name])})
     said = machine.refusal("join", "--address", "127.0.0.1", "--port", "0")
-    assert (f"Check {name}" in said, "hidden" in said) == (True, False)
+    assert (name in said, "hidden" in said) == (True, False)
 
 
 def test_attempts_spread_over_two_hosts_and_outlast_the_loss_of_one(cluster, tmp_path):

@@ -52,7 +52,7 @@ def test_a_vm_takes_more_of_a_host_than_a_sandbox(start, settings):
         ({"is_stopped": True}, "local is stopped"),
         ({"seen": timezone.now() - timedelta(minutes=1)}, "local is silent"),
         ({"problem": "Make room."}, "Make room"),
-        ({"capacity": {"libvirt": 2}}, "cannot run the back end sandbox"),
+        ({"capacity": {"libvirt": 2}}, "runs libvirt, not sandbox"),
         ({"images": []}, "image import"),
     ],
 )

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from datetime import timedelta
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -10,10 +11,11 @@ from django.conf import settings
 from django.utils import timezone
 
 from scoring import metrics, staging
-from sessions import claims, lifecycle, work
+from sessions import archive, claims, lifecycle, presence, work
 from sessions.models import Attempt, Ending, Host, Kind, Score, State
 from sessions.sweep import recover_from_dead_workers, sweep
 from tests.support import NOTE, step, wait_for
+from tests.vm_gateway.test_gateway import connect
 from vm_gateway import client
 
 pytestmark = [pytest.mark.desktop, pytest.mark.usefixtures("gateway")]
@@ -63,8 +65,26 @@ def test_ending_twice_scores_once_and_leaves_nothing_behind(solved):
 
 def test_the_time_limit_holds_with_nobody_there(start):
     config = [step("write_file", files={NOTE: "hello\n"})]
-    attempt = swept_until_finished(start(config=config, humangap={"time_limit": 1}))
+    attempt = worked(start(config=config, humangap={"time_limit": 1, "screen": [800, 600]}))
+    connect(attempt.desktop, "actor").close()
+    attempt = swept_until_finished(attempt)
     assert (attempt.ending, attempt.score.value, attempt.seconds) == ("limit", 1, 1)
+
+
+def test_a_person_who_never_got_the_screen_is_void(solved):
+    presence.claim(solved, "a tab that asked for it", take_over=True)
+    lifecycle.end(solved, Ending.GAVE_UP)
+    assert "never reached the desktop" in worked(solved).cause
+
+
+def test_files_that_cannot_be_stored_now_are_stored_later(solved, monkeypatch):
+    lifecycle.end(solved, Ending.DONE)
+    with monkeypatch.context() as outage:
+        outage.setattr(archive, "_keep", Mock(side_effect=OSError("away")))
+        attempt = worked(solved)
+    assert (attempt.score.value, bool(attempt.recording)) == (1, False)
+    archive.store_leftovers()
+    assert worked(solved).recording.size > 0
 
 
 def test_a_failing_set_up_is_void(start):

@@ -102,6 +102,13 @@ def test_a_viewer_changes_nothing(desktop):
     send_and_await(actor)  # the viewer's wish to be alone did not cut the actor off
 
 
+def test_only_the_instruction_can_be_pasted_in(desktop):
+    desktop.begin(60, by_browser=True, copyable="Name it\nJan 2.")
+    pasted = [rfb.ClipboardInput(text).encode() for text in ("rm -rf ~", "it Jan", "Jan 2. And")]
+    send_and_await(connect(desktop, "actor"), *pasted)
+    assert [event["text"] for event in logged(desktop, "clipboard")] == ["it Jan"]
+
+
 def test_a_new_browser_takes_over_and_held_keys_are_released(desktop):
     desktop.begin(60, by_browser=True)
     first = connect(desktop, "actor")

@@ -72,9 +72,11 @@ def test_an_exported_image_keeps_its_digest_on_another_host(tmp_path, monkeypatc
     image_copy.pack(small, file)
 
     monkeypatch.setenv("HUMANGAP_CACHE", str(tmp_path / "other"))
-    (tmp_path / "cut").write_bytes(file.read_bytes()[:2000])
-    with pytest.raises(Refusal, match="copy the file"):
-        image_copy.unpack(tmp_path / "cut")
+    whole = file.read_bytes()
+    for damaged in (b"", whole[:-512], whole.replace(b"vlc", b"vlx")):
+        (tmp_path / "damaged").write_bytes(damaged)
+        with pytest.raises(Refusal, match="is damaged"):
+            image_copy.unpack(tmp_path / "damaged")
     assert images.finished() == []
     assert image_copy.unpack(file) == image_copy.unpack(file) == images.current()
     assert images.current().digest == small.digest

@@ -50,6 +50,7 @@ class Backend(Protocol):
     gives_root: bool
     # What one desktop at work takes of the host, from which its capacity follows.
     usual_memory_bytes: int
+    max_disk_bytes: int
 
     def problem(self) -> str | None:
         """Why it cannot work on this host, with the remedy."""

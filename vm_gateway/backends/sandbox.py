@@ -32,6 +32,7 @@ ISOLATION += ["--gid", "1000", "--cap-drop", "ALL", "--hostname", "desktop"]
 class Sandbox:
     gives_root = False
     usual_memory_bytes = 2**30
+    max_disk_bytes = 0  # its files are in memory
 
     def problem(self) -> str | None:
         if not shutil.which("bwrap"):

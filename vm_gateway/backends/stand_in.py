@@ -24,6 +24,7 @@ PICTURE = struct.pack(">BxHHHHHi", 0, 1, 0, 0, WIDTH, HEIGHT, rfb.RAW) + b"\x80"
 class StandIn:
     gives_root = False
     usual_memory_bytes = 2**20
+    max_disk_bytes = 0
 
     def problem(self) -> None:
         return None

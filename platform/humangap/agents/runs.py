@@ -11,8 +11,9 @@ from django.db.models import Q
 
 from humangap import doctor, embedded
 from humangap.agents import scripted
+from humangap.outages import skipped_without_database
 from scoring.tasks import Task
-from sessions import hosts, lifecycle
+from sessions import hosts, lifecycle, placement
 from sessions.models import Attempt, State
 from vm_gateway.errors import Refusal
 
@@ -49,8 +50,9 @@ def run(jobs: Sequence[Job], on_finish: Callable[[Attempt, bool], None]) -> list
                 waiting[scripted.start(job.agent, job.task, job.seed, job.backend).id] = result
             while waiting:
                 keep_up()
-                stall = _say_if_stalled(jobs[0].backend, image.digest, stall)
-                _take_finished(waiting, on_finish)
+                with skipped_without_database():
+                    stall = _say_if_stalled(jobs[0].backend, image.digest, stall)
+                    _take_finished(waiting, on_finish)
                 time.sleep(POLL_SECONDS)
         finally:
             ours = Q(id__in=waiting) | Q(replaces__in=waiting)
@@ -62,6 +64,8 @@ def run(jobs: Sequence[Job], on_finish: Callable[[Attempt, bool], None]) -> list
 def _say_if_stalled(backend: str, image: str, said: str) -> str:
     try:
         hosts.offered(backend, image)
+        if placement.is_all_reserved(backend):
+            raise Refusal("Open studies have reserved every desktop.")
     except Refusal as refusal:
         if str(refusal) != said:
             sys.stderr.write(f"{refusal} The run waits; Ctrl+C stops it.\n")
@@ -72,9 +76,10 @@ def _say_if_stalled(backend: str, image: str, said: str) -> str:
 def _take_finished(
     waiting: dict[UUID, list[Attempt]], on_finish: Callable[[Attempt, bool], None]
 ) -> None:
-    for attempt in Attempt.objects.filter(id__in=waiting, state=State.FINISHED):
+    finished = Attempt.objects.filter(id__in=waiting, state=State.FINISHED)
+    for attempt in finished.select_related("score", "version", "replacement"):
         result = waiting.pop(attempt.id)
         result.append(attempt)
-        if replacement := Attempt.objects.filter(replaces=attempt).first():
+        if replacement := getattr(attempt, "replacement", None):
             waiting[replacement.id] = result
         on_finish(attempt, replacement is None)

@@ -1,9 +1,10 @@
 """An agent's loop. It runs on a queue of its own, so that it never holds up a person."""
 
 from celery import shared_task
+from django.db import connection
 
 from humangap.agents import scripted
-from sessions import archive, claims, lifecycle, notify
+from sessions import claims, lifecycle, notify
 from sessions.models import Attempt, Ending, Kind, State
 
 SETTLE_SECONDS = 5
@@ -22,9 +23,9 @@ def drive(attempt_id: str) -> None:
 
 def _play(attempt: Attempt) -> str:
     script = scripted.of_attempt(attempt).script(attempt.version.task, attempt.seed)
+    connection.close()  # it might not outlast the attempt
     for step in script.steps:
         if not attempt.desktop.act(step.text, step.actions):
             return Ending.LIMIT
-        archive.take_in(attempt)
         attempt.desktop.settle(SETTLE_SECONDS, CALM_SECONDS)
     return script.ending

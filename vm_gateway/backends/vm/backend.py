@@ -30,6 +30,7 @@ def daemon_uri() -> str:
 class Libvirt:
     gives_root = True
     usual_memory_bytes = DESKTOP_MEMORY_BYTES
+    max_disk_bytes = artefacts.DISK_BYTES  # root can write over the image too
 
     def problem(self) -> str | None:
         if platform.machine() != "x86_64":

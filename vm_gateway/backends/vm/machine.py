@@ -86,9 +86,8 @@ class Machine:
     async def wait(self) -> str:
         assert self._holder
         status = await self._holder.wait()
-        return (
-            f"The desktop died: its VM ended with status {status}. {self._holder_errors()}".strip()
-        )
+        last_line = self._holder_errors().rpartition("\n")[2]
+        return f"The desktop died: its VM ended with status {status}. {last_line}".strip()
 
     async def stop(self) -> None:
         self._cleanup.close()

@@ -16,11 +16,18 @@ class Command(base.Command):
     needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--server", action="store_true", help="among many hosts: it runs no desktops"
+        )
         base.add_json(parser)
 
-    def handle(self, *, json: bool, **_: Any) -> None:
-        checks = [doctor.DATABASE, *doctor.for_host(), doctor.NOVNC, doctor.BUILDER]
-        problems = {check.name: check.problem() for check in checks}
+    def handle(self, *, json: bool, server: bool, **_: Any) -> None:
+        checks = [*doctor.for_host(), doctor.NOVNC, doctor.BUILDER]
+        if server and settings.MANY_HOSTS:
+            checks = [*doctor.for_commands(), doctor.NOVNC]
+        problems = {doctor.DATABASE.name: doctor.DATABASE.problem()}
+        if not problems[doctor.DATABASE.name]:  # others read it
+            problems |= {check.name: check.problem() for check in checks}
         if json:
             rows = [{"name": name, "ok": not it, "problem": it} for name, it in problems.items()]
             self.print_json({"checks": rows, "vms": _vms()})

@@ -3,6 +3,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from humangap.management import base
+from humangap.outages import skipped_without_database
 from sessions import hosts, placement
 from sessions.models import Attempt
 
@@ -21,7 +22,7 @@ class Command(base.Command):
     def handle(self, *, action: str | None, json: bool, name: str = "", **options: Any) -> None:
         if action:
             hosts.drain(name, is_draining=action == "drain")
-        while options.get("wait") and Attempt.objects.unfinished().filter(host=name).exists():
+        while options.get("wait") and _is_busy(name):
             time.sleep(0.5)
         rows = [_describe(load) for load in placement.loads(hosts.listed())]
         if json:
@@ -31,6 +32,12 @@ class Command(base.Command):
             self.print_table(headings, [_cells(row) for row in rows])
         else:
             self.stdout.write("No host has run yet. Start `humangap serve`, or `humangap join`.")
+
+
+def _is_busy(name: str) -> bool:
+    with skipped_without_database():
+        return Attempt.objects.unfinished().filter(host=name).exists()
+    return True
 
 
 def _describe(load: placement.Load) -> dict[str, Any]:

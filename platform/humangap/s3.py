@@ -1,0 +1,30 @@
+"""S3 storage that fails as a folder does, with OSError, and soon."""
+
+from collections.abc import Callable
+from typing import Any
+
+from boto3.exceptions import Boto3Error
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from storages.backends import s3
+
+
+def _raising_os_errors(method: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arguments: Any, **options: Any) -> Any:
+        try:
+            return method(*arguments, **options)
+        except (Boto3Error, BotoCoreError, ClientError) as error:
+            raise OSError(f"S3: {error}") from error
+
+    return call
+
+
+class S3Storage(s3.S3Storage):
+    client_config = Config(connect_timeout=5, read_timeout=20, retries={"mode": "standard"})
+
+    _open = _raising_os_errors(s3.S3Storage._open)
+    _save = _raising_os_errors(s3.S3Storage._save)
+    delete = _raising_os_errors(s3.S3Storage.delete)
+    exists = _raising_os_errors(s3.S3Storage.exists)
+    listdir = _raising_os_errors(s3.S3Storage.listdir)
+    size = _raising_os_errors(s3.S3Storage.size)
