@@ -25,8 +25,8 @@ def new_code() -> str:
     return "".join(secrets.choice("ACDEFHJKLMNPRTUVWXY3479") for _ in range(8))
 
 
-def new_pseudonym() -> str:
-    return f"p-{secrets.token_hex(6)}"
+def new_pseudonym(round: "Round") -> str:
+    return f"{'simulated' if round.is_simulated else 'p'}-{secrets.token_hex(6)}"
 
 
 class StudyQuerySet(models.QuerySet["Study"]):
@@ -229,7 +229,7 @@ SEATED = (Stage.PRACTICE, Stage.TASKS)
 class Participant(models.Model):
     """A person's research data, under a pseudonym. Withdrawing deletes it."""
 
-    id = models.CharField(max_length=14, primary_key=True, default=new_pseudonym)
+    id = models.CharField(max_length=30, primary_key=True)
     entry = models.OneToOneField(Entry, models.CASCADE, related_name="participant")
     version = models.ForeignKey(Version, models.CASCADE)
     number = models.PositiveIntegerField()  # in order of arrival

@@ -11,7 +11,16 @@ from django.db.models import Max
 from django.utils import timezone
 
 from humangap.studies import balance, progress, stages
-from humangap.studies.models import Entry, Exit, Participant, Round, RoundState, Stage
+from humangap.studies.models import (
+    SEATED,
+    Entry,
+    Exit,
+    Participant,
+    Round,
+    RoundState,
+    Stage,
+    new_pseudonym,
+)
 from sessions import erasure
 from sessions.models import Attempt
 from vm_gateway.errors import Refusal
@@ -36,6 +45,7 @@ def enter(
         raise Refusal("You have begun this study in another browser. Please go on there.")
     entry = round.entries.create(key=key, panel_id=panel_id, submission=submission)
     participant = Participant.objects.create(
+        id=new_pseudonym(round),
         entry=entry,
         version=round.version,
         number=(round.participants.aggregate(last=Max("number"))["last"] or 0) + 1,
@@ -119,7 +129,7 @@ def queue(participant: Participant) -> None:
 
 
 def place_and_minutes(participant: Participant) -> tuple[int, int]:
-    """In the queue. Seats come free at the pace of the latest visits, or of the planned one."""
+    """In the queue. A visit is taken to last as the latest ones did, or else as planned."""
     people = participant.entry.round.participants
     place = people.filter(stage=Stage.WAITING, checked__lt=participant.checked).count() + 1
     recent = people.filter(entry__exit=Exit.FINISHED).order_by("-since")[:RECENT_VISITS]
@@ -127,7 +137,14 @@ def place_and_minutes(participant: Participant) -> tuple[int, int]:
         spent - waited for spent, waited in recent.values_list("spent_seconds", "waited_seconds")
     ]
     minutes = median(visits) / 60 if visits else participant.plan.minutes
-    return place, max(1, math.ceil(minutes * place / participant.plan.definition.desktops.count))
+    seats = participant.plan.definition.desktops.count
+    admitted = (
+        people.filter(stage__in=SEATED).order_by("admitted").values_list("admitted", flat=True)
+    )
+    turns, seat = divmod(place - 1, seats)
+    since = next(iter(admitted[seat : seat + 1]), None)
+    left = minutes - (timezone.now() - since).total_seconds() / 60 if since else 0
+    return place, math.ceil(max(1, left) + turns * minutes)
 
 
 def answer(participant: Participant, skills: dict[str, int], answers: dict[str, str]) -> None:

@@ -1,0 +1,384 @@
+"""Recruiting and paying, against a local server that follows Prolific's published API."""
+
+import io
+import time
+from datetime import timedelta
+from functools import partial
+from urllib.parse import urlsplit
+
+import openpyxl
+import pytest
+from django.core.cache import cache
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
+from django.db.models import F
+from django.test import Client
+
+from humangap.studies import payments
+from humangap.studies.models import Entry, Payment, Round
+from humangap.studies.prolific import api, demographics, sync
+from tests.humangap.studies import fake_prolific
+from tests.humangap.studies.crowd import Person
+from tests.sessions.test_concurrency import at_once
+from tests.support import shared
+from vm_gateway.errors import Refusal
+
+pytestmark = pytest.mark.storage
+
+VIA = {"via": "prolific", "prolific_project": fake_prolific.PROJECT}
+
+
+@pytest.fixture
+def prolific(settings):
+    cache.clear()
+    with fake_prolific.FakeProlific().serving() as fake:
+        settings.PROLIFIC_URL, settings.PUBLIC_URL = fake.url, urlsplit("https://testserver")
+        yield fake
+
+
+@pytest.fixture
+def drafted(launch, client, prolific):
+    round = launch(recruiting=VIA)
+    client.post(round.study.get_absolute_url(), {"token": fake_prolific.TOKEN})
+    client.post(round.get_absolute_url(), {"create": ""})
+    return Round.objects.get()
+
+
+@pytest.fixture
+def round(drafted, client):
+    client.post(drafted.get_absolute_url(), {"publish": drafted.prolific_cost})
+    return Round.objects.get()
+
+
+@pytest.fixture
+def finisher(round, prolific):
+    """Someone who has solved one task and entered their code, so is owed 2.25."""
+    submission = prolific.recruit()
+    prolific.submit(submission, Person(prolific.link(submission)).go_through(1, 0).code)
+    synced()
+    return submission
+
+
+def synced(times=1):
+    for _ in range(times):
+        sync.sync(Round.objects.get())
+    return Round.objects.get()
+
+
+def confirm(client):
+    url = f"{Round.objects.get().get_absolute_url()}payments/"
+    shown = client.get(url).context
+    for _ in range(2):  # a double click
+        client.post(url, {"confirm": shown["fingerprint"]})
+    return shown["total"]
+
+
+def states():
+    return dict(Payment.objects.order_by("id").values_list("way", "state"))
+
+
+def test_the_study_is_published_at_the_shown_cost_and_follows_pause_and_close(
+    drafted, client, prolific
+):
+    url = drafted.get_absolute_url()
+    assert (prolific.study["reward"], prolific.study["total_available_places"]) == (200, 12)
+    assert "AUTOMATICALLY" not in str(prolific.study)
+    assert "£32.00" in client.get(url).text
+    prolific.study["total_cost"] = 9900
+    assert "cost at Prolific has changed" in client.post(url, {"publish": 3200}, follow=True).text
+    assert prolific.study["status"] == "UNPUBLISHED"
+    for _ in range(2):
+        client.post(url, {"publish": 9900})
+    assert prolific.study["status"] == "ACTIVE"
+
+    prolific.study["status"] = "PAUSED"  # by hand
+    assert synced().prolific_status == "PAUSED"
+    prolific.study["status"] = "ACTIVE"
+    for state, status in [("paused", "PAUSED"), ("open", "ACTIVE"), ("closed", "AWAITING REVIEW")]:
+        prolific.faults += [("transition", 429, False), ("transition", 503, False)]
+        client.post(url, {"state": state})
+        sync.sync_due()
+        assert prolific.study["status"] == status
+
+
+def test_a_wrong_token_and_low_pay_are_refused(launch, client, prolific):
+    study = launch(recruiting=VIA).study
+    page = client.post(study.get_absolute_url(), {"token": "wrong"}, follow=True).text
+    assert "does not accept the token" in page
+    with pytest.raises(Refusal, match=r"at least £6\.00 an hour"):
+        launch(recruiting=VIA, pay={"base": 1})
+
+
+def test_only_people_whom_prolific_sent_get_in(round, prolific):
+    submission, other = prolific.recruit(), prolific.recruit()
+    good = prolific.link(submission)
+    refused = [
+        good.partition("&prolific_token")[0],
+        good.replace(submission["participant_id"], other["participant_id"], 1),
+        prolific.link(submission, signed_with="forged"),
+        prolific.link(submission, aud="https://elsewhere.example.org"),
+        prolific.link(submission | {"participant_id": "someone"}, exp=time.time() - 999),
+        good[:-300],
+    ]
+    assert {Person(link).response.status_code for link in refused} == {403}
+    assert not Entry.objects.exists()
+    assert Person(good).url == Person(good).url == Person(prolific.link(submission, exp=0)).url
+    prolific.key_name = "rotated"
+    assert Person(prolific.link(other, aud="testserver")).page == "consent"
+    assert Person(prolific.link(prolific.recruit(), exp=time.time() - 999)).page == "consent"
+
+
+def test_someone_who_cannot_be_checked_gets_a_code_and_is_paid(round, prolific, client):
+    submission = prolific.recruit()
+    prolific.faults += [("jwks", 503, False), ("GET submissions", 503, False)] * 2
+    assert round.codes["fault"] in Person(prolific.link(submission)).response.text
+    prolific.submit(submission, round.codes["fault"])
+    synced()
+    confirm(client)
+    synced()
+    assert prolific.received(submission) == 200
+
+
+def test_a_signed_webhook_hurries_the_next_reading(round, prolific):
+    assert [each["is_enabled"] for each in prolific.subscriptions.values()] == [True, True]
+    Round.objects.update(sync_at=None)
+
+    def delivered(*secret):
+        body, headers = prolific.webhook(*secret)
+        reply = Client(enforce_csrf_checks=True).post(
+            "/prolific/hook", body, "application/json", headers=headers
+        )
+        return reply.status_code, Round.objects.get().sync_at is not None
+
+    assert [delivered("forged"), delivered(), delivered()] == [
+        (403, False),
+        (200, True),
+        (200, True),
+    ]
+
+
+def test_money_moves_only_once_confirmed_and_each_gets_their_own(round, prolific, client):
+    finished, timed_out, declined, silent = (prolific.recruit() for _ in range(4))
+    prolific.submit(finished, Person(prolific.link(finished)).go_through(1, 1).code)
+    Person(prolific.link(timed_out)).go_through(1, 0)
+    timed_out["status"] = "TIMED-OUT"
+    prolific.submit(declined, Person(prolific.link(declined)).press("leave").code)
+    Person(prolific.link(silent)).press("leave")
+    # Another person turns up with the first one's submission.
+    Person(prolific.link(finished | {"participant_id": "twin"})).go_through(1, 1)
+    everyone = list(prolific.submissions.values())
+    prolific.faults += [("/submissions/", 429, False), ("/submissions/", 500, False)]
+
+    synced(2)
+    assert [prolific.received(each) for each in everyone] == [0] * 4
+    assert confirm(client) == 250 + 225 + 15
+    synced(3)
+    assert [prolific.received(each) for each in everyone] == [250, 225, 15, 0]
+    assert set(Payment.objects.values_list("state", flat=True)) == {"paid"}
+    assert (payments.due(round), len(payments.held_back(round))) == ([], 2)
+
+    everything = io.StringIO()
+    call_command("dumpdata", stdout=everything)
+    private = (
+        "203.0.113.7",
+        "127.0.0.1",
+        "1990-01-31",
+        fake_prolific.TOKEN,
+        fake_prolific.HOOK_SECRET,
+    )
+    assert [each for each in private if each in everything.getvalue()] == []
+
+
+def test_a_total_that_has_changed_is_not_confirmed(round, finisher, prolific, owner):
+    shown = payments.fingerprint(payments.due(round))
+    late = prolific.recruit()
+    prolific.submit(late, Person(prolific.link(late)).press("leave").code)
+    with pytest.raises(Refusal, match="has changed"):
+        payments.confirm(synced(), shown, owner)
+    assert not Payment.objects.exists()
+
+
+def test_an_approval_that_prolific_refuses_is_not_shown_as_paid(finisher, prolific, client):
+    confirm(client)
+    finisher["status"] = "TIMED-OUT"
+    synced(2)
+    assert (states(), prolific.received(finisher)) == ({"approval": "failed", "bonus": "paid"}, 25)
+    assert confirm(client) == 200
+    synced(2)
+    assert prolific.received(finisher) == 225
+
+
+def test_a_bonus_with_an_unknown_outcome_is_read_back_and_not_sent_again(
+    finisher, prolific, client
+):
+    finisher["bonus_payments"].append(25)  # paid by hand, for something else
+    prolific.faults.append(("/pay/", 504, True))
+    prolific.holds_bonuses = True
+    confirm(client)
+    synced(3)
+    assert states()["bonus"] == "sent"
+    prolific.release_bonuses()
+    synced()
+    assert (states()["bonus"], finisher["bonus_payments"]) == ("paid", [25, 25])
+
+
+@pytest.mark.parametrize("has_paid", [True, False])
+def test_a_process_that_is_killed_at_the_call_pays_at_most_once(
+    finisher, prolific, client, monkeypatch, has_paid
+):
+    send = api.Api.send
+
+    def dying(self, method, path, *rest, **options):
+        if path.endswith("/pay/") and (not has_paid or send(self, method, path, *rest, **options)):
+            raise SystemExit
+        return send(self, method, path, *rest, **options)
+
+    confirm(client)
+    with monkeypatch.context() as killed, pytest.raises(SystemExit):
+        killed.setattr(api.Api, "send", dying)
+        synced()
+    url = f"{synced(2).get_absolute_url()}payments/"
+    client.post(url, {"give_up": ""})  # too early
+    assert (finisher["bonus_payments"], confirm(client)) == ([25] * has_paid, 0)
+
+    Payment.objects.update(sent=F("sent") - timedelta(hours=2))
+    client.post(url, {"give_up": ""})
+    confirm(client)
+    synced(2)
+    assert finisher["bonus_payments"] == [25]
+
+
+def test_a_busy_wallet_makes_the_bonus_due_again(finisher, prolific, client):
+    prolific.faults.append(("/pay/", 429, False))
+    confirm(client)
+    assert "busy" in synced().prolific_error
+    synced()
+    assert (finisher["bonus_payments"], confirm(client)) == ([], 25)
+    synced(2)
+    assert finisher["bonus_payments"] == [25]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_many_confirmations_and_senders_at_once_pay_once(round, finisher, prolific, client):
+    shown = {"confirm": payments.fingerprint(payments.due(round))}
+    at_once([partial(client.post, f"{round.get_absolute_url()}payments/", shown)] * 6)
+    at_once([synced] * 6)
+    assert (Payment.objects.count(), prolific.received(finisher)) == (2, 225)
+
+
+@pytest.fixture
+def by_hand(launch):
+    """Without the API: one person who finished, and one who declined."""
+    round = launch(recruiting={"via": "prolific"})
+    links = [
+        f"{round.link}?PROLIFIC_PID={it}1&STUDY_ID=s&SESSION_ID={it}2" for it in ("abc", "def")
+    ]
+    assert Person(links[0]).go_through(1, 0).code == round.codes["finished"]
+    assert Person(links[1]).press("leave").code == round.codes["declined"]
+    assert Person(links[0].replace("abc2", "guessed")).page == "notice"
+    return round
+
+
+def test_without_the_api_there_are_lists_for_prolifics_forms(by_hand, client):
+    def listed(way):
+        batch = by_hand.batches.latest("id").id
+        return sorted(
+            client.get(f"{by_hand.get_absolute_url()}payments/{batch}/{way}").content.splitlines()
+        )
+
+    assert confirm(client) == 240
+    assert (listed("approval"), listed("bonus")) == ([b"abc1"], [b"abc1,0.25", b"def1,0.15"])
+    file = SimpleUploadedFile("export.csv", b"Participant id,Status\nabc1,TIMED-OUT\n")
+    client.post(by_hand.get_absolute_url(), {"demographics": file})
+    assert (confirm(client), listed("bonus")) == (200, [b"abc1,2.00"])
+    assert confirm(client) == 0
+
+
+CLEAN = [
+    [
+        "Submission id",
+        "Participant id",
+        "Status",
+        "Started at",
+        "Age",
+        "Nationality",
+        "Sex",
+        "Date of birth",
+        "IP address",
+    ],
+    [
+        "abc2",
+        "abc1",
+        "AWAITING REVIEW",
+        "2026-01-01",
+        "34",
+        "Côte d'Ivoire",
+        "DATA_EXPIRED",
+        "1990-01-31",
+        "203.0.113.7",
+    ],
+    ["def2", "def1", "RETURNED", "2026-01-01", "51", "Peru", "Male", "", ""],
+]
+
+
+def saved(separator=",", encoding="utf-8", above="", change=str, end="\n"):
+    return (above + end.join(change(separator.join(row)) for row in CLEAN)).encode(encoding)
+
+
+def workbook():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    sheet = book.create_sheet()
+    for row in [["Export"], [], *CLEAN]:
+        sheet.append([int(cell) if cell.isdecimal() else cell for cell in row])
+    book.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        saved(),
+        saved(";", "cp1252", "sep=;\r\n", end="\r\n"),
+        saved("\t", "utf-16"),
+        saved(", ", "utf-8-sig", "My export\n\n", end="\n,,,\n"),
+        saved(
+            change=lambda line: line.replace("Participant id", "PARTICIPANT_ID").replace(
+                "AWAITING REVIEW", "Awaiting review"
+            )
+        ),
+        workbook(),
+    ],
+    ids=range(6),
+)
+def test_the_demographic_file_as_people_save_it(by_hand, content):
+    assert demographics.take_in(by_hand, content, "file").matched == 2
+    found = by_hand.participants.order_by("number").values_list(
+        "entry__panel_status", "demographics"
+    )
+    assert list(found) == [
+        ("AWAITING REVIEW", {"age": "34", "nationality": "Côte d'Ivoire"}),
+        ("RETURNED", {}),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"id,age\n1,2", "no row of headings with 'participant id'"),
+        (b"Participant id\nstranger", "nobody who entered here"),
+        (b"Participant id\n5.12E+23", "row 2: a spreadsheet turned"),
+        (b"Participant id,Status\nabc1,Bezahlt", "row 2: 'bezahlt' is not"),
+        (b"Participant id,Age\nabc1,3,4", "row 2: it has more cells"),
+        (b"PK\3\4 cut short", "not an Excel workbook"),
+    ],
+)
+def test_a_faulty_demographic_file_names_its_cause(by_hand, content, cause):
+    with pytest.raises(Refusal, match=cause):
+        demographics.take_in(by_hand, content, "file")
+
+
+def test_prolifics_own_headings(by_hand):
+    headings = shared("prolific_demographic_header.csv").read_bytes().strip()
+    kept = demographics.take_in(by_hand, headings + b"\nabc2,abc1,APPROVED", "file").columns
+    assert {"age", "country of birth"} <= set(kept)
+    assert not {"participant id", "started at", "completion code", "time taken"} & set(kept)

@@ -1,0 +1,217 @@
+"""Defining, estimating, freezing and sharing a study."""
+
+import hashlib
+import json
+from decimal import Decimal
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+from hypothesis import given
+from hypothesis import strategies as st
+
+from humangap.studies import estimate, rounds, texts, upkeep
+from humangap.studies.definition import from_toml, to_toml
+from humangap.studies.forms import StudyForm
+from humangap.studies.models import Study
+from sessions import lifecycle, placement
+from sessions.models import Attempt, Kind, Purpose
+from tests.humangap.studies.crowd import TASKS, Person, definition, finish, sweep
+from tests.support import bundled
+from vm_gateway.errors import Refusal
+
+pytestmark = pytest.mark.storage
+
+LEAST = 'title = "T"\ncontact = "c"\ntasks = ["file-invoice", "sort-stock"]\n'
+WORDS = st.text(
+    st.characters(codec="utf-8", exclude_characters="\0\r"), min_size=1, max_size=50
+).filter(str.strip)
+
+
+def form_data(study_definition):
+    return {
+        field.name: field.value()
+        for field in StudyForm(None, study_definition)
+        if field.value() is not None
+    }
+
+
+@given(WORDS, WORDS, st.decimals("0.15", 1000, places=2))
+def test_an_exported_file_gives_the_same_study(title, consent, base):
+    made = definition(
+        title=title,
+        texts={"consent": consent},
+        pay={"base": base},
+        analysis={"stop_on": "2999-01-01"},
+    )
+    assert from_toml(to_toml(made), "file") == made
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        (LEAST + "task_per_person = 1", "Did you mean &#x27;tasks_per_person"),
+        (LEAST + "[pay]\nbase = 2,50", "decimal point"),
+        (LEAST + "[pay]\nbase = 2.505", "key pay.base"),
+        (LEAST + "[pay]\nbase = nan", "key pay.base"),
+        (LEAST + "tasks_per_person = 3", "at most 2 per person"),
+        (LEAST + "attempts_per_task = 5", "a multiple of seeds_per_task"),
+        (LEAST + 'agents = ["script:/etc/hostname"]', "has no script"),
+        (LEAST + "x = " + "[" * 5000, "nested too deeply"),
+        (LEAST.replace("sort-stock", "sort-stok"), "Did you mean &#x27;sort-stock"),
+        ("", "key title: it is missing"),
+    ],
+    ids=lambda value: value[-25:],
+)
+def test_a_faulty_file_is_refused_with_its_remedy(client, owner, text, remedy):
+    page = client.post("/studies/new/", {"file": SimpleUploadedFile("s.toml", text.encode())}).text
+    assert remedy in page
+    assert not Study.objects.exists()
+
+
+def test_the_form_keeps_every_setting_and_what_was_typed(client, owner):
+    made = definition(
+        agents=["idle", "script:a"],
+        scripts={"a": "WAIT"},
+        analysis={"exclude": ["idle"], "stop_on": "2999-01-01"},
+    )
+    study = rounds.create(made, owner)
+    assert client.post(f"{study.get_absolute_url()}edit/", form_data(made)).status_code == 302
+    assert Study.objects.get().definition == made
+    page = client.post(
+        "/studies/new/", form_data(definition()) | {"pay.base": "-1", "title": "Kept"}
+    ).text
+    assert ('value="Kept"' in page, "greater than or equal to 0" in page) == (True, True)
+
+
+def test_the_command_takes_categories_and_script_files(humangap, tmp_path):
+    (tmp_path / "steps.txt").write_text("WAIT")
+    text = 'title = "T"\ncontact = "c"\ntasks = ["os", "sort-stock"]\nagents = ["script:steps.txt"]'
+    (tmp_path / "study.toml").write_text(text.replace("\n", "\r\n"), encoding="utf-16")
+    made = humangap.json("study", "create", tmp_path / "study.toml")
+    assert (made["estimate"]["people"], "/join/" in made["url"]) == (9, True)
+    assert [each["id"] for each in humangap.json("study", "list")["studies"]] == [made["id"]]
+    assert humangap.json("report", "--study", made["id"][:8])["gaps"] == []
+
+
+def test_the_estimate():
+    figures = estimate.estimate(definition(pay={"base": Decimal(3), "fee_percent": 50}))
+    assert (figures.people, figures.max_people, figures.minutes_in_all) == (12, 15, 72)
+    assert (figures.hourly, figures.cost, figures.max_cost) == (1500, 5850, 13500)
+
+
+@pytest.mark.parametrize("purpose", [Purpose.STUDY, Purpose.PILOT])
+@pytest.mark.parametrize("override", ["", "yes"])
+def test_strangers_get_no_sandbox_without_the_owners_words(launch, purpose, override):
+    with pytest.raises(Refusal, match=texts.SANDBOX_OVERRIDE):
+        launch(purpose, desktops={"allow_sandbox": override})
+    assert launch(Purpose.PREVIEW, desktops={"allow_sandbox": override})
+    assert launch(purpose, desktops={"allow_sandbox": override, "backend": "libvirt"})
+
+
+def test_a_change_after_the_launch_is_a_new_version_for_new_people(launch, client):
+    round = launch()
+    early = Person(round.link)
+    rounds.change(round.study, round.study.definition)
+    rounds.change(round.study, definition(texts={"consent": "Other words"}))
+    assert (
+        "Other words" in early.look().response.text,
+        "Other words" in Person(round.link).response.text,
+    ) == (False, True)
+    plans = [client.get(f"{round.get_absolute_url()}plan-{number}.json") for number in (1, 2, 3)]
+    assert [each.status_code for each in plans] == [200, 200, 404]
+    assert hashlib.sha256(plans[0].content).hexdigest() == round.versions.get(number=1).hash
+    assert json.loads(plans[0].content)["definition"]["texts"]["consent"] == texts.CONSENT
+    with pytest.raises(Refusal, match="currency cannot change"):
+        rounds.change(round.study, definition(pay={"currency": "USD"}))
+    assert Study.objects.get().definition.pay.currency == "GBP"
+
+
+def test_an_open_study_reserves_its_desktops(launch):
+    round = launch(desktops={"count": 4})
+    with pytest.raises(Refusal, match="0 that no study has reserved"):
+        launch()
+    other = lifecycle.start(bundled(TASKS[0]), 0, lifecycle.Terms(Kind.HUMAN, "someone else"))
+    assert placement.next_start() is None
+    person = Person(round.link).queue()
+    assert placement.next_start().attempt == person.attempt
+    person.press("leave")
+    rounds.set_state(round, "paused")
+    assert placement.next_start().attempt == other
+
+
+def test_agents_meet_the_seeds_and_the_briefing_that_people_do(launch, client):
+    round = launch(tasks=TASKS[:2], attempts_per_task=3, agents=["script:a"], scripts={"a": "WAIT"})
+    upkeep.start_agents()
+    lifecycle.stop(Attempt.objects.first(), "The server was stopped.")
+    for _ in range(2):
+        upkeep.start_agents()
+    for attempt in Attempt.objects.unfinished():
+        finish(attempt, 0)
+    for _ in range(3):
+        Person(round.link).go_through(1, 1)
+
+    met = [
+        sorted(
+            Attempt.objects.counted()
+            .filter(kind=kind)
+            .exclude(score=None)
+            .values_list("version", "seed", "briefing", "time_limit")
+        )
+        for kind in (Kind.HUMAN, Kind.AGENT)
+    ]
+    assert met[0] == met[1]
+    assert (len(set(met[0])), texts.IMPOSSIBLE in met[0][0][2]) == (6, True)
+    assert "+100" in client.get(f"/gap/?study={round.study_id}").text
+
+
+def test_nobody_outside_the_team_sees_anything_and_a_viewer_changes_nothing(
+    launch, client, admin_client
+):
+    round = launch()
+    person = Person(f"{round.link}?id=panel-17").press("agree", "watch").queue()
+    study, dashboard, attempt = (
+        round.study.get_absolute_url(),
+        round.get_absolute_url(),
+        person.start().get_absolute_url(),
+    )
+    readable = [
+        study,
+        f"{study}study.toml",
+        f"{study}team/",
+        dashboard,
+        f"{dashboard}plan-1.json",
+        attempt,
+    ]
+    readable += [f"{dashboard}{name}.csv" for name in ("outcomes", "participants")]
+    for_owners = [f"{study}edit/", f"{dashboard}payments/", f"{dashboard}invitations.csv"]
+    assert {admin_client.get(url).status_code for url in readable + for_owners} == {404}
+    assert {admin_client.post(attempt + it).status_code for it in ("token", "stop", "try")} == {404}
+    assert not any(
+        person.attempt.actor in admin_client.get(url).text for url in ("/", "/attempts/")
+    )
+    assert {person.client.get(url).status_code for url in readable} == {302}
+
+    client.post(f"{study}team/", {"invite": "viewer"})
+    link, viewer = round.study.team_invitations.get().get_absolute_url(), Client()
+    viewer.post(
+        link, {"username": "viewer", "password1": "a long phrase", "password2": "a long phrase"}
+    )
+    assert Client().get(link).status_code == 404
+    pages = [viewer.get(url) for url in readable]
+    assert {page.status_code for page in pages} == {200}
+    assert not any(
+        b"panel-17" in page.content or round.key.encode() in page.content for page in pages
+    )
+    assert viewer.post(f"{attempt}token").status_code == 200
+    assert {viewer.get(url).status_code for url in for_owners} == {403}
+    assert {
+        viewer.post(url).status_code
+        for url in (study, dashboard, f"{study}team/", f"{attempt}stop")
+    } == {403}
+    assert viewer.get(round.link).status_code == 403  # staff never count
+
+    assert "needs an owner" in client.post(f"{study}team/", {"remove": "owner"}, follow=True).text
+    client.post(f"{study}team/", {"remove": "viewer"})
+    sweep()
+    assert (viewer.get(attempt).status_code, client.get(attempt).status_code) == (404, 200)
