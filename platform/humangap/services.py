@@ -40,8 +40,9 @@ def host_name() -> str:
 
 def database() -> dict[str, Any]:
     if not (url := home.setting(DATABASE)):
-        options = {"transaction_mode": "IMMEDIATE", "timeout": 30}
+        options: dict[str, Any] = {"transaction_mode": "IMMEDIATE", "timeout": 30}
         options["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL"
+        options["init_command"] += "; PRAGMA secure_delete=ON"  # for what participants withdraw
         name = home.data_folder() / "humangap.sqlite3"
         return {"ENGINE": "django.db.backends.sqlite3", "NAME": name, "OPTIONS": options}
     # A refusal never repeats an address, which holds a password.

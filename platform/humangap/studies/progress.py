@@ -196,7 +196,7 @@ def _start_next(round: Round, participant: Participant) -> None:
             )
             assignment.attempt = participant.attempt
             assignment.save(update_fields=["attempt"])
-    except Refusal:  # no host can start it now; the longest wait ends this
+    except (Refusal, OSError):  # hosts or files are away; the longest wait ends this
         return
     participant.save(update_fields=["attempt"])
 

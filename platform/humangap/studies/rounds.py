@@ -117,7 +117,8 @@ def set_state(round: Round, state: str) -> None:
         if round.purpose == Purpose.STUDY and (found := obstacles(round.study)):
             raise Refusal(" ".join(found))
     round.state = state
-    round.ended = timezone.now() if state in (RoundState.FULL, RoundState.CLOSED) else None
+    has_ended = state in (RoundState.FULL, RoundState.CLOSED)
+    round.ended = (round.ended or timezone.now()) if has_ended else None
     round.sync_at = timezone.now() if round.prolific_id else None
     round.save(update_fields=["state", "ended", "sync_at"])
     reserve_desktops(round.study)

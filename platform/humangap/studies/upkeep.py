@@ -1,7 +1,11 @@
 """The sweeps over studies, which the web server runs."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone
@@ -22,6 +26,8 @@ from sessions import erasure, lifecycle, sweep
 from sessions.models import Attempt, Ending, Kind, Purpose, State, TaskVersion
 from vm_gateway.errors import Refusal
 
+logger = logging.getLogger(__name__)
+
 AGENTS_AHEAD = 20
 
 
@@ -32,6 +38,16 @@ def start() -> None:
     sweep.repeat(expire, 600)
 
 
+@contextmanager
+def _by_itself() -> Iterator[None]:
+    """What fails for one person or round is undone and logged, and holds up no other."""
+    try:
+        with transaction.atomic():
+            yield
+    except Exception:
+        logger.exception("A step of a study's sweep failed. It will be tried again.")
+
+
 def look_after_people() -> None:
     inside = Participant.objects.exclude(stage=Stage.OUT).values("entry__round")
     unsettled = Assignment.objects.filter(standing=Standing.PLANNED).values(
@@ -40,7 +56,7 @@ def look_after_people() -> None:
     for round in Round.objects.filter(
         Q(state=RoundState.OPEN) | Q(id__in=inside) | Q(id__in=unsettled)
     ):
-        with transaction.atomic():
+        with _by_itself():
             _look_after(round.locked())
 
 
@@ -48,10 +64,12 @@ def _look_after(round: Round) -> None:
     for assignment in round.assignments.filter(
         standing=Standing.PLANNED, attempt__state=State.FINISHED
     ):
-        progress.settle(round, assignment)
+        with _by_itself():
+            progress.settle(round, assignment)
     people = round.participants.exclude(stage=Stage.OUT)
     for participant in progress.to_advance(round):
-        progress.advance(round, participant)
+        with _by_itself():
+            progress.advance(round, participant)
     progress.admit(round)
     last_day = round.plan.definition.analysis.stop_on
     if round.purpose == Purpose.STUDY and last_day and last_day < timezone.now().date():
@@ -68,7 +86,7 @@ def start_agents() -> None:
     """Each agent meets each of the seeds that people do. A restart of the server loses none."""
     launched = Round.objects.filter(purpose=Purpose.STUDY, agents_are_done=False)
     for round in launched.exclude(state=RoundState.PAUSED):
-        with transaction.atomic():
+        with _by_itself():
             _start_agents(round.locked())
 
 
@@ -107,6 +125,7 @@ def _start_agents(round: Round) -> None:
 
 def expire() -> None:
     """Erase personal data whose time is up. Scores stay, and so does the id of anyone unpaid."""
+    SessionStore.clear_expired()
     for round in Round.objects.filter(is_expired=False).exclude(ended=None):
         assert round.ended
         if timezone.now() - round.ended < timedelta(days=round.plan.definition.data.retention_days):
@@ -122,4 +141,4 @@ def expire() -> None:
         for entry in round.entries.exclude(id__in=unpaid):
             entry.key, entry.panel_id, entry.submission = str(entry.id), "", ""
             entry.save(update_fields=["key", "panel_id", "submission"])
-        Round.objects.filter(id=round.id).update(is_expired=not unpaid, ended=round.ended)
+        Round.objects.filter(id=round.id).update(is_expired=not unpaid)

@@ -1,23 +1,16 @@
 import secrets
 import uuid
 from functools import cached_property, lru_cache
-from typing import Self
 
-from django.conf import settings
-from django.contrib.auth.models import AnonymousUser, User
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from humangap.studies.definition import Definition
+from humangap.studies.models.studies import Study, new_key
 from humangap.studies.plans import Plan
 from sessions.fields import JSONText
-from sessions.models import Attempt, Purpose, TaskVersion, Team
-
-
-def new_key() -> str:
-    return secrets.token_urlsafe(16)
+from sessions.models import Attempt, Purpose, TaskVersion
 
 
 def new_code() -> str:
@@ -27,47 +20,6 @@ def new_code() -> str:
 
 def new_pseudonym(round: "Round") -> str:
     return f"{'simulated' if round.is_simulated else 'p'}-{secrets.token_hex(6)}"
-
-
-class StudyQuerySet(models.QuerySet["Study"]):
-    def visible_to(self, user: User | AnonymousUser) -> Self:
-        return self.filter(team__members__user=user) if isinstance(user, User) else self.none()
-
-
-class Study(models.Model):
-    team = models.OneToOneField(Team, models.PROTECT, primary_key=True)
-    created = models.DateTimeField(auto_now_add=True)
-    draft = JSONText()
-    prolific_token = models.TextField(blank=True)  # encrypted
-
-    objects = StudyQuerySet.as_manager()
-
-    def __str__(self) -> str:
-        return str(self.draft["title"])
-
-    def get_absolute_url(self) -> str:
-        return reverse("study", args=[self.pk])
-
-    @property
-    def definition(self) -> Definition:
-        return Definition.model_validate(self.draft)
-
-    @property
-    def main_round(self) -> "Round | None":
-        return self.rounds.filter(purpose=Purpose.STUDY).first()
-
-
-class TeamInvitation(models.Model):
-    key = models.CharField(max_length=30, primary_key=True, default=new_key)
-    study = models.ForeignKey(Study, models.CASCADE, related_name="team_invitations")
-    is_owner = models.BooleanField()
-    created = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return "owner" if self.is_owner else "viewer"
-
-    def get_absolute_url(self) -> str:
-        return reverse("join-team", args=[self.key])
 
 
 class RoundState(models.TextChoices):
@@ -292,56 +244,3 @@ class Assignment(models.Model):
 
     def __str__(self) -> str:
         return f"{self.participant_id} {self.order}"
-
-
-class Batch(models.Model):
-    """A total that a researcher has confirmed."""
-
-    round = models.ForeignKey(Round, models.CASCADE, related_name="batches")
-    confirmed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
-    confirmed = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return f"Batch {self.id}"
-
-
-class Way(models.TextChoices):
-    APPROVAL = "approval", "Approval"
-    BONUS = "bonus", "Bonus"
-    HAND = "hand", "By you"
-
-
-class PaymentState(models.TextChoices):
-    LISTED = "listed", "On a list for you to pay"
-    CONFIRMED = "confirmed", "About to be sent"
-    SENT = "sent", "Sent, and not yet seen at Prolific"
-    PAID = "paid", "Paid"
-    FAILED = "failed", "Not paid"
-
-
-class Payment(models.Model):
-    entry = models.ForeignKey(Entry, models.PROTECT, related_name="payments")
-    batch = models.ForeignKey(Batch, models.PROTECT, related_name="payments")
-    way = models.CharField(max_length=10, choices=Way)
-    base = models.PositiveIntegerField()
-    bonus = models.PositiveIntegerField()
-    state = models.CharField(max_length=10, choices=PaymentState)
-    sent = models.DateTimeField(null=True)
-    alike_before = models.PositiveIntegerField(default=0)  # bonuses of this amount at Prolific
-    problem = models.TextField(blank=True)
-
-    class Meta:
-        constraints = (
-            models.UniqueConstraint(
-                fields=["entry"],
-                condition=Q(base__gt=0) & ~Q(state=PaymentState.FAILED),
-                name="base_pay_once",
-            ),
-        )
-
-    def __str__(self) -> str:
-        return f"{self.way} for {self.entry_id}"
-
-    @property
-    def amount(self) -> int:
-        return self.base + self.bonus

@@ -1,0 +1,42 @@
+from humangap.studies.models.payments import Batch, Payment, PaymentState, Way
+from humangap.studies.models.rounds import (
+    FULLY_PAID,
+    SEATED,
+    Assignment,
+    Entry,
+    Exit,
+    Invitation,
+    Participant,
+    Round,
+    RoundState,
+    Stage,
+    Standing,
+    Version,
+    new_code,
+    new_pseudonym,
+)
+from humangap.studies.models.studies import Study, TeamInvitation, new_key
+
+__all__ = [
+    "FULLY_PAID",
+    "SEATED",
+    "Assignment",
+    "Batch",
+    "Entry",
+    "Exit",
+    "Invitation",
+    "Participant",
+    "Payment",
+    "PaymentState",
+    "Round",
+    "RoundState",
+    "Stage",
+    "Standing",
+    "Study",
+    "TeamInvitation",
+    "Version",
+    "Way",
+    "new_code",
+    "new_key",
+    "new_pseudonym",
+]
