@@ -1,11 +1,13 @@
 """Reads tables as people really save them, and writes ones that are safe to open."""
 
 import codecs
+import contextlib
 import csv
 import io
 import itertools
 import re
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -17,6 +19,16 @@ MAX_UNPACKED_BYTES = 2**27
 MAX_ROWS, MAX_COLUMNS = 200_000, 500
 HEADER_WITHIN_ROWS = 20
 SEPARATORS = ",;\t|"
+
+DAMAGE: tuple[type[Exception], ...] = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+)
+DAMAGE += (LookupError, TypeError, ValueError)
 
 Grid = Iterator[list[str]]
 
@@ -36,15 +48,12 @@ def read(content: bytes, name: object, *, required: Sequence[str]) -> list[Row]:
         raise Refusal(f"{name} is larger than the limit of {MAX_BYTES >> 20} MB. Split it.")
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise Refusal(f"{name} is in Excel's old format, or has a password. Save it as CSV.")
-    try:
-        for grid in (
-            _sheets(content, name) if content.startswith(b"PK\3\4") else _readings(content, name)
-        ):
+    is_workbook = content.startswith(b"PK\3\4")
+    for grid in _sheets(content, name) if is_workbook else _readings(content, name):
+        with contextlib.suppress(csv.Error):  # as with the wrong separator
             for number, cells in enumerate(itertools.islice(grid, HEADER_WITHIN_ROWS), 1):
                 if set(required) <= set(headings := [plain(cell) for cell in cells]):
-                    return list(_rows(grid, headings, number, name))
-    except csv.Error as error:
-        raise Refusal(f"{name} is not a readable table ({error}). Save it as CSV.") from error
+                    return _all_rows(grid, headings, number, name)
     wanted = " and ".join(map(repr, required))
     raise Refusal(f"{name} has no row of headings with {wanted}. Is it the right file?")
 
@@ -60,6 +69,18 @@ def write(rows: Sequence[Mapping[str, object]]) -> str:
 def _inert(value: object) -> object:
     is_formula = isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value)
     return f"'{value}" if is_formula else value
+
+
+def _all_rows(grid: Grid, headings: list[str], first: int, name: object) -> list[Row]:
+    rows: list[Row] = []
+    try:
+        rows.extend(_rows(grid, headings, first, name))
+    except csv.Error as error:
+        last = rows[-1].number if rows else first
+        raise Refusal(
+            f"{name}, after row {last}: a quote is not closed ({error}). Close it."
+        ) from error
+    return rows
 
 
 def _rows(grid: Grid, headings: list[str], first: int, name: object) -> Iterator[Row]:
@@ -97,7 +118,7 @@ def _readings(content: bytes, name: object) -> Iterator[Grid]:
             content = content.decode("cp1252", errors="replace").encode()
     text = textfiles.decode(content, name).rstrip("\x1a")
     for separator in SEPARATORS:
-        yield csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        yield csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
 
 
 def _sheets(content: bytes, name: object) -> Iterator[Grid]:
@@ -112,7 +133,7 @@ def _sheets(content: bytes, name: object) -> Iterator[Grid]:
                 sheet.iter_rows(max_col=MAX_COLUMNS, values_only=True), MAX_ROWS + 1
             )
             yield iter([_texts(row) for row in rows])
-    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, OSError, SyntaxError) as error:
+    except DAMAGE as error:
         raise Refusal(
             f"{name} is not an Excel workbook that can be read. Save it as CSV."
         ) from error

@@ -2,6 +2,7 @@ import contextlib
 import csv
 import io
 
+import openpyxl
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -27,6 +28,17 @@ def test_any_separator_and_encoding_give_the_same_rows(rows, separator, encoding
 def test_anything_else_is_read_or_refused(start, rest):
     with contextlib.suppress(Refusal):
         assert all("id" in row.cells for row in tables.read(start + rest, "file", required=["id"]))
+
+
+@given(st.integers(0, 4000), st.integers(1, 255))
+def test_a_damaged_workbook_is_read_or_refused(place, bits):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["id"])
+    book.save(file)
+    content = bytearray(file.getvalue())
+    content[place] ^= bits
+    with contextlib.suppress(Refusal):
+        assert tables.read(bytes(content), "file", required=["id"]) == []
 
 
 def test_exported_text_never_becomes_a_formula():

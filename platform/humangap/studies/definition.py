@@ -202,8 +202,8 @@ def from_toml(text: str, name: object) -> Definition:
         return validate(Definition, tomllib.loads(text, parse_float=Decimal))
     except tomllib.TOMLDecodeError as error:
         raise Refusal(
-            f"{name} is not valid TOML: {error}. Text needs straight quotes, and amounts a "
-            "decimal point and no currency sign."
+            f"{name} is not valid TOML: {error}. Text needs straight quotes, amounts need a "
+            "decimal point and no currency sign, and spaces must be plain ones."
         ) from error
     except RecursionError as error:
         raise Refusal(f"{name} is nested too deeply. See docs/studies.md.") from error

@@ -1,5 +1,7 @@
 """What is due, and its confirmation. Nothing here moves money."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
@@ -14,11 +16,16 @@ from scoring.instances import digest
 from vm_gateway.errors import Refusal
 
 AWAITING = "AWAITING REVIEW"
-APPROVED = ("APPROVED", "PARTIALLY APPROVED")
+# Prolific has paid these, the last two in part.
+APPROVED = ("APPROVED", "PARTIALLY APPROVED", "SCREENED OUT")
 # Prolific will not approve these, so their base pay goes as a bonus.
-LAPSED = ("RETURNED", "TIMED-OUT", "REJECTED", "SCREENED OUT")
+LAPSED = ("RETURNED", "TIMED-OUT", "REJECTED")
+UNKNOWN = "UNKNOWN"
 UNDER_WAY = (PaymentState.CONFIRMED, PaymentState.SENT)
+OPEN = (PaymentState.LISTED, *UNDER_WAY)
 DOUBTFUL_AFTER = timedelta(hours=1)
+APPROVED_ANYWAY = "Ask them to return it, or Prolific pays the full reward after 21 days."
+FRESH_FOR = timedelta(minutes=2)
 
 
 @dataclass(frozen=True)
@@ -38,37 +45,22 @@ def of_round(round: Round) -> QuerySet[Payment]:
 
 
 def due(round: Round) -> list[Due]:
-    found = []
-    for entry in _entries(round):
-        base, bonus = _unpaid(entry)
-        if round.via != "prolific":
-            found.append(Due(entry, Way.HAND, base, bonus))
-            continue
-        status, is_full = entry.panel_status, entry.exit in FULLY_PAID
-        is_unknown = not status and not round.prolific_id  # without the API, until a file says
-        if round.prolific_id and not status:
-            continue
-        if is_full and (status == AWAITING or is_unknown):
-            found.append(Due(entry, Way.APPROVAL, base, 0))
-        found.append(
-            Due(
-                entry,
-                Way.BONUS,
-                base if status in LAPSED or (is_unknown and not is_full) else 0,
-                bonus,
-            )
-        )
-    return [each for each in found if each.amount]
+    return [each for entry in _entries(round) for each in _due(round, entry) if each.amount]
 
 
-def held_back(round: Round) -> list[Entry]:
-    """Owed base pay that cannot be paid until the submission at Prolific changes."""
-    payable = {each.entry for each in due(round) if each.base}
-    return [entry for entry in _entries(round) if _unpaid(entry)[0] and entry not in payable]
+def warnings(round: Round) -> dict[str, list[str]]:
+    """What only the researcher can settle at Prolific, with the ids of those concerned."""
+    found: dict[str, list[str]] = defaultdict(list)
+    for entry in _entries(round) if round.via == "prolific" else ():
+        if warning := _warning(round, entry):
+            found[warning].append(entry.panel_id)
+    if round.strangers:
+        found[f"They never entered here, and yet await review. {APPROVED_ANYWAY}"] = round.strangers
+    return dict(found)
 
 
 def unsettled(round: Round) -> set[UUID]:
-    under_way = of_round(round).filter(state__in=UNDER_WAY).values_list("entry", flat=True)
+    under_way = of_round(round).filter(state__in=OPEN).values_list("entry", flat=True)
     return {entry.id for entry in _entries(round) if any(_unpaid(entry))} | set(under_way)
 
 
@@ -97,16 +89,26 @@ def confirm(round: Round, shown: str, user: User | None) -> Batch:
     return batch
 
 
-def note_status(entry: Entry, status: str) -> None:
-    """Prolific's word on a submission decides what became of its approval."""
-    if entry.panel_status != status:
-        entry.panel_status = status
-        entry.save(update_fields=["panel_status"])
-    open_ones = entry.payments.filter(way=Way.APPROVAL, state__in=[PaymentState.LISTED, *UNDER_WAY])
+def rank(status: str) -> int:
+    """Of a person's several submissions, the highest decides."""
+    return 2 if status in APPROVED else 1 if status == AWAITING else 0
+
+
+def note_status(entry: Entry, status: str, submission: str = "") -> None:
+    """Prolific's word decides what became of an approval. It never takes one back."""
+    status = entry.panel_status if entry.panel_status in APPROVED else status
+    if (status, submission or entry.submission) != (entry.panel_status, entry.submission):
+        entry.panel_status, entry.submission = status, submission or entry.submission
+        entry.save(update_fields=["panel_status", "submission"])
+    approvals = entry.payments.filter(way=Way.APPROVAL).exclude(state=PaymentState.FAILED)
     if status in APPROVED:
-        open_ones.update(state=PaymentState.PAID)
+        approvals.filter(state__in=OPEN).update(state=PaymentState.PAID)
     elif status in LAPSED:
-        open_ones.update(state=PaymentState.FAILED, problem=f"The submission is {status.lower()}.")
+        approvals.update(state=PaymentState.FAILED, problem=f"The submission is {status.lower()}.")
+
+
+def note_paid_by_hand(round: Round, batch: int) -> None:
+    of_round(round).filter(batch=batch, state=PaymentState.LISTED).update(state=PaymentState.PAID)
 
 
 def doubtful(round: Round) -> QuerySet[Payment]:
@@ -117,7 +119,41 @@ def doubtful(round: Round) -> QuerySet[Payment]:
 
 def give_up_on_doubtful(round: Round) -> None:
     """They become due again, and so need a new confirmation."""
+    if not round.synced or timezone.now() - round.synced > FRESH_FOR:
+        raise Refusal("Read Prolific first: the payment may be there by now.")
     doubtful(round).update(state=PaymentState.FAILED, problem="It never showed at Prolific.")
+
+
+def _due(round: Round, entry: Entry) -> Iterator[Due]:
+    base, bonus = _unpaid(entry)
+    status, is_full = entry.panel_status, entry.exit in FULLY_PAID
+    if round.via != "prolific":
+        yield Due(entry, Way.HAND, base, bonus)
+        return
+    if not status and not round.prolific_id:  # as it should be, until a file says otherwise
+        status = AWAITING if is_full else "RETURNED"
+    if status == AWAITING and is_full:
+        yield Due(entry, Way.APPROVAL, base, 0)
+    if status not in ("", UNKNOWN):
+        yield Due(entry, Way.BONUS, base if status in LAPSED else 0, bonus)
+
+
+def _warning(round: Round, entry: Entry) -> str | None:
+    status, made = entry.panel_status, entry.payments.all()
+    has_base_as_bonus = any(
+        it.base and it.way == Way.BONUS and it.state != PaymentState.FAILED for it in made
+    )
+    if status == AWAITING and has_base_as_bonus:
+        return f"Their base pay went as a bonus, and now they await review. {APPROVED_ANYWAY}"
+    if status == AWAITING and entry.exit not in FULLY_PAID:
+        return f"They did not finish, and have not returned the study. {APPROVED_ANYWAY}"
+    if status in APPROVED and has_base_as_bonus:
+        return "Their base pay went as a bonus, and Prolific has approved them too."
+    if status in APPROVED[1:] and entry.exit in FULLY_PAID:
+        return "Prolific paid only a part of their base pay. Pay the rest there."
+    if _unpaid(entry)[0] and not any(each.base for each in _due(round, entry)):
+        return "Their base pay waits until Prolific shows that they have submitted or returned."
+    return None
 
 
 def _entries(round: Round) -> QuerySet[Entry]:

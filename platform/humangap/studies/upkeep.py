@@ -15,6 +15,7 @@ from humangap.studies import balance, payments, plans, progress, rounds
 from humangap.studies.models import (
     SEATED,
     Assignment,
+    Entry,
     Participant,
     Round,
     RoundState,
@@ -128,17 +129,23 @@ def expire() -> None:
     SessionStore.clear_expired()
     for round in Round.objects.filter(is_expired=False).exclude(ended=None):
         assert round.ended
-        if timezone.now() - round.ended < timedelta(days=round.plan.definition.data.retention_days):
-            continue
-        rounds.set_state(round, RoundState.CLOSED)
-        for attempt in Attempt.objects.filter(
-            team=round.study_id, actor__in=round.participants.values("id")
-        ):
-            erasure.keep_only_the_result(attempt)
-        round.participants.update(answers={}, demographics={})
-        round.assignments.update(complaint="")
-        unpaid = payments.unsettled(round)
-        for entry in round.entries.exclude(id__in=unpaid):
+        days = min(each.plan.definition.data.retention_days for each in round.versions.all())
+        if timezone.now() - round.ended >= timedelta(days=days):
+            _erase_research_data(round)
+    known = Entry.objects.exclude(panel_id="").values("round")
+    for round in Round.objects.filter(is_expired=True, id__in=known):
+        for entry in round.entries.exclude(id__in=payments.unsettled(round)).exclude(panel_id=""):
             entry.key, entry.panel_id, entry.submission = str(entry.id), "", ""
             entry.save(update_fields=["key", "panel_id", "submission"])
-        Round.objects.filter(id=round.id).update(is_expired=not unpaid)
+            entry.payments.update(problem="")
+        Round.objects.filter(id=round.id).update(prolific_error="", strangers=[])
+
+
+def _erase_research_data(round: Round) -> None:
+    rounds.set_state(round, RoundState.CLOSED)
+    people = round.participants.values("id")
+    for attempt in Attempt.objects.filter(team=round.study_id, actor__in=people):
+        erasure.keep_only_the_result(attempt)
+    round.participants.update(answers={}, demographics={})
+    round.assignments.update(complaint="")
+    Round.objects.filter(id=round.id).update(is_expired=True)

@@ -19,10 +19,11 @@ from humangap.studies.models import (
     Round,
     RoundState,
     Stage,
+    Standing,
     new_pseudonym,
 )
 from sessions import erasure
-from sessions.models import Attempt
+from sessions.models import Attempt, State
 from vm_gateway.errors import Refusal
 
 CHECK_TRIES = 3
@@ -39,7 +40,10 @@ def enter(
     round = round.locked()
     if entry := round.entries.filter(key=key).first():
         return entry
-    if round.entries.count() >= ENTRIES_PER_PLACE * round.plan.max_people + SPARE_ENTRIES:
+    if (
+        round.is_expired
+        or round.entries.count() >= ENTRIES_PER_PLACE * round.plan.max_people + SPARE_ENTRIES
+    ):
         raise Refusal("This study takes no more people.")
     if panel_id and round.entries.filter(panel_id=panel_id).exists():
         raise Refusal("You have begun this study in another browser. Please go on there.")
@@ -167,6 +171,9 @@ def stop_for_our_fault(entry: Entry) -> None:
 
 def withdraw(participant: Participant) -> None:
     """Their entry stays, so that they are paid and counted."""
+    unsettled = participant.assignments.filter(standing=Standing.PLANNED)
+    for assignment in unsettled.filter(attempt__state=State.FINISHED):  # for its bonus
+        progress.settle(participant.entry.round, assignment)
     stop(participant, Exit.WITHDREW)
     erasure.erase(
         Attempt.objects.filter(team=participant.entry.round.study_id, actor=participant.id)

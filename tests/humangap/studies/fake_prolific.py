@@ -24,8 +24,8 @@ TRANSITIONS = {
     ("UNPUBLISHED", "PUBLISH"): "ACTIVE",
     ("ACTIVE", "PAUSE"): "PAUSED",
     ("PAUSED", "START"): "ACTIVE",
-    ("ACTIVE", "STOP"): "AWAITING REVIEW",
-    ("PAUSED", "STOP"): "AWAITING REVIEW",
+    ("ACTIVE", "STOP"): "COMPLETED",
+    ("PAUSED", "STOP"): "COMPLETED",
 }
 
 
@@ -44,6 +44,7 @@ class FakeProlific:
     def __init__(self):
         self.study, self.submissions, self.batches = None, {}, {}
         self.subscriptions, self.faults, self.calls = {}, [], []
+        self.may_sign = True
         self.key_name, self.holds_bonuses, self.held = "first", False, []
 
     @contextlib.contextmanager
@@ -100,9 +101,17 @@ class FakeProlific:
             case ["GET", "projects", _]:
                 return {"workspace": WORKSPACE}
             case [method, "studies", *rest]:
-                return self.studies(method, rest, query, body)
+                return self.studies(rest, body)
             case [method, "hooks", *rest]:
                 return self.hooks(method, rest, body)
+            case ["GET", "submissions"]:
+                size = min(MAX_PAGE, int(query["page_size"]))
+                rows = list(self.submissions.values())[(int(query["page"]) - 1) * size :][:size]
+                return {
+                    "results": [
+                        {k: v for k, v in row.items() if k != "bonus_payments"} for row in rows
+                    ]
+                }
             case ["GET", "submissions", name]:
                 found = dict(self.submissions[name])
                 return found | {
@@ -111,7 +120,7 @@ class FakeProlific:
                 }
         return self.money(call, body)
 
-    def studies(self, method, rest, query, body):
+    def studies(self, rest, body):
         if not rest:
             codes = [each["code"] for each in body["completion_codes"]]
             if (
@@ -119,6 +128,8 @@ class FakeProlific:
                 or len(set(codes)) < len(codes)
                 or type(body["reward"]) is not int
             ):
+                raise Refused
+            if body.get("is_external_study_url_secure") and not self.may_sign:
                 raise Refused
             cost = body["reward"] * body["total_available_places"] * 4 // 3
             self.study = body | {
@@ -128,9 +139,6 @@ class FakeProlific:
             }
         elif rest[1:] == ["transition"]:
             self.study["status"] = TRANSITIONS[self.study["status"], body["action"]]
-        elif rest[1:] == ["submissions"]:
-            rows = list(self.submissions.values())[int(query["offset"]) :]
-            return {"results": rows[: min(MAX_PAGE, int(query["limit"]))]}
         return self.study
 
     def hooks(self, method, rest, body):
@@ -156,7 +164,7 @@ class FakeProlific:
             self.batches[name] = [
                 (self.submissions[to], int(100 * Decimal(it))) for to, it in lines
             ]
-            return {"id": name}
+            return {"id": name, "amount": sum(amount for _, amount in self.batches[name])}
         self.held += self.batches[call.split("/")[1]]  # as at Prolific, a repeat pays again
         if not self.holds_bonuses:
             self.release_bonuses()
@@ -200,9 +208,10 @@ class FakeProlific:
             re.sub(r"\{\{%(\w+)%}}", lambda found: ids[found[1]], url) + f"&prolific_token={token}"
         )
 
-    def submit(self, submission, code):
+    def submit(self, submission, code, *, heeds=True):
+        """Prolific only asks someone to return a study."""
         (known,) = [each for each in self.study["completion_codes"] if each["code"] == code]
-        is_returned = known["actions"][0]["action"] == "REQUEST_RETURN"
+        is_returned = heeds and known["actions"][0]["action"] == "REQUEST_RETURN"
         submission |= {
             "study_code": code,
             "status": "RETURNED" if is_returned else "AWAITING REVIEW",

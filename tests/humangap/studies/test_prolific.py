@@ -13,8 +13,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.db.models import F
 from django.test import Client
+from django.utils import timezone
 
-from humangap.studies import payments
+from humangap.studies import payments, upkeep
 from humangap.studies.models import Entry, Payment, Round
 from humangap.studies.prolific import api, demographics, sync
 from tests.humangap.studies import fake_prolific
@@ -94,7 +95,7 @@ def test_the_study_is_published_at_the_shown_cost_and_follows_pause_and_close(
     prolific.study["status"] = "PAUSED"  # by hand
     assert synced().prolific_status == "PAUSED"
     prolific.study["status"] = "ACTIVE"
-    for state, status in [("paused", "PAUSED"), ("open", "ACTIVE"), ("closed", "AWAITING REVIEW")]:
+    for state, status in [("paused", "PAUSED"), ("open", "ACTIVE"), ("closed", "COMPLETED")]:
         prolific.faults += [("transition", 429, False), ("transition", 503, False)]
         client.post(url, {"state": state})
         sync.sync_due()
@@ -130,13 +131,19 @@ def test_only_people_whom_prolific_sent_get_in(round, prolific):
 
 def test_someone_who_cannot_be_checked_gets_a_code_and_is_paid(round, prolific, client):
     submission = prolific.recruit()
-    prolific.faults += [("jwks", 503, False), ("GET submissions", 503, False)] * 2
+    prolific.faults += [("jwks", 503, False), ("GET submissions", 429, False)] * 2
     assert round.codes["fault"] in Person(prolific.link(submission)).response.text
     prolific.submit(submission, round.codes["fault"])
     synced()
     confirm(client)
-    synced()
+    synced(2)
     assert prolific.received(submission) == 200
+
+    Person(prolific.link(prolific.recruit())).press("leave")  # unpaid, so Prolific is still read
+    Round.objects.update(ended=timezone.now() - timedelta(days=400))
+    upkeep.expire()
+    assert (synced().entries.count(), Entry.objects.exclude(panel_id="").count()) == (2, 1)
+    assert Person(prolific.link(submission)).page == "notice"
 
 
 def test_a_signed_webhook_hurries_the_next_reading(round, prolific):
@@ -167,7 +174,7 @@ def test_money_moves_only_once_confirmed_and_each_gets_their_own(round, prolific
     # Another person turns up with the first one's submission.
     Person(prolific.link(finished | {"participant_id": "twin"})).go_through(1, 1)
     everyone = list(prolific.submissions.values())
-    prolific.faults += [("/submissions/", 429, False), ("/submissions/", 500, False)]
+    prolific.faults += [("GET submissions", 429, False), ("GET submissions", 500, False)]
 
     synced(2)
     assert [prolific.received(each) for each in everyone] == [0] * 4
@@ -175,7 +182,10 @@ def test_money_moves_only_once_confirmed_and_each_gets_their_own(round, prolific
     synced(3)
     assert [prolific.received(each) for each in everyone] == [250, 225, 15, 0]
     assert set(Payment.objects.values_list("state", flat=True)) == {"paid"}
-    assert (payments.due(round), len(payments.held_back(round))) == ([], 2)
+    assert payments.due(round) == []
+    assert [set(it) for it in payments.warnings(round).values()] == [
+        {"twin", silent["participant_id"]}
+    ]
 
     everything = io.StringIO()
     call_command("dumpdata", stdout=everything)
@@ -246,6 +256,72 @@ def test_a_process_that_is_killed_at_the_call_pays_at_most_once(
     confirm(client)
     synced(2)
     assert finisher["bonus_payments"] == [25]
+
+
+def test_a_bonus_that_arrives_after_it_was_given_up_on_is_not_sent_again(
+    finisher, prolific, client
+):
+    prolific.holds_bonuses = True
+    confirm(client)
+    url = f"{synced(2).get_absolute_url()}payments/"
+    Payment.objects.update(sent=F("sent") - timedelta(hours=2))
+    client.post(url, {"give_up": ""})
+    assert confirm(client) == 25
+    prolific.holds_bonuses = False
+    prolific.release_bonuses()
+    synced(2)
+    assert (finisher["bonus_payments"], confirm(client)) == ([25], 0)
+
+
+def test_someone_who_submits_after_timing_out_gets_their_base_pay_once(finisher, prolific, client):
+    finisher["status"] = "TIMED-OUT"
+    synced()
+    confirm(client)
+    finisher["status"] = "AWAITING REVIEW"
+    synced()
+    confirm(client)
+    synced(2)
+    assert prolific.received(finisher) == 225
+
+
+def test_what_prolific_would_approve_by_itself_is_named(round, prolific, client):
+    declined, stranger = prolific.recruit(), prolific.recruit()
+    prolific.submit(declined, Person(prolific.link(declined)).press("leave").code, heeds=False)
+    prolific.submit(stranger, round.codes["finished"])
+    page = client.get(f"{synced().get_absolute_url()}payments/").text
+    assert page.count("after 21 days") == 2
+    assert all(each["participant_id"] in page for each in (declined, stranger))
+
+
+def test_a_refused_step_or_line_holds_up_nobody_else(round, finisher, prolific, client):
+    gone = prolific.recruit()
+    prolific.submit(gone, Person(prolific.link(gone)).press("leave").code)
+    synced()
+    confirm(client)
+    del prolific.submissions[gone["id"]]
+    prolific.recruit()["participant_id"] = None
+    prolific.faults.append(("GET studies", 400, False))
+    synced()
+    assert prolific.received(finisher) == 225
+    assert Payment.objects.get(state="failed").entry.submission == gone["id"]
+
+
+def test_a_workspace_that_cannot_sign_has_its_entries_looked_up(launch, client, prolific):
+    prolific.may_sign = False
+    round = launch(recruiting=VIA)
+    Person(f"{round.link}?PROLIFIC_PID=trying&STUDY_ID=the&SESSION_ID=address")
+    client.post(round.study.get_absolute_url(), {"token": fake_prolific.TOKEN})
+    client.post(round.get_absolute_url(), {"create": ""})
+    submission = prolific.recruit()
+    link = prolific.link(submission).partition("&prolific_token")[0]
+    assert Person(link.replace(submission["participant_id"], "another")).page == "notice"
+    assert Person(link).page == "consent"
+
+
+def test_a_draft_with_another_reward_is_not_published(drafted, client, prolific):
+    prolific.study["currency_code"] = "USD"
+    page = client.post(drafted.get_absolute_url(), {"publish": drafted.prolific_cost}, follow=True)
+    assert ("is not £2.00 in GBP" in page.text, prolific.study["status"]) == (True, "UNPUBLISHED")
 
 
 def test_a_busy_wallet_makes_the_bonus_due_again(finisher, prolific, client):
@@ -369,12 +445,23 @@ def test_the_demographic_file_as_people_save_it(by_hand, content):
         (b"Participant id\n5.12E+23", "row 2: a spreadsheet turned"),
         (b"Participant id,Status\nabc1,Bezahlt", "row 2: 'bezahlt' is not"),
         (b"Participant id,Age\nabc1,3,4", "row 2: it has more cells"),
+        (b'Participant id,Job\nabc1,"Part-time\ndef1,Other', "after row 1: a quote is not closed"),
         (b"PK\3\4 cut short", "not an Excel workbook"),
     ],
 )
 def test_a_faulty_demographic_file_names_its_cause(by_hand, content, cause):
     with pytest.raises(Refusal, match=cause):
         demographics.take_in(by_hand, content, "file")
+
+
+def test_added_columns_that_identify_are_dropped_and_an_approval_stands(by_hand):
+    added = (
+        b"Participant id,Status,Surname,Note,Seen,Job\nabc1,APPROVED,X,203.0.113.7,31/01/1990,Cook"
+    )
+    assert demographics.take_in(by_hand, added, "file").columns == ["job"]
+    demographics.take_in(by_hand, b"Participant id,Status,Age\nabc1,TIMED-OUT,34", "an older file")
+    assert by_hand.participants.get(number=1).demographics == {"job": "Cook", "age": "34"}
+    assert [(it.entry.panel_id, it.amount) for it in payments.due(by_hand)] == [("abc1", 25)]
 
 
 def test_prolifics_own_headings(by_hand):

@@ -345,6 +345,8 @@ def test_personal_data_goes_when_its_time_is_up(launch, owner):
 
     assert kept(29) == (True, True, "panel-17")
     assert kept(31) == (False, False, "panel-17")  # they are not paid yet
-    payments.confirm(round, payments.fingerprint(payments.due(round)), owner)
+    batch = payments.confirm(round, payments.fingerprint(payments.due(round)), owner)
+    assert kept(31) == (False, False, "panel-17")
+    payments.note_paid_by_hand(round, batch.id)
     assert kept(31) == (False, False, "")
     assert Attempt.objects.counted().exclude(score=None).count() == 2

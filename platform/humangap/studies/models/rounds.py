@@ -50,6 +50,8 @@ class Round(models.Model):
     prolific_cost = models.PositiveBigIntegerField(null=True)
     prolific_error = models.TextField(blank=True)
     prolific_state = models.CharField(max_length=10, blank=True)  # the last that Prolific was told
+    is_signed = models.BooleanField(default=False)  # the links that Prolific gives out
+    strangers = JSONText(default=list)  # who await review there, and never entered here
     hook_secret = models.TextField(blank=True)  # encrypted
     sync_at = models.DateTimeField(null=True)
     synced = models.DateTimeField(null=True)

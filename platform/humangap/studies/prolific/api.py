@@ -1,6 +1,7 @@
 """Prolific's HTTP API, as far as it is used here."""
 
 import base64
+import contextlib
 import time
 from http import HTTPStatus
 from typing import Any, TypeVar
@@ -26,6 +27,10 @@ class Declined(Refusal):
     """Prolific said no, so nothing happened there."""
 
 
+class Rejected(Declined):
+    """It said no to this very request, and would do so again."""
+
+
 class Unanswered(Refusal):
     """It is not known whether Prolific did it."""
 
@@ -37,6 +42,9 @@ class Named(BaseModel):
 class RemoteStudy(Named):
     status: str = Field(max_length=40)
     total_cost: float | None = Field(None, ge=0)
+    reward: float | None = None
+    currency_code: str | None = None
+    is_external_study_url_secure: bool | None = None
 
 
 class Submission(Named):
@@ -46,9 +54,9 @@ class Submission(Named):
         validation_alias=AliasChoices("participant_id", "participant"), pattern=ID
     )
     status: str = Field(max_length=40)
-    study_id: str = ""
+    study_id: str | None = None
     code: str | None = Field(None, validation_alias=AliasChoices("study_code", "entered_code"))
-    bonus_payments: list[float] = []
+    bonus_payments: list[float] | None = None  # only when it is fetched by itself
 
 
 class Page(BaseModel):
@@ -94,16 +102,28 @@ class Api:
     ) -> Model:
         return read(model, self.send(method, path, body, tries=tries).content)
 
+    def submission(self, name: str, *, tries: int = TRIES) -> Submission:
+        return self.ask(Submission, "GET", f"submissions/{name}/", tries=tries)
+
     def submissions(self, study: str) -> list[Submission]:
         """Until a page brings nothing new, since Prolific may cap a page's size."""
-        found: dict[str, Submission] = {}
-        for _ in range(MAX_PAGES):
-            path = f"studies/{study}/submissions/?limit={PAGE_SIZE}&offset={len(found)}"
-            page = [read(Submission, row) for row in self.ask(Page, "GET", path).results]
-            if {each.id for each in page} <= found.keys():
+        rows: dict[str, dict[str, Any]] = {}
+        query = f"submissions/?study={study}&ordering=started_at&page_size={PAGE_SIZE}"
+        for number in range(1, MAX_PAGES):
+            try:
+                page = self.ask(Page, "GET", f"{query}&page={number}").results
+            except Rejected:  # there is no such page
+                if number == 1:
+                    raise
                 break
-            found |= {each.id: each for each in page}
-        return list(found.values())
+            if not (new := {name: row for row in page if (name := str(row.get("id"))) not in rows}):
+                break
+            rows |= new
+        found = []
+        for row in rows.values():
+            with contextlib.suppress(Unanswered):  # its person then shows as not seen there
+                found.append(read(Submission, row))
+        return found
 
 
 def read(model: type[Model], data: bytes | dict[str, Any]) -> Model:
@@ -143,5 +163,5 @@ def _failure(reply: httpx.Response) -> Refusal:
         return Declined("Prolific is busy. Try again in a minute.")
     said = " ".join(reply.text.replace("\0", "").split())[:300]
     if reply.is_client_error and reply.status_code != HTTPStatus.REQUEST_TIMEOUT:
-        return Declined(f"Prolific refused it ({reply.status_code}): {said}")
+        return Rejected(f"Prolific refused it ({reply.status_code}): {said}")
     return Unanswered(f"Prolific failed ({reply.status_code}). Try again later.")

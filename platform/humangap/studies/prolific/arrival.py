@@ -10,7 +10,7 @@ from django.core.cache import cache
 from humangap.studies import visits
 from humangap.studies.models import Entry, Round
 from humangap.studies.prolific import api, listing
-from humangap.studies.prolific.api import Api, Submission, Unanswered
+from humangap.studies.prolific.api import Api, Unanswered
 from vm_gateway.errors import Refusal
 
 KEYS_PATH = "/.well-known/study/jwks.json"
@@ -34,33 +34,42 @@ def enter(round: Round, query: Mapping[str, object]) -> Entry:
     if round.prolific_id:
         _verify(round, ids, str(query.get("prolific_token", "")))
     entry = visits.enter(round, person, panel_id=person, submission=submission)
-    if entry.submission != submission:
-        if not round.prolific_id or entry.payments.exists():
-            raise Refusal("You have entered this study before, and can take part only once.")
-        round.entries.filter(id=entry.id).update(submission=submission, panel_status="")
+    if entry.submission != submission and not round.prolific_id:
+        raise Refusal("You have entered this study before, and can take part only once.")
     return entry
 
 
 def _verify(round: Round, ids: dict[str, str], token: str) -> None:
-    if ids["STUDY_ID"] != round.prolific_id or not 0 < len(token) <= MAX_TOKEN_LENGTH:
-        raise Refusal(NOT_FROM_PROLIFIC)
     prolific = Api(round.study.prolific_token)
+    if ids["STUDY_ID"] != round.prolific_id:
+        raise Refusal(NOT_FROM_PROLIFIC)
+    is_sent = _is_signed(prolific, ids, token[:MAX_TOKEN_LENGTH]) if round.is_signed else None
+    if not (_is_known(prolific, ids) if is_sent is None else is_sent):
+        raise Refusal(NOT_FROM_PROLIFIC)
+
+
+def _is_signed(prolific: Api, ids: dict[str, str], token: str) -> bool | None:
+    """None if the token cannot tell."""
     try:
         key = _key(prolific, jwt.get_unverified_header(token).get("kid"))
         options: jwt.types.Options = {"require": ["exp", "aud"], "verify_aud": False}
         claims = jwt.decode(token, key, ["RS256"], options, leeway=LEEWAY_SECONDS)
     except (jwt.ExpiredSignatureError, Unanswered):
-        found = prolific.ask(Submission, "GET", f"submissions/{ids['SESSION_ID']}/", tries=2)
-        is_sent = (found.participant, found.study_id) == (ids["PROLIFIC_PID"], round.prolific_id)
+        return None
     except jwt.PyJWTError:
-        is_sent = False
-    else:
-        signed = claims.get("prolific")
-        is_sent = (
-            _is_for_us(claims["aud"]) and isinstance(signed, dict) and ids.items() <= signed.items()
-        )
-    if not is_sent:
-        raise Refusal(NOT_FROM_PROLIFIC)
+        return False
+    signed = claims.get("prolific")
+    return _is_for_us(claims["aud"]) and isinstance(signed, dict) and ids.items() <= signed.items()
+
+
+def _is_known(prolific: Api, ids: dict[str, str]) -> bool:
+    try:
+        found = prolific.submission(ids["SESSION_ID"], tries=2)
+    except api.Rejected:
+        return False
+    except api.Declined as refusal:  # busy, or our token is wrong: no fault of this person
+        raise Unanswered(str(refusal)) from refusal
+    return (found.participant, found.study_id) == (ids["PROLIFIC_PID"], ids["STUDY_ID"])
 
 
 def _is_for_us(audience: object) -> bool:

@@ -6,23 +6,27 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from humangap.studies import payments
-from humangap.studies.models import Participant, Round
+from humangap.studies.models import Entry, Participant, Round
 from scoring import tables
 from vm_gateway.errors import Refusal
 
-PERSON, SUBMISSION, STATUS = "participant id", "submission id", "status"
+PERSON = "participant id"
 STATUSES = (
     "RESERVED",
     "ACTIVE",
     "PROCESSING",
+    payments.UNKNOWN,
     payments.AWAITING,
     *payments.APPROVED,
     *payments.LAPSED,
 )
-# What could identify someone, or match them to the panel's own records.
+# What could identify someone, or match them to the panel's own records: by heading, and by value.
 NOT_KEPT = re.compile(
-    r"\b(ids?|pid|ip|dob|e ?mail|phone|code|url)\b|\bat$|^status$|^time taken$"
-    r"|date|birth ?day|^name$|(first|last|full) name|approvals|^unnamed|^$"
+    r"\b(ids?|pid|ip|d\.?o\.?b|code|url|born)\b|\bat$|^(submission )?status$|^time taken|^birth|^$"
+    r"|date|address|post ?code|mail|phone|name|prolific|participant|approvals"
+)
+IDENTIFYING = re.compile(
+    r"[0-9a-f]{24}|\d+\.\d+\.\d+|\d+[-/]\d+[-/]\d+|\S@\S|\d{7}|[0-9a-f]*:[0-9a-f]*:[0-9a-f]", re.I
 )
 NO_VALUE = ("", "CONSENT_REVOKED", "DATA_EXPIRED")
 MAX_VALUE_LENGTH = 200
@@ -45,35 +49,52 @@ def take_in(round: Round, content: bytes, name: object) -> Imported:
     if round.locked().is_expired:
         raise Refusal("This study's personal data has been erased, so none can be added.")
     rows = tables.read(content, name, required=[PERSON])
-    columns = [each for each in (rows[0].cells if rows else ()) if not NOT_KEPT.search(each)]
-    entries = {entry.panel_id.lower(): entry for entry in round.entries.exclude(panel_id="")}
-    matched, unmatched = set(), set()
-    for row in rows:
-        person = row.cells[PERSON].lower()
-        if re.fullmatch(r"\d[.,]\d+e\+\d+", person):
-            raise Refusal(
-                f"{name}, row {row.number}: a spreadsheet turned the id into the number "
-                f"{person}. Download the file again."
-            )
-        if not (entry := entries.get(person)):
-            unmatched.add(person)
-        elif row.cells.get(SUBMISSION, "").lower() in ("", entry.submission.lower()):
-            matched.add(person)
-            if not round.prolific_id and (status := _status(row, name)):
-                payments.note_status(entry, status)
-            values = {each: row.cells[each][:MAX_VALUE_LENGTH] for each in columns}
-            kept = {each: value for each, value in values.items() if value.upper() not in NO_VALUE}
-            Participant.objects.filter(entry=entry).exclude(consented=None).update(
-                demographics=kept
-            )
+    columns = [
+        heading
+        for heading in (rows[0].cells if rows else ())
+        if not NOT_KEPT.search(heading)
+        and not any(IDENTIFYING.search(row.cells[heading][:MAX_VALUE_LENGTH]) for row in rows)
+    ]
+    rows.sort(key=lambda row: payments.rank(_status(row, name)))
+    by_person = {_person(row, name): row for row in rows}
+    entries = list(round.entries.exclude(panel_id=""))
+    matched = {
+        entry: row for entry in entries if (row := by_person.pop(entry.panel_id.lower(), None))
+    }
     if not matched:
         raise Refusal(f"{name} names nobody who entered here. Is it the file of this study?")
-    return Imported(len(matched), len(unmatched - {""}), columns)
+    for entry, row in matched.items():
+        _keep(entry, {heading: row.cells[heading][:MAX_VALUE_LENGTH] for heading in columns})
+    if not round.prolific_id and any(_status(row, name) for row in rows):
+        for entry in entries:  # an id that Prolific does not know would spoil a whole list
+            listed = _status(matched[entry], name) if entry in matched else ""
+            payments.note_status(entry, listed or entry.panel_status or payments.UNKNOWN)
+    return Imported(len(matched), len(by_person.keys() - {""}), columns)
+
+
+def _keep(entry: Entry, values: dict[str, str]) -> None:
+    for participant in Participant.objects.filter(entry=entry).exclude(consented=None):
+        known = participant.demographics | values
+        participant.demographics = {
+            key: it for key, it in known.items() if it.upper() not in NO_VALUE
+        }
+        participant.save(update_fields=["demographics"])
+
+
+def _person(row: tables.Row, name: object) -> str:
+    if re.fullmatch(r"\d[.,]\d+e\+\d+", person := row.cells[PERSON].lower()):
+        raise Refusal(
+            f"{name}, row {row.number}: a spreadsheet turned the id into the number {person}. "
+            "Download the file again."
+        )
+    return person
 
 
 def _status(row: tables.Row, name: object) -> str:
     known = {tables.plain(each): each for each in ("", *STATUSES)}
-    if (given := tables.plain(row.cells.get(STATUS, ""))) not in known:
+    if (
+        given := tables.plain(row.cells.get("status") or row.cells.get("submission status", ""))
+    ) not in known:
         raise Refusal(
             f"{name}, row {row.number}: {given!r} is not one of Prolific's statuses. "
             "Download the file again."

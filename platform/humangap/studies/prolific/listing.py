@@ -17,6 +17,7 @@ from vm_gateway.errors import Refusal
 
 UNPUBLISHED = "UNPUBLISHED"
 PARAMETERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+SIGNED = "is_external_study_url_secure"
 EVENTS = ("submission.status.change", "study.status.change")
 # No code approves by itself, since money moves only after a confirmation.
 REVIEW = {"action": "MANUALLY_REVIEW"}
@@ -61,13 +62,19 @@ def create(round: Round) -> None:
     """As a draft, which costs nothing. So one that is made twice after a failure does no harm."""
     if round.prolific_id:
         return
-    if round.entries.exists():
+    if round.participants.exclude(consented=None).exists() or round.batches.exists():
         raise Refusal("People have entered already, so this study stays one that you run by hand.")
-    remote = Api(round.study.prolific_token).ask(
-        RemoteStudy, "POST", "studies/", _describe(round), tries=1
-    )
-    if Round.objects.filter(id=round.id, prolific_id="").update(prolific_id=remote.id):
+    prolific, body = Api(round.study.prolific_token), _describe(round)
+    try:
+        remote = prolific.ask(RemoteStudy, "POST", "studies/", body | {SIGNED: True}, tries=1)
+    except api.Rejected:  # only some workspaces may have their links signed
+        remote = prolific.ask(RemoteStudy, "POST", "studies/", body, tries=1)
+    unlisted = Round.objects.filter(id=round.id, prolific_id="")
+    if unlisted.update(prolific_id=remote.id, sync_at=timezone.now()):
+        round.entries.all().delete()  # from trying out the address
         note(round, remote)
+        with contextlib.suppress(Refusal):  # it is read every minute anyway
+            _subscribe(round, prolific)
 
 
 def publish(round: Round, shown_cost: str) -> None:
@@ -75,25 +82,37 @@ def publish(round: Round, shown_cost: str) -> None:
     if round.state != RoundState.OPEN:
         raise Refusal("Only an open study can be published. Resume it first.")
     prolific, path = Api(round.study.prolific_token), f"studies/{round.prolific_id}/"
-    note(round, prolific.ask(RemoteStudy, "GET", path))
+    note(round, remote := prolific.ask(RemoteStudy, "GET", path))
     if round.prolific_status != UNPUBLISHED:
         return
+    refuse_other_pay(round, remote)
     if str(round.prolific_cost) != shown_cost:
         raise Refusal("The cost at Prolific has changed, so nothing was published. Look again.")
-    Round.objects.filter(id=round.id).update(prolific_state=RoundState.OPEN, sync_at=timezone.now())
-    note(
-        round,
-        prolific.ask(RemoteStudy, "POST", f"{path}transition/", {"action": "PUBLISH"}, tries=1),
-    )
-    with contextlib.suppress(Refusal):  # it is read every minute anyway
-        _subscribe(round, prolific)
+    Round.objects.filter(id=round.id).update(prolific_state=RoundState.OPEN)
+    action = {"action": "PUBLISH"}
+    note(round, prolific.ask(RemoteStudy, "POST", f"{path}transition/", action, tries=1))
 
 
 def note(round: Round, remote: RemoteStudy) -> None:
     round.prolific_status = remote.status
     if remote.total_cost is not None:
         round.prolific_cost = int(remote.total_cost + 0.5)
-    round.save(update_fields=["prolific_status", "prolific_cost"])
+    if remote.is_external_study_url_secure is not None:
+        round.is_signed = remote.is_external_study_url_secure
+    round.save(update_fields=["prolific_status", "prolific_cost", "is_signed"])
+
+
+def refuse_other_pay(round: Round, remote: RemoteStudy) -> None:
+    """Prolific pays in the account's currency, and its draft can be edited there."""
+    pay = round.plan.definition.pay
+    if remote.reward not in (None, minor(pay.base)) or remote.currency_code not in (
+        None,
+        pay.currency,
+    ):
+        raise Refusal(
+            f"The reward at Prolific is not {money(minor(pay.base), pay.currency)} in "
+            f"{pay.currency}, which people are promised here. Change it there, or make a new study."
+        )
 
 
 def _describe(round: Round) -> dict[str, Any]:
@@ -104,12 +123,11 @@ def _describe(round: Round) -> dict[str, Any]:
         f"inside your browser. Each solved task earns a bonus of {bonus}. You need a laptop or "
         f"desktop computer. {definition.texts.outside_help}"
     )
-    body = {
+    body: dict[str, Any] = {
         "name": definition.title,
         "internal_name": f"humangap: {round}",
         "description": f"<p>{escape(description)}</p>",
         "external_study_url": origin() + entry_path(round),
-        "is_external_study_url_secure": True,
         "prolific_id_option": "url_parameters",
         "completion_codes": [
             {"code": round.codes[way], "code_type": kind, "actions": [action]}
@@ -124,6 +142,9 @@ def _describe(round: Round) -> dict[str, Any]:
             "max_concurrent_submissions": definition.desktops.count,
         },
     }
+    pilots = round.study.rounds.exclude(prolific_id="").filter(entries__isnull=False).distinct()
+    if earlier := [each.prolific_id for each in pilots]:  # nobody sees a task twice
+        body["filters"] = [{"filter_id": "previous_studies_blocklist", "selected_values": earlier}]
     project = definition.recruiting.prolific_project
     return body | ({"project": project} if project else {})
 

@@ -1,9 +1,6 @@
-"""Reads a round back from Prolific, and sends what a researcher has decided.
+"""Keeps a round and its study at Prolific in step."""
 
-A bonus is paid again if it is sent again. So its row says `sent` before the call, the call is
-never repeated, and only reading it back makes it `paid`.
-"""
-
+from collections.abc import Callable
 from datetime import timedelta
 
 from django.db import transaction
@@ -11,16 +8,15 @@ from django.db.models import Q
 from django.utils import timezone
 
 from humangap.studies import payments
-from humangap.studies.estimate import decimal, minor
-from humangap.studies.models import Exit, Payment, PaymentState, Round, RoundState, Way
-from humangap.studies.prolific import listing
-from humangap.studies.prolific.api import Api, Declined, Named, RemoteStudy, Submission
+from humangap.studies.estimate import minor
+from humangap.studies.models import Entry, Exit, PaymentState, Round, RoundState, Way
+from humangap.studies.prolific import listing, payouts
+from humangap.studies.prolific.api import Api, RemoteStudy, Submission
 from vm_gateway.errors import Refusal
 
 EVERY = timedelta(minutes=1)
 WHILE_PAYING = timedelta(seconds=10)
-AFTER_THE_END = timedelta(hours=1)
-BATCH_SIZE = 200
+AFTER_THE_END = timedelta(minutes=10)
 # For each state of ours: the action, and the statuses at Prolific that it applies to.
 ACTIONS: dict[str, tuple[str, tuple[str, ...]]] = {
     RoundState.OPEN: ("START", ("PAUSED",)),
@@ -31,114 +27,77 @@ ACTIONS: dict[str, tuple[str, tuple[str, ...]]] = {
 
 
 def sync_due() -> None:
-    for round in Round.objects.filter(sync_at__lte=timezone.now(), is_expired=False).exclude(
-        prolific_id=""
-    ):
-        is_recent = payments.of_round(round).filter(
-            Q(state=PaymentState.CONFIRMED)
-            | Q(state=PaymentState.SENT, sent__gt=timezone.now() - 5 * EVERY)
-        )
-        pause = WHILE_PAYING if is_recent.exists() else AFTER_THE_END if round.ended else EVERY
-        if Round.objects.filter(id=round.id, sync_at=round.sync_at).update(
-            sync_at=timezone.now() + pause
-        ):
+    now, known = timezone.now(), Entry.objects.exclude(panel_id="").values("round")
+    listed = Round.objects.filter(Q(is_expired=False) | Q(id__in=known)).exclude(prolific_id="")
+    is_moving = Q(state=PaymentState.CONFIRMED) | Q(
+        state=PaymentState.SENT, sent__gt=now - 5 * EVERY
+    )
+    for round in listed.filter(sync_at__lte=now):
+        is_paying = payments.of_round(round).filter(is_moving).exists()
+        pause = WHILE_PAYING if is_paying else AFTER_THE_END if round.ended else EVERY
+        if Round.objects.filter(id=round.id, sync_at=round.sync_at).update(sync_at=now + pause):
             sync(round)
 
 
 def sync(round: Round) -> None:
-    try:
-        prolific, began = Api(round.study.prolific_token), timezone.now()
-        _follow_state(round, prolific)
-        submissions = _read_back(round, prolific)
-        Round.objects.filter(id=round.id).update(synced=began)
-        _approve(round, prolific)
-        _pay_bonuses(round, prolific, submissions)
-    except Refusal as refusal:
-        Round.objects.filter(id=round.id).update(
-            prolific_error=str(refusal), sync_at=timezone.now() + EVERY
-        )
-    else:
-        Round.objects.filter(id=round.id).update(prolific_error="")
+    """A step that Prolific refuses holds up no other, but nothing is paid on an old reading."""
+    problems, began = [], timezone.now()
+
+    def succeeds(step: Callable[[Round, Api], None]) -> bool:
+        try:
+            step(round, Api(round.study.prolific_token))
+        except Refusal as refusal:
+            problems.append(str(refusal))
+            return False
+        return True
+
+    succeeds(_follow_state)
+    if succeeds(_read_submissions):
+        succeeds(payouts.approve)
+        if succeeds(payouts.read_bonuses_back):
+            Round.objects.filter(id=round.id).update(synced=began)
+            succeeds(payouts.pay_bonuses)
+    later = {"sync_at": timezone.now() + EVERY} if problems else {}
+    said = " ".join(dict.fromkeys(problems))
+    Round.objects.filter(id=round.id).update(prolific_error=said, **later)
 
 
 def _follow_state(round: Round, prolific: Api) -> None:
-    """Each change of ours is passed on once, so that a change made at Prolific stays."""
+    """Prolific never recruits for a round that is not open. A pause that is made there stays."""
     path = f"studies/{round.prolific_id}/"
     remote = prolific.ask(RemoteStudy, "GET", path)
-    action, statuses = ACTIONS[round.state]
-    if round.prolific_state != round.state and remote.status in statuses:
-        remote = prolific.ask(RemoteStudy, "POST", f"{path}transition/", {"action": action})
-    if remote.status != "PUBLISHING":
-        Round.objects.filter(id=round.id).update(prolific_state=round.state)
     listing.note(round, remote)
-
-
-def _read_back(round: Round, prolific: Api) -> dict[tuple[str, str], Submission]:
-    found = {(it.id, it.participant): it for it in prolific.submissions(round.prolific_id)}
-    with transaction.atomic():
-        round.locked()
-        for submission in found.values():
-            if submission.code == round.codes[Exit.FAULT]:  # given when we could not let them in
-                details = {"panel_id": submission.participant, "submission": submission.id}
-                owed = {"exit": Exit.FAULT, "base": minor(round.plan.definition.pay.base)}
-                round.entries.get_or_create(key=submission.participant, defaults=details | owed)
-        for entry in round.entries.all():
-            if known := found.get((entry.submission, entry.panel_id)):
-                payments.note_status(entry, known.status)
-        for payment in payments.of_round(round).filter(way=Way.BONUS, state=PaymentState.SENT):
-            known = found.get(_key(payment))
-            if known and known.bonus_payments.count(payment.amount) > payment.alike_before:
-                Payment.objects.filter(id=payment.id).update(state=PaymentState.PAID, problem="")
-    return found
-
-
-def _approve(round: Round, prolific: Api) -> None:
-    """Approving twice pays once, so this is repeated until Prolific shows it."""
-    waiting = payments.of_round(round).filter(way=Way.APPROVAL, state__in=payments.UNDER_WAY)
-    chosen = list(waiting.filter(entry__panel_status=payments.AWAITING))
-    for start in range(0, len(chosen), BATCH_SIZE):
-        part = chosen[start : start + BATCH_SIZE]
-        prolific.send(
-            "POST",
-            "submissions/bulk-approve/",
-            {"submission_ids": [it.entry.submission for it in part]},
+    action, statuses = ACTIONS[round.state]
+    was_open = round.prolific_state in ("", RoundState.OPEN)
+    if remote.status in statuses and not (round.state == RoundState.OPEN and was_open):
+        listing.note(
+            round, prolific.ask(RemoteStudy, "POST", f"{path}transition/", {"action": action})
         )
-        fresh = Payment.objects.filter(id__in=[it.id for it in part], state=PaymentState.CONFIRMED)
-        fresh.update(state=PaymentState.SENT, sent=timezone.now())
+    Round.objects.filter(id=round.id).update(prolific_state=round.state)
+    listing.refuse_other_pay(round, remote)
 
 
-def _pay_bonuses(
-    round: Round, prolific: Api, submissions: dict[tuple[str, str], Submission]
-) -> None:
-    bonuses = payments.of_round(round).filter(way=Way.BONUS)
-    confirmed = bonuses.filter(state=PaymentState.CONFIRMED)
-    confirmed.filter(base__gt=0, entry__panel_status__in=payments.APPROVED).update(
-        state=PaymentState.FAILED, problem="The submission was approved meanwhile."
+def _read_submissions(round: Round, prolific: Api) -> None:
+    ranked = sorted(
+        prolific.submissions(round.prolific_id), key=lambda it: payments.rank(it.status)
     )
-    # One at a time for each person, or reading back could not tell them apart.
-    ready = confirmed.exclude(entry__in=bonuses.filter(state=PaymentState.SENT).values("entry"))
-    chosen = list({_key(it): it for it in ready if _key(it) in submissions}.values())[:BATCH_SIZE]
-    if not chosen:
-        return
-    lines = "\n".join(f"{each.entry.submission},{decimal(each.amount)}" for each in chosen)
-    order = {"study_id": round.prolific_id, "csv_bonuses": lines}
-    batch = prolific.ask(Named, "POST", "submissions/bonus-payments/", order)
-    ours = Payment.objects.filter(id__in=[each.id for each in chosen])
+    found = {each.participant: each for each in ranked}
     with transaction.atomic():
-        round.locked()
-        if ours.exclude(state=PaymentState.CONFIRMED).exists():  # another process was first
-            return
-        for each in chosen:
-            alike = submissions[_key(each)].bonus_payments.count(each.amount)
-            ours.filter(id=each.id).update(
-                state=PaymentState.SENT, sent=timezone.now(), alike_before=alike
-            )
-    try:
-        prolific.send("POST", f"bulk-bonus-payments/{batch.id}/pay/", tries=1)
-    except Declined as refusal:
-        ours.update(state=PaymentState.FAILED, problem=str(refusal))
-        raise
+        is_expired = round.locked().is_expired
+        for submission in found.values():
+            if submission.code == round.codes[Exit.FAULT] and not is_expired:
+                _enter_late(round, submission)
+        for entry in round.entries.all():
+            if known := found.pop(entry.panel_id, None):
+                # A bonus is read back from the submission that it was sent to.
+                is_pinned = entry.payments.filter(state=PaymentState.SENT, way=Way.BONUS).exists()
+                payments.note_status(entry, known.status, "" if is_pinned else known.id)
+        strangers = [name for name, each in found.items() if each.status == payments.AWAITING]
+        Round.objects.filter(id=round.id).update(strangers=[] if is_expired else strangers)
 
 
-def _key(payment: Payment) -> tuple[str, str]:
-    return payment.entry.submission, payment.entry.panel_id
+def _enter_late(round: Round, submission: Submission) -> None:
+    """They were given the code for our fault when we could not let them in."""
+    details = {"panel_id": submission.participant, "submission": submission.id}
+    owed = {"exit": Exit.FAULT, "base": minor(round.plan.definition.pay.base)}
+    round.entries.get_or_create(key=submission.participant, defaults=details | owed)

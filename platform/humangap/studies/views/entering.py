@@ -10,7 +10,7 @@ from django.views.decorators.cache import never_cache
 from humangap.studies import visits
 from humangap.studies.models import Entry, Exit, Invitation, Participant, Round, RoundState, new_key
 from humangap.studies.prolific import arrival
-from humangap.studies.prolific.api import Declined, Unanswered
+from humangap.studies.prolific.api import Unanswered
 from sessions.models import ACTORS, Purpose
 from vm_gateway.backends import STAND_IN
 from vm_gateway.errors import Refusal
@@ -48,8 +48,6 @@ def enter(request: HttpRequest, key: str) -> HttpResponse:
             if round.via == "prolific"
             else _by_link(request, round, invitation)
         )
-    except Declined:
-        return notice(request, round, arrival.NOT_FROM_PROLIFIC, 403)
     except Unanswered:
         text = "We cannot reach Prolific to let you in. Please reload this page in a minute."
         return notice(request, round, text, 503, code=round.codes[Exit.FAULT])

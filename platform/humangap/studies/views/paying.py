@@ -19,6 +19,8 @@ def payments_page(request: HttpRequest, round: Round) -> HttpResponse:
     if request.method == "POST":
         if "confirm" in request.POST:
             payments.confirm(round, request.POST["confirm"], request.user)
+        elif (batch := request.POST.get("paid", "")).isdecimal() and len(batch) < 10:
+            payments.note_paid_by_hand(round, int(batch))
         elif "give_up" in request.POST:
             payments.give_up_on_doubtful(round)
         else:
@@ -35,7 +37,7 @@ def payments_page(request: HttpRequest, round: Round) -> HttpResponse:
         "total": sum(each.amount for each in dues),
         "people": len({each.entry for each in dues}),
         "fingerprint": payments.fingerprint(dues),
-        "held_back": payments.held_back(round),
+        "warnings": payments.warnings(round),
         "doubtful": payments.doubtful(round).count(),
         "payments": made,
         "lists": sorted({(it.batch_id, it.way) for it in made if it.state == PaymentState.LISTED}),
