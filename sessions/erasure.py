@@ -3,6 +3,7 @@
 import contextlib
 
 from django.core.files.storage import default_storage
+from django.db import connection
 
 from sessions import lifecycle
 from sessions.models import Attempt, AttemptQuerySet, Score, State
@@ -12,13 +13,16 @@ def erase(attempts: AttemptQuerySet) -> None:
     """They are hidden at once, and gone as soon as their desktops are."""
     for attempt in attempts.unfinished():
         lifecycle.stop(attempt, "It was called off.")
-    attempts.update(is_erased=True)
+    attempts.update(is_erased=True, replaces=None)  # another may replace that void now
 
 
 def delete_erased() -> None:
-    for attempt in Attempt.objects.filter(is_erased=True, state=State.FINISHED):
+    for attempt in (erased := Attempt.objects.filter(is_erased=True, state=State.FINISHED)):
         _delete_files(attempt)
         attempt.delete()
+    if erased and connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # its journal still has the rows
 
 
 def keep_only_the_result(attempt: Attempt) -> None:

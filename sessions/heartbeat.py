@@ -7,6 +7,7 @@ from typing import Any
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
+from django.db.models import F
 from django.utils import timezone
 from pydantic import BaseModel, Field, ValidationError
 
@@ -59,10 +60,9 @@ class HeartbeatConsumer(AsyncWebsocketConsumer):
     async def disconnect(self, code: int) -> None:
         if self.asking:
             self.asking.cancel()
-        if code in CLOSED_BY_BROWSER and self.tab:
-            await Presence.objects.filter(attempt=self.attempt_id, tab=self.tab).aupdate(
-                has_left=True
-            )
+        if self.tab:
+            change = {"has_left": True} if code in CLOSED_BY_BROWSER else {"drops": F("drops") + 1}
+            await Presence.objects.filter(attempt=self.attempt_id, tab=self.tab).aupdate(**change)
 
     async def _ask(self, after_seconds: float) -> None:
         await asyncio.sleep(after_seconds)

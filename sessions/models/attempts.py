@@ -198,6 +198,7 @@ class Presence(models.Model):
     tab = models.CharField(max_length=40, blank=True)  # the one that has the desktop
     seen = models.DateTimeField(null=True)
     has_left = models.BooleanField(default=False)  # the page was closed, and not cut off
+    drops = models.PositiveIntegerField(default=0)  # connections that the browser did not close
     round_trips_ms = JSONText(default=list)
     viewport = models.CharField(max_length=20, blank=True)
     scale = models.FloatField(null=True)

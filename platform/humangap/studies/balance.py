@@ -3,18 +3,20 @@
 import random
 from collections import Counter
 
-from django.db.models import Count, Max, Q
+from django.db.models import Count, Max, Q, QuerySet
 
 from humangap.studies.models import (
     FULLY_PAID,
     SEATED,
     Assignment,
+    Entry,
     Participant,
     Round,
     Stage,
     Standing,
 )
 from humangap.studies.plans import Plan, PlannedTask
+from sessions.models import Purpose
 
 FILLING = (Standing.PLANNED, Standing.VALID)
 Coverage = Counter[tuple[str, int]]
@@ -51,7 +53,8 @@ def top_up(round: Round, participant: Participant) -> None:
     if lacking <= 0:
         return
     never_shown = Q(standing=Standing.VOID, attempt__began=None)
-    taken = set(theirs.exclude(never_shown).values_list("task__task_id", flat=True))
+    seen = theirs.exclude(never_shown), _in_pilots(round, participant)
+    taken = {name for each in seen for name in each.values_list("task__task_id", flat=True)}
     covered = coverage(round, *FILLING)
     last = theirs.aggregate(last=Max("order"))["last"] or 0
     chance = random.Random(f"{plan.definition.seed} {participant.number} {last}")  # noqa: S311
@@ -78,6 +81,16 @@ def next_for(participant: Participant) -> Assignment | None:
 
 def release(participant: Participant) -> None:
     participant.assignments.filter(standing=Standing.PLANNED, attempt=None).delete()
+
+
+def _in_pilots(round: Round, participant: Participant) -> QuerySet[Assignment]:
+    """By the same browser, or the same id at a panel."""
+    entry, same = participant.entry, Q(key=participant.entry.key)
+    if entry.panel_id and round.via != "invitations":
+        same |= Q(panel_id=entry.panel_id)
+    pilots = round.study.rounds.filter(purpose=Purpose.PILOT).exclude(id=round.id)
+    earlier = Entry.objects.filter(same, round__in=pilots if round.purpose == Purpose.STUDY else [])
+    return Assignment.objects.filter(participant__entry__in=earlier)
 
 
 def _open_tasks(round: Round, plan: Plan, covered: Coverage) -> list[PlannedTask]:

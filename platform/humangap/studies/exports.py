@@ -58,6 +58,7 @@ def _outcome(round: Round, attempt: Attempt, assignment: Assignment | None) -> d
         "scale": presence.scale,
         "pixel_ratio": presence.pixel_ratio,
         "unfocused_seconds": assignment and f"{presence.unfocused_seconds:.1f}",
+        "drops": assignment and presence.drops,
         "disconnections": assignment and attempt.disconnections,
     }
 

@@ -151,8 +151,6 @@ class StudyForm(forms.Form):
 
 
 class QuestionsForm(forms.Form):
-    """Nothing in it is required, so that it never stands between a person and their code."""
-
     def __init__(self, data: Any, plan: Plan, categories: list[str]) -> None:
         super().__init__(data, label_suffix="")
         self._categories, self._questions = categories, plan.definition.questions
@@ -161,7 +159,6 @@ class QuestionsForm(forms.Form):
                 label=f"Your skill before today: {APPS.get(category, category_name(category))}",
                 choices=SKILL_LEVELS,
                 coerce=int,
-                required=False,
                 widget=forms.RadioSelect,
             )
         for number, question in enumerate(self._questions):
@@ -180,7 +177,7 @@ class QuestionsForm(forms.Form):
             )
 
     def skills(self) -> dict[str, int]:
-        return {it: level for it in self._categories if (level := self.cleaned_data[f"skill-{it}"])}
+        return {each: self.cleaned_data[f"skill-{each}"] for each in self._categories}
 
     def answers(self) -> dict[str, str]:
         return {it.text: self.cleaned_data[f"answer-{n}"] for n, it in enumerate(self._questions)}

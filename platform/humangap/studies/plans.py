@@ -80,6 +80,13 @@ def agent(definition: Definition, name: str) -> scripted.Agent:
     return scripted.from_text(script, definition.scripts[script])
 
 
+def with_categories_as_tasks(definition: Definition) -> Definition:
+    offered, names = catalog.offered(), []
+    for word in definition.tasks:
+        names += [task.id for task in offered if task.category == word] or [word]
+    return definition.model_copy(update={"tasks": list(dict.fromkeys(names))})
+
+
 def chosen_tasks(definition: Definition) -> list[Task]:
     """Also refuses what is wrong with a definition whatever the hosts are like."""
     offered = catalog.offered()
@@ -94,7 +101,7 @@ def chosen_tasks(definition: Definition) -> list[Task]:
         found += alike
     if definition.tasks_per_person > len(found):
         raise Refusal(
-            f"Nobody sees a task twice, so {len(found)} tasks allow at most {len(found)} per "
+            f"Nobody sees a task twice, so these tasks allow at most {len(found)} per "
             "person. Lower the tasks per person, or add tasks."
         )
     per_task = definition.seeds_per_task * definition.agent_repeats * len(definition.agents)

@@ -215,6 +215,8 @@ def _news(attempt: Attempt) -> str:
         )
     if attempt.ending == Ending.VOID:
         return "Something went wrong on our side. It does not count against you."
+    if attempt.ending == Ending.ABANDONED:
+        return "We did not hear from you, so your last task was ended as it stood."
     return "The time for that task ran out." if attempt.ending == Ending.LIMIT else ""
 
 

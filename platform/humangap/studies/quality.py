@@ -12,7 +12,7 @@ MIN_PRESSES = 15
 # A finger rests on a key or button for 40 ms or more, and keeps no even beat.
 MACHINE_HOLD_SECONDS = 0.008
 MACHINE_BEAT_SECONDS = 0.004
-MANY_DISCONNECTIONS = 3
+MANY_DROPS = 3
 
 
 def flags(attempt: Attempt, definition: Definition) -> list[Flag]:
@@ -22,14 +22,14 @@ def flags(attempt: Attempt, definition: Definition) -> list[Flag]:
     pauses = [
         later - earlier for earlier, later in pairwise([0, *(it.t for it in logged), seconds])
     ]
-    presence = Presence.objects.filter(attempt=attempt).first()
-    is_slow = presence and (presence.round_trip_ms or 0) > definition.device.max_round_trip_ms
+    presence = Presence.objects.filter(attempt=attempt).first() or Presence()
+    is_slow = (presence.round_trip_ms or 0) > definition.device.max_round_trip_ms
     found: dict[Flag, object] = {
         "too-fast": seconds < definition.analysis.too_fast_seconds,
         "idle": max(pauses) >= min(IDLE_SECONDS, definition.time.idle_seconds)
         or attempt.ending == Ending.ABANDONED,
         "machine-like": _is_machine_like([it for it in logged if isinstance(it, events.Key)]),
-        "poor-connection": is_slow or attempt.disconnections >= MANY_DISCONNECTIONS,
+        "poor-connection": is_slow or presence.drops >= MANY_DROPS,
     }
     return [flag for flag, holds in found.items() if holds]
 

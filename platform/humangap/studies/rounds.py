@@ -9,10 +9,20 @@ from django.utils import timezone
 
 from humangap.studies import balance, estimate, plans, texts
 from humangap.studies.definition import Definition
-from humangap.studies.models import SEATED, Exit, Round, RoundState, Stage, Study, Version, new_code
+from humangap.studies.models import (
+    SEATED,
+    Exit,
+    Payment,
+    Round,
+    RoundState,
+    Stage,
+    Study,
+    Version,
+    new_code,
+)
 from humangap.studies.plans import Plan
-from sessions import hosts
-from sessions.models import Member, Purpose, Team
+from sessions import erasure, hosts
+from sessions.models import Attempt, Member, Purpose, Team
 from vm_gateway.errors import Refusal
 
 MAX_ROUNDS = 1000
@@ -113,7 +123,9 @@ def set_state(round: Round, state: str) -> None:
         raise Refusal("It is closed, and stays so.")
     if state == RoundState.OPEN:
         if not balance.has_room(round):
-            raise Refusal("It is full. To take more people, edit it and ask for more attempts.")
+            raise Refusal(
+                "It is full. To take more people, edit it and add attempts or spare places."
+            )
         if round.purpose == Purpose.STUDY and (found := obstacles(round.study)):
             raise Refusal(" ".join(found))
     round.state = state
@@ -122,6 +134,20 @@ def set_state(round: Round, state: str) -> None:
     round.sync_at = timezone.now() if round.prolific_id else None
     round.save(update_fields=["state", "ended", "sync_at"])
     reserve_desktops(round.study)
+
+
+@transaction.atomic
+def delete(study: Study) -> None:
+    if not is_deletable(study):
+        raise Refusal("People may have taken part in it, so it can only be closed.")
+    erasure.erase(Attempt.objects.filter(team=study.pk))
+    Payment.objects.filter(batch__round__study=study).delete()  # of rehearsals
+    study.team.members.all().delete()
+    study.delete()
+
+
+def is_deletable(study: Study) -> bool:
+    return not study.rounds.exclude(purpose=Purpose.PREVIEW).filter(is_simulated=False).exists()
 
 
 def reserve_desktops(study: Study) -> None:
@@ -146,6 +172,10 @@ def _refuse_fixed_changes(main: Round, new: Definition) -> None:
         "currency": old.pay.currency == new.pay.currency,
         "way of recruiting": old.recruiting.via == new.recruiting.via,
         "back end": old.desktops.backend == new.desktops.backend,
+        # People and agents must meet the same, whenever they come.
+        "briefing": old.texts.briefing == new.texts.briefing,
+        "time limit": old.time.limit_minutes == new.time.limit_minutes,
+        "choice of seeds": (old.seed, old.seeds_per_task) == (new.seed, new.seeds_per_task),
         "base pay at Prolific": main.via != "prolific" or old.pay.base == new.pay.base,
     }
     for name, is_kept in kept.items():

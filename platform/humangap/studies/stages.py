@@ -15,13 +15,14 @@ from sessions import erasure, lifecycle
 from sessions.models import Attempt, Ending
 
 UNPAID_WAIT_SECONDS = 60
+# Nothing shows that a person is there on these pages, so longer stays are not paid for.
+MAX_SECONDS: dict[str, int] = {Stage.AWAY: 0, Stage.CONSENT: 120, Stage.CHECK: 60}
 
 
 def move(participant: Participant, stage: str, *, at: datetime | None = None) -> None:
     now = max(at or timezone.now(), participant.since)
     seconds = (now - participant.since).total_seconds()
-    if participant.stage != Stage.AWAY:
-        participant.spent_seconds += seconds
+    participant.spent_seconds += min(seconds, MAX_SECONDS.get(participant.stage, seconds))
     if participant.stage == Stage.WAITING:
         participant.waited_seconds += seconds
     participant.stage, participant.since = stage, now

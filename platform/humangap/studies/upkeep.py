@@ -78,7 +78,7 @@ def _look_after(round: Round) -> None:
     elif round.state == RoundState.OPEN:
         is_busy = people.filter(stage__in=[Stage.WAITING, *SEATED]).exists()
         is_busy = is_busy or round.assignments.filter(standing=Standing.PLANNED).exists()
-        if not is_busy and not balance.has_room(round):
+        if not is_busy and not round.paused_tasks and not balance.has_room(round):
             rounds.set_state(round, RoundState.FULL)
     rounds.reserve_desktops(round.study)
 

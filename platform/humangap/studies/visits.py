@@ -23,7 +23,7 @@ from humangap.studies.models import (
     new_pseudonym,
 )
 from sessions import erasure
-from sessions.models import Attempt, State
+from sessions.models import Attempt, Ending, State
 from vm_gateway.errors import Refusal
 
 CHECK_TRIES = 3
@@ -46,7 +46,10 @@ def enter(
     ):
         raise Refusal("This study takes no more people.")
     if panel_id and round.entries.filter(panel_id=panel_id).exists():
-        raise Refusal("You have begun this study in another browser. Please go on there.")
+        raise Refusal(
+            "You have begun this study in another browser. Please go on there. If you cannot, "
+            "write to us: what you have earned is recorded under your id."
+        )
     entry = round.entries.create(key=key, panel_id=panel_id, submission=submission)
     participant = Participant.objects.create(
         id=new_pseudonym(round),
@@ -157,8 +160,13 @@ def answer(participant: Participant, skills: dict[str, int], answers: dict[str, 
 
 
 def stop(participant: Participant, way: str) -> None:
+    """Whoever has ended their last task has finished, even if it is still being scored."""
+    attempt = participant.attempt
+    is_ended = attempt and attempt.ending not in ("", Ending.VOID)
+    is_through = participant.stage == Stage.TASKS and is_ended and not balance.next_for(participant)
     if participant.stage != Stage.OUT:
-        stages.leave(participant, Exit.FINISHED if participant.stage == Stage.QUESTIONS else way)
+        has_finished = is_through or participant.stage == Stage.QUESTIONS
+        stages.leave(participant, Exit.FINISHED if has_finished else way)
 
 
 @transaction.atomic

@@ -123,8 +123,11 @@ class Person:
         self.look()
         return Attempt.objects.get(id=attempt.id)
 
+    def answer(self, **answers):
+        return self.press("answers", **{"skill-os": 4, "skill-libreoffice_calc": 2} | answers)
+
     def go_through(self, *scores):
         self.queue().work()
         for score in scores:
             self.work(score)
-        return self.press("answers")
+        return self.answer()

@@ -41,7 +41,7 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
-def launch(page, title, **settings):
+def create(page, title, **settings):
     page.get_by_role("link", name="Studies").click()
     page.get_by_role("link", name="New study").click()
     page.get_by_label("Calc: Total the travel expenses").check()
@@ -59,6 +59,11 @@ def launch(page, title, **settings):
         field = page.locator(f'[name="{name}"]')
         (field.select_option if name == "recruiting.via" else field.fill)(str(value))
     press(page, "Save")
+
+
+def launch(page):
+    page.get_by_text("Launch…").click()
+    press(page, "Freeze the plan, close any pilot, and launch")
 
 
 @contextlib.contextmanager
@@ -103,8 +108,8 @@ def finish(page):
 
 
 def test_by_a_plain_link_with_a_queue_a_reload_a_second_tab_and_a_lost_network(page):
-    launch(page, "By link")
-    press(page, "Launch")
+    create(page, "By link")
+    launch(page)
     link = page.input_value("#link")
     with stranger(page) as first, stranger(page) as second:
         for person in (first, second):
@@ -156,15 +161,15 @@ def test_by_a_plain_link_with_a_queue_a_reload_a_second_tab_and_a_lost_network(p
 
 def test_by_prolifics_entry_to_the_pay(page, demo):
     prolific = demo.prolific
-    launch(
+    create(
         page,
         "By Prolific",
         **{"recruiting.via": "prolific", "recruiting.prolific_project": "project1"},
     )
     page.get_by_label("API token").fill(fake_prolific.TOKEN)
+    press(page, "Save the token")
+    launch(page)
     for button in (
-        "Save the token",
-        "Launch",
         "Create the study at Prolific, as a draft",
         "Publish on Prolific",
     ):
@@ -194,8 +199,8 @@ def test_by_prolifics_entry_to_the_pay(page, demo):
 
 
 def test_a_closed_tab_is_scored_and_a_small_window_is_told_kindly(page):
-    launch(page, "Leaving", **{"time.grace_seconds": 15})
-    press(page, "Launch")
+    create(page, "Leaving", **{"time.grace_seconds": 15})
+    launch(page)
     with stranger(page) as person:
         person.set_viewport_size({"width": 800, "height": 500})
         person.goto(page.input_value("#link"))

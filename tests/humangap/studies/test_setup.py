@@ -94,6 +94,18 @@ def test_the_command_takes_categories_and_script_files(humangap, tmp_path):
     assert humangap.json("report", "--study", made["id"][:8])["gaps"] == []
 
 
+def test_an_uploaded_file_may_name_categories_and_a_draft_can_be_deleted(client, owner, launch):
+    file = SimpleUploadedFile("s.toml", LEAST.replace("sort-stock", "os").encode())
+    client.post("/studies/new/", {"file": file})
+    draft = Study.objects.get()
+    assert draft.definition.tasks == ["file-invoice", "clear-backups"]
+    Person(launch(Purpose.PREVIEW, study=draft).link).queue()
+    launched = launch().study
+    for study in (draft, launched):
+        client.post(study.get_absolute_url(), {"delete": ""})
+    assert list(Study.objects.all()) == [launched]
+
+
 def test_the_estimate():
     figures = estimate.estimate(definition(pay={"base": Decimal(3), "fee_percent": 50}))
     assert (figures.people, figures.max_people, figures.minutes_in_all) == (12, 15, 72)
@@ -122,8 +134,10 @@ def test_a_change_after_the_launch_is_a_new_version_for_new_people(launch, clien
     assert [each.status_code for each in plans] == [200, 200, 404]
     assert hashlib.sha256(plans[0].content).hexdigest() == round.versions.get(number=1).hash
     assert json.loads(plans[0].content)["definition"]["texts"]["consent"] == texts.CONSENT
-    with pytest.raises(Refusal, match="currency cannot change"):
-        rounds.change(round.study, definition(pay={"currency": "USD"}))
+    fixed = {"pay": {"currency": "USD"}, "texts": {"briefing": "B"}, "time": {"limit_minutes": 1}}
+    for name, value in (fixed | {"seed": 1}).items():
+        with pytest.raises(Refusal, match="cannot change after the launch"):
+            rounds.change(round.study, definition(**{name: value}))
     assert Study.objects.get().definition.pay.currency == "GBP"
 
 

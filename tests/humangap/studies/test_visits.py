@@ -64,7 +64,7 @@ def test_the_whole_way_shows_no_score_until_its_end(launch, client):
     person.work(1).work(0)
     assert (person.page, "solved" in person.response.text) == ("questions", False)
     assert person.client.get(first.get_absolute_url()).status_code == 302
-    person.press("answers", **{"skill-os": 4, "answer-1": "=1+1"})
+    person.answer(**{"answer-1": "=1+1"})
     assert "solved 1 of 2" in person.response.text
     assert owed(person) == ("finished", 200, 25)
 
@@ -130,6 +130,7 @@ def test_entering_twice_makes_one_participant(launch, client):
     assert "another browser" in Person(f"{round.link}?id=17").response.text
     assert Person(person.url).page == "notice"
     assert Participant.objects.count() == 1
+    assert person.client.post(f"{round.link}?id=18").url != person.url  # a shared computer
 
     invited = launch(recruiting={"via": "invitations"})
     client.post(invited.get_absolute_url(), {"invite": 2})
@@ -151,7 +152,7 @@ def test_the_waiting_room(launch):
     assert second.work().get_desktop().attempt.began is None
     pass_time(301, present=[second, third])
     assert owed(third) == ("no-room", about(167), 0)
-    assert owed(second.work(0).work(0).press("answers")) == ("finished", 200, about(84))
+    assert owed(second.work(0).work(0).answer()) == ("finished", 200, about(84))
 
 
 def test_a_task_that_was_never_started_is_no_attempt(launch):
@@ -162,7 +163,7 @@ def test_a_task_that_was_never_started_is_no_attempt(launch):
     finish(unstarted, None)
     erasure.delete_erased()
     assert (Attempt.objects.filter(purpose=Purpose.STUDY).count(), coverage(round)) == (0, {})
-    assert owed(person.look().press("continue").work().work().press("answers")) == (
+    assert owed(person.look().press("continue").work().work().answer()) == (
         "finished",
         200,
         50,
@@ -206,6 +207,38 @@ def test_a_void_goes_to_someone_who_has_not_seen_it_with_its_seed(launch):
     assert coverage(round) == dict.fromkeys(TASKS[:3], 1)
 
 
+def test_a_replacement_that_is_never_started_goes_to_the_next_person(launch):
+    round = launch(tasks=TASKS[:1], seeds_per_task=1, tasks_per_person=1, desktops={"count": 1})
+    void = Person(round.link).queue().work().meet_fault(presence.LOST)
+    assert Person(round.link).queue().work().get_desktop().attempt.replaces == void
+    pass_time(121)
+    assert Person(round.link).queue().work().start().replaces == void
+
+
+def test_an_old_tab_ends_nothing_and_stopping_after_the_last_task_is_finishing(launch):
+    person = Person(launch().link).queue().work().work()
+    last = person.start()
+    assert person.press(leave="consent").page == "task"
+    person.press(attempt=last.id, ending="done").press("leave")
+    finish(last, 1)
+    sweep()
+    assert owed(person) == ("finished", 200, 50)
+
+
+def test_lingering_on_the_consent_page_earns_little(launch):
+    person = Person(launch().link)
+    pass_time(1500, present=[person])
+    assert owed(person.press("agree").press("leave")) == ("unsuitable", about(34), 0)
+
+
+def test_someone_from_a_pilot_gets_other_tasks(launch):
+    pilot = launch(Purpose.PILOT, tasks=TASKS[:3])
+    Person(f"{pilot.link}?id=17").go_through(1, 1)
+    main = launch(study=pilot.study)
+    Person(f"{main.link}?id=17").queue()
+    assert coverage(pilot) + coverage(main) == dict.fromkeys(TASKS[:3], 1)
+
+
 def test_a_task_is_paused_after_two_replacements(launch, client):
     round = launch(tasks=TASKS[:1], seeds_per_task=1, tasks_per_person=1)
     for _ in range(3):
@@ -215,7 +248,6 @@ def test_a_task_is_paused_after_two_replacements(launch, client):
     )
     assert Person(round.link).page == "notice"
     client.post(round.get_absolute_url(), {"resume_task": TASKS[0]})
-    client.post(round.get_absolute_url(), {"state": "open"})
     assert Person(round.link).page == "consent"
 
 
@@ -275,7 +307,7 @@ def test_a_study_fills_pauses_and_closes(launch, client):
     client.post(round.get_absolute_url(), {"state": "open"})
     seated, waiting = Person(round.link).queue(), Person(round.link).queue()
     client.post(round.get_absolute_url(), {"state": "closed"})
-    assert owed(seated.work().work().work().press("answers"))[0] == "finished"
+    assert owed(seated.work().work().work().answer())[0] == "finished"
     assert owed(waiting)[0] == "no-room"
 
 
@@ -285,7 +317,7 @@ def test_flags_only_inform_and_an_exclusion_costs_no_pay(launch, client, exclude
     person = Person(round.link).queue().work()
     person.press(attempt=(attempt := person.start()).id, complaint="<b>Unclear")
     finish(attempt, 1, seconds=2)
-    assert owed(person.work().press("answers")) == ("finished", 200, 50)
+    assert owed(person.work().answer()) == ("finished", 200, 50)
     assert Attempt.objects.counted().count() == coverage(round).total() == counted
     page = client.get(round.get_absolute_url()).text
     assert ("too-fast: 1" in page, "&lt;b&gt;Unclear" in page) == (True, True)
@@ -298,7 +330,8 @@ def test_flags_only_inform_and_an_exclusion_costs_no_pay(launch, client, exclude
         (0.001, 0.03, {}, ["machine-like"]),
         (0.08, 0, {}, ["machine-like"]),
         (0.08, 0.03, {"seconds": 200}, ["idle"]),
-        (0.08, 0.03, {"disconnections": 3}, ["poor-connection"]),
+        (0.08, 0.03, {"disconnections": 3}, []),
+        (0.08, 0.03, {"drops": 3}, ["poor-connection"]),
     ],
 )
 def test_flags(launch, hold, unevenness, changes, flags):
@@ -308,6 +341,7 @@ def test_flags(launch, hold, unevenness, changes, flags):
         attempt,
         *(events.Key(t=t + hold * up, keysym=97, down=not up) for t in times for up in (0, 1)),
     )
+    Presence.objects.create(attempt=attempt, drops=changes.get("drops", 0))
     vars(attempt).update({"seconds": 30} | changes)
     assert quality.flags(attempt, definition()) == flags
 
@@ -321,7 +355,7 @@ def test_withdrawing_leaves_a_count_and_the_pay(launch, client, has_finished):
     if has_finished:
         finish(last, 0)
         sweep()
-        person.press("answers", **{"answer-1": "Private"})
+        person.answer(**{"answer-1": "Private"})
     person.press("withdraw")
     assert client.get(last.get_absolute_url()).status_code == 404
     Attempt.objects.update(state=State.FINISHED)

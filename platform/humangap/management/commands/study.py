@@ -57,7 +57,8 @@ class Command(base.Command):
         self.stdout.write(
             f"Created the study {study.pk}.\nIt needs {figures.people} people for "
             f"{figures.minutes_each} minutes each. On {figures.desktops} desktops that takes "
-            f"{figures.minutes_in_all} minutes or more.\nIt costs about {cost}, and at most {most}."
+            f"{figures.minutes_in_all} minutes or more.\nIt costs about {cost}, and up to {most}, "
+            "plus the time of people who stop early."
             f"\n\nWith the server running, preview and launch it at\n\n    {url}\n\n"
             + (f"{owner} owns it." if owner else "Whoever opens that link first owns it.")
         )

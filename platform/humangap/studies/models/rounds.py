@@ -142,7 +142,7 @@ class Entry(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     round = models.ForeignKey(Round, models.CASCADE, related_name="entries")
-    key = models.CharField(max_length=120)  # what makes a second entry the same as the first
+    key = models.CharField(max_length=130)  # what makes a second entry the same as the first
     receipt = models.CharField(max_length=8, default=new_code)
     panel_id = models.CharField(max_length=100, blank=True)
     submission = models.CharField(max_length=64, blank=True)

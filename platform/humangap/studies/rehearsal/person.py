@@ -89,8 +89,11 @@ class Person:
         elif page == "task":
             async with asyncio.timeout(TASK_SECONDS):
                 await self._work(attempt)
-        elif page in ("ready", "away", "questions"):
-            await go(form={"start": "", "attempt": attempt, "continue": "", "answers": ""})
+        elif page in ("ready", "away"):
+            await go(form={"start": "", "attempt": attempt, "continue": ""})
+        elif page == "questions":
+            skills = re.findall(r'name="(skill-[^"]+)"', self.browser.html)
+            await go(form={"answers": "", **dict.fromkeys(skills, 3)})
         else:
             raise ValueError(f"an unexpected page {page!r}, with the status {self.browser.status}")
 

@@ -76,11 +76,16 @@ def _by_link(request: HttpRequest, round: Round, invitation: Invitation | None) 
     )
     if not re.fullmatch(r"[\w.@+-]{0,100}", given):
         raise Refusal("The id in this link is not valid. Please open the link that you were given.")
-    key = invitation.key if invitation else browser
-    if entry := round.entries.filter(key=key).first():
+    key = invitation.key if invitation else f"{browser} {given}"  # a classroom shares browsers
+    theirs = (
+        round.entries.filter(key=key)
+        if invitation or given
+        else round.entries.filter(key__startswith=key)
+    )
+    if entry := theirs.first():
         return entry
     if not visits.is_open(round):
-        is_paused = round.state == RoundState.PAUSED
+        is_paused = round.state == RoundState.PAUSED or (round.paused_tasks and not round.ended)
         raise Refusal(
             "This study is paused. Please come back later."
             if is_paused

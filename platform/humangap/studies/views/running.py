@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from humangap.studies import dashboard, exports, rounds
+from humangap.studies import balance, dashboard, exports, rounds
 from humangap.studies.models import Exit, Invitation, Round, RoundState
 from humangap.studies.prolific import demographics, listing
 from humangap.studies.views.access import address, download, is_owner, owners_page, team_page
@@ -30,6 +30,7 @@ def round_page(request: HttpRequest, round: Round) -> HttpResponse:
         "definition": round.plan.definition,
         "is_owner": is_owner(request, round.study),
         "figures": dashboard.build(round),
+        "has_room_again": round.state == RoundState.FULL and balance.has_room(round),
         "link": address(request, path),
         "codes": [
             (Exit(way).label, code, listing.CODES[way][1]["action"])

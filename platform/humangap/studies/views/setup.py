@@ -7,7 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import slugify
 
-from humangap.studies import estimate, rounds
+from humangap.agents import scripted
+from humangap.studies import estimate, plans, rounds
 from humangap.studies.definition import Definition, from_toml, to_toml
 from humangap.studies.forms import StudyForm
 from humangap.studies.models import Round, Study
@@ -44,6 +45,8 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "estimate": estimate.estimate(study.definition),
         "obstacles": [] if main else rounds.obstacles(study),
         "versions": main.versions.order_by("-number") if main else [],
+        "is_deletable": rounds.is_deletable(study),
+        "has_agent": not set(study.definition.agents) <= scripted.CONTROLS.keys(),
         "trials": study.rounds.exclude(purpose=Purpose.STUDY).order_by("-created"),
     }
     return render(request, "studies/overview.html", context)
@@ -60,6 +63,9 @@ def plan_file(request: HttpRequest, round: Round, number: int) -> HttpResponse:
 
 
 def _act(request: HttpRequest, study: Study) -> HttpResponse:
+    if "delete" in request.POST:
+        rounds.delete(study)
+        return redirect("studies")
     if "token" in request.POST:
         listing.set_token(study, request.POST["token"].strip())
         messages.success(request, "Prolific accepts the token.")
@@ -87,4 +93,8 @@ def _form_page(request: HttpRequest, study: Study | None) -> HttpResponse:
 
 
 def _uploaded(file: "UploadedFile[bytes]") -> Definition:
-    return from_toml(textfiles.decode(file.read(), file.name), file.name)
+    if len(content := file.read()) > textfiles.MAX_TEXT_BYTES:
+        raise Refusal(f"{file.name} is larger than the limit of 1 MB. Make it smaller.")
+    return plans.with_categories_as_tasks(
+        from_toml(textfiles.decode(content, file.name), file.name)
+    )

@@ -89,7 +89,7 @@ def _act(request: HttpRequest, participant: Participant) -> bool:
     attempt = participant.attempt if asked.get("attempt") == str(participant.attempt_id) else None
     if "withdraw" in asked:
         visits.withdraw(participant)
-    elif "leave" in asked:
+    elif asked.get("leave") in ("", stage):  # a page that names its stage may be an old one
         ways: dict[str, str] = {
             Stage.CONSENT: Exit.DECLINED,
             Stage.CHECK: Exit.UNSUITABLE,
