@@ -32,7 +32,7 @@ from scoring import catalog
 from scoring.steps import SETTLE_SECONDS
 from sessions import lifecycle
 from sessions.models import Attempt, Kind, Purpose, State
-from vm_gateway import images, wire
+from vm_gateway import accessibility, images, wire
 from vm_gateway.actions import Click
 from vm_gateway.backends import BACKENDS
 from vm_gateway.backends.interface import Spec
@@ -48,6 +48,23 @@ xfwm4 --sm-client-disable &
 until wmctrl -m; do sleep 0.03; done
 soffice Documents/expenses.ods &
 until wmctrl -l | grep expenses; do sleep 0.05; done
+"""
+# The same facts of each node, and of the cells in view.
+PLAIN_WALK = """
+import pyatspi
+def visit(node):
+    node.getRoleName(), node.name, node.getState().getStates()
+    interfaces = node.get_interfaces()
+    if "Component" in interfaces: node.queryComponent().getExtents(0)
+    if "Text" in interfaces: node.queryText().getText(0, -1)
+    if node.childCount > 10**6:
+        table = node.queryTable()
+        children = (table.getAccessibleAt(row, column) for row in range(47) for column in range(22))
+    else:
+        children = node
+    for child in children:
+        if child is not None: visit(child)
+for app in pyatspi.Registry.getDesktop(0): visit(app)
 """
 GUEST_SCREENSHOT = "from PIL import ImageGrab; ImageGrab.grab().save('/tmp/screen.png')"
 
@@ -105,15 +122,26 @@ def gateway_alone() -> Iterator[None]:
     shutil.rmtree(home.socket_folder())
 
 
-def clicks_and_screenshots() -> tuple[float, float]:
-    """On Calc at 1920x1080, while it is recorded: the baseline, and through the gateway."""
+def recorded_calc() -> RemoteDesktop:
+    """At 1920x1080, with its window over the whole screen."""
     desktop = RemoteDesktop(home.gateway_paths().control, str(uuid.uuid4()))
     desktop.open("sandbox", images.current().digest, Spec(1920, 1080))
     desktop.launch(["soffice", "--calc"])
     while "Calc" not in desktop.run(["wmctrl", "-l"]).stdout:
         time.sleep(0.05)
+    desktop.run(["wmctrl", "-r", "Calc", "-b", "add,maximized_vert,maximized_horz"])
     desktop.begin(600, by_browser=False)
-    return median_seconds(desktop, in_the_guest), median_seconds(desktop, through_the_gateway)
+    return desktop
+
+
+def by_pyatspi(desktop: RemoteDesktop, _: int) -> None:
+    assert desktop.run(["python", "-c", PLAIN_WALK]).code == 0
+
+
+def our_tree(desktop: RemoteDesktop, _: int) -> None:
+    tree = accessibility.read(desktop)
+    assert 'name="P40"' in accessibility.to_xml(tree)
+    accessibility.to_table(tree)
 
 
 def in_the_guest(desktop: RemoteDesktop, x: int) -> None:
@@ -143,13 +171,15 @@ def main() -> None:
         request_to_running()  # warms the workers and the disk's cache
         starts = [(*asyncio.run(bare_start()), request_to_running()) for _ in range(STARTS)]
     with gateway_alone():
-        guest, gateway = clicks_and_screenshots()
+        calc, steps = recorded_calc(), (in_the_guest, through_the_gateway, by_pyatspi, our_tree)
+        guest, gateway, walk, tree = (median_seconds(calc, step) for step in steps)
     window, rested, ours = map(statistics.median, zip(*starts, strict=True))
     print(f"{'':<58}{'humangap':>10}{'baseline':>10}{'ratio':>7}")
     for name, seconds, baseline in [
         ("Request to usable Calc / bare sandbox, Calc at rest", ours, rested),
         ("Request to usable Calc / bare sandbox, first window", ours, window),
         ("Click and screenshot / pyautogui and a PNG in the guest", gateway, guest),
+        ("Calc's accessibility tree / a plain pyatspi walk", tree, walk),
     ]:
         print(f"{name:<58}{seconds:>8.3f} s{baseline:>8.3f} s{seconds / baseline:>7.2f}")
 

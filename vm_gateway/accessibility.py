@@ -1,0 +1,143 @@
+"""A desktop's accessibility tree, in OSWorld's two forms: XML, and a table of what can be used."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated
+from xml.etree import ElementTree
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from vm_gateway.backends.interface import GUEST
+from vm_gateway.client import GuestRefusal, RemoteDesktop
+
+ANSWER_SECONDS, TREE_SECONDS = 3, 20
+NAMESPACE = "https://accessibility.ubuntu.example.org/ns/"
+# OSWorld cuts its table at 10,000 tokens of GPT-4, which are about this many characters.
+MAX_TABLE_LENGTH = 25_000
+
+# AT-SPI's states, in the order of their bits.
+STATES = """invalid active armed busy checked collapsed defunct editable enabled expandable expanded
+focusable focused has_tooltip horizontal iconified modal multi_line multiselectable opaque pressed
+resizable selectable selected sensitive showing single_line stale transient vertical visible
+manages_descendants indeterminate required truncated animated invalid_entry supports_autocompletion
+selectable_text is_default visited checkable has_popup read_only""".split()  # noqa: SIM905
+USABLE_STATES = {"enabled", "editable", "expandable", "checkable"}
+USABLE_TAG = re.compile(
+    r"document.*"
+    r"|.*(item|button|heading|label|scrollbar|searchbox|textbox|link|tabelement|textfield|textarea|menu)"
+    r"|alert|canvas|check-box|combo-box|entry|icon|image|paragraph|scroll-bar|section|slider"
+    r"|static|table-cell|terminal|text"
+)
+NOT_IN_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffb\ufffd\U00010000-\U0010ffff]")
+
+Coordinate = Annotated[int, Field(ge=-(2**31), lt=2**31)]
+
+
+class Node(BaseModel):
+    """The guest is hostile, so its form is checked."""
+
+    role: str = ""
+    name: str = ""
+    text: str = ""
+    box: tuple[Coordinate, Coordinate, Coordinate, Coordinate] | None = None  # x, y, width, height
+    states: int = 0
+    children: list["Node"] = []
+
+    @property
+    def tag(self) -> str:
+        tag = self.role.replace(" ", "-")
+        return tag if re.fullmatch(r"[a-z][a-z-]{0,50}", tag) else "unknown"
+
+    @property
+    def state_names(self) -> list[str]:
+        return [name for bit, name in enumerate(STATES) if self.states >> bit & 1]
+
+    def descendants(self) -> Iterator["Node"]:
+        for child in self.children:
+            yield child
+            yield from child.descendants()
+
+
+APPLICATIONS = TypeAdapter(list[Node])
+
+
+def read(desktop: RemoteDesktop) -> Node:
+    """What is showing. An app that hangs is left out, and a wrecked session gives an empty tree."""
+    source = "".join((GUEST / name).read_text() for name in ("bus.py", "tree.py"))
+    program = re.sub(r"^from vm_gateway\..*", "", source, flags=re.M)  # the two become one
+    command = ["python3", "-IS", "-c", program, str(ANSWER_SECONDS * desktop.slowness)]
+    try:
+        applications = APPLICATIONS.validate_json(desktop.run(command, TREE_SECONDS).stdout)
+    except (GuestRefusal, ValidationError):
+        applications = []
+    tree = Node(role="desktop frame", children=applications)
+    for node in tree.descendants():
+        _mend_libreoffice(node)
+    return tree
+
+
+def to_xml(tree: Node) -> str:
+    root = _element(tree)
+    root.attrib |= {"xmlns:st": f"{NAMESPACE}state", "xmlns:cp": f"{NAMESPACE}component"}
+    return ElementTree.tostring(root, "unicode")
+
+
+def usable(tree: Node, *, with_images: bool = False) -> list[Node]:
+    """By OSWorld's rule. For marks, an image needs no name."""
+    return [
+        node
+        for node in tree.descendants()
+        if USABLE_TAG.fullmatch(node.tag)
+        and {"showing", "visible"} <= (states := set(node.state_names))
+        and states & USABLE_STATES
+        and (node.name or node.text or (with_images and node.tag == "image"))
+        and node.box
+        and min(node.box[:2]) >= 0 < min(node.box[2:])
+    ]
+
+
+def to_table(tree: Node) -> str:
+    """OSWorld leaves class and description blank on Linux."""
+    rows = ["tag\tname\ttext\tclass\tdescription\tposition (top-left x&y)\tsize (w&h)"]
+    for node in usable(tree):
+        assert node.box
+        rows.append(
+            "\t".join([node.tag, *wording(node), "", "", str(node.box[:2]), str(node.box[2:])])
+        )
+    table = "\n".join(rows)
+    return (
+        table
+        if len(table) <= MAX_TABLE_LENGTH
+        else table[:MAX_TABLE_LENGTH].rpartition("\n")[0] + "\n[...]"
+    )
+
+
+def wording(node: Node) -> tuple[str, str]:
+    """Its name and its text, which cannot begin a row or a column of their own."""
+    name, text = (" ".join(NOT_IN_XML.sub("", each).split()) for each in (node.name, node.text))
+    return name, '"{}"'.format(text.replace('"', '""')) if '"' in text or not text else text
+
+
+def _mend_libreoffice(parent: Node) -> None:
+    """It shows a second menu bar with no height, and until the pointer has been in its window,
+    it places what it draws itself too high by the height of the real one."""
+    parent.children = [
+        it for it in parent.children if not (it.role == "menu bar" and it.box and not it.box[3])
+    ]
+    for pane in parent.children:
+        if pane.role == "root pane" and pane.box and parent.box and pane.box[2:] == parent.box[2:]:
+            right, down = parent.box[0] - pane.box[0], parent.box[1] - pane.box[1]
+            for node in (pane, *pane.descendants()):
+                if node.box:
+                    node.box = (node.box[0] + right, node.box[1] + down, *node.box[2:])
+
+
+def _element(node: Node) -> ElementTree.Element:
+    attributes = {"name": NOT_IN_XML.sub("", node.name)}
+    attributes |= {f"st:{state}": "true" for state in node.state_names}
+    if node.box:
+        attributes |= {"cp:screencoord": str(node.box[:2]), "cp:size": str(node.box[2:])}
+    element = ElementTree.Element(node.tag, attributes)
+    element.text = NOT_IN_XML.sub("", node.text) or None
+    element.extend(map(_element, node.children))
+    return element
