@@ -1,11 +1,15 @@
 """Turns pydantic's errors into a key, its fault and the remedy."""
 
 import difflib
+import tomllib
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
 from pydantic_core import ErrorDetails
+
+from vm_gateway.errors import Refusal
 
 Model = TypeVar("Model", bound=BaseModel)
 Key = Sequence[str | int]
@@ -58,6 +62,20 @@ def validate(model: type[Model], data: Any, key: Key = ()) -> Model:
     except ValidationError as error:
         first = error.errors()[0]
         raise Invalid([*key, *first["loc"]], describe(first)) from error
+
+
+def from_toml(model: type[Model], text: str, name: object) -> Model:
+    try:
+        return validate(model, tomllib.loads(text, parse_float=Decimal))
+    except tomllib.TOMLDecodeError as error:
+        raise Refusal(
+            f"{name} is not valid TOML: {error}. Text needs straight quotes, amounts need a "
+            "decimal point and no currency sign, and spaces must be plain ones."
+        ) from error
+    except RecursionError as error:
+        raise Refusal(f"{name} is nested too deeply. Flatten it.") from error
+    except ValueError as error:
+        raise Refusal(f"{name}, {error}") from error
 
 
 def describe(error: ErrorDetails) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from scoring.needs import needs
@@ -81,6 +82,12 @@ def begin(attempt: Attempt) -> None:
     """A person whose desktop is ready starts the clock."""
     if attempt.state == State.READY and claims.move(attempt, State.BEGINNING):
         notify.nudge(notify.WORK, attempt.host)
+
+
+def excuse(attempt: Attempt, seconds: float) -> None:
+    """Take time that a provider's fault has cost off an agent's clock."""
+    attempt.desktop.excuse(seconds)
+    Attempt.objects.filter(id=attempt.id).update(excused_seconds=F("excused_seconds") + seconds)
 
 
 def end(attempt: Attempt, ending: str) -> bool:

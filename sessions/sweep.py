@@ -6,6 +6,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from datetime import timedelta
 from typing import NoReturn
 
 from django.conf import settings
@@ -20,6 +21,7 @@ from vm_gateway.errors import DesktopFault
 logger = logging.getLogger(__name__)
 
 MAX_LAPSED_LEASES = 3
+STUCK_LOOP_AFTER = timedelta(minutes=15)
 # After a failure of the database, the living need this long to show that they are.
 BENEFIT_OF_DOUBT_SECONDS = 8
 
@@ -123,6 +125,10 @@ def _look_after(attempt: Attempt, fault: str | None) -> None:
             lifecycle.void(attempt, "No worker was free to play the agent.")
         else:
             notify.nudge(notify.DRIVE, attempt.host, str(attempt.id))
+    elif attempt.kind != Kind.HUMAN:
+        # Its loop ends it, since only that knows whether the time will be excused.
+        if attempt.deadline and attempt.deadline + STUCK_LOOP_AFTER <= timezone.now():
+            lifecycle.void(attempt, "The agent's loop did not end.")
     elif is_overdue:
         presence.end_unless_lost(attempt, Ending.LIMIT)
 

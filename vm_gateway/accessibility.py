@@ -104,12 +104,13 @@ def to_table(tree: Node) -> str:
         rows.append(
             "\t".join([node.tag, *wording(node), "", "", str(node.box[:2]), str(node.box[2:])])
         )
-    table = "\n".join(rows)
-    return (
-        table
-        if len(table) <= MAX_TABLE_LENGTH
-        else table[:MAX_TABLE_LENGTH].rpartition("\n")[0] + "\n[...]"
-    )
+    return cut("\n".join(rows))
+
+
+def cut(table: str) -> str:
+    if len(table) <= MAX_TABLE_LENGTH:
+        return table
+    return table[:MAX_TABLE_LENGTH].rpartition("\n")[0] + "\n[...]"
 
 
 def wording(node: Node) -> tuple[str, str]:

@@ -129,6 +129,9 @@ class RemoteDesktop:
     def screenshot(self) -> bytes:
         return self._call("screenshot")[1]
 
+    def excuse(self, seconds: float) -> None:
+        self._call("excuse", seconds=seconds)
+
     def cut(self) -> float:
         return float(self._call("cut")[0]["seconds"])
 

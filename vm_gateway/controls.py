@@ -32,6 +32,9 @@ class Controls:
     def is_open(self) -> bool:
         return self._log.clock() < self._deadline
 
+    def prolong(self, seconds: float) -> None:
+        self._deadline += seconds
+
     def feed(self, message: Input) -> None:
         if self.is_open:
             self._send(message)

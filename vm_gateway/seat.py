@@ -51,7 +51,7 @@ class Seat:
         self._log: events.EventLog | None = None
         self._used_keys: set[int] = set()
         self._is_cut = False
-        self._seconds = 0.0
+        self._seconds = self._excused = 0.0
 
     async def connect(self) -> None:
         async with asyncio.timeout(SCREEN_SECONDS * self.slowness):
@@ -137,12 +137,19 @@ class Seat:
                         await actions.perform(action, controls, self.screen.size, self.slowness)
         return controls.is_open
 
+    def excuse(self, seconds: float) -> None:
+        """Take these seconds off an agent's clock."""
+        if self._controls:
+            self._controls.prolong(seconds)
+            self._time_limit += seconds
+            self._excused += seconds
+
     async def cut(self) -> float:
         """End input, the log and the recording. Returns how long the actor had the desktop."""
         async with self._cutting:
             was_cut, self._is_cut = self._is_cut, True
             if self._log and not was_cut:
-                self._seconds = min(self._log.clock(), self._time_limit)
+                self._seconds = max(0, min(self._log.clock(), self._time_limit) - self._excused)
                 for door in self._doors:
                     door.close()
                 self._release_control()

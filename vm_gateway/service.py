@@ -37,6 +37,7 @@ class Gateway:
             "screenshot": self._screenshot,
             "begin": self._begin,
             "act": self._act,
+            "excuse": self._excuse,
             "cut": self._cut,
             "close": self._close,
         }
@@ -123,6 +124,10 @@ class Gateway:
     async def _act(self, request: Message, _: bytes) -> Frame:
         actions = ACTIONS.validate_python(request["actions"])
         return {"in_time": await self._seat(request).act(request["text"], actions)}, b""
+
+    async def _excuse(self, request: Message, _: bytes) -> Frame:
+        self._seat(request).excuse(request["seconds"])
+        return {}, b""
 
     async def _cut(self, request: Message, _: bytes) -> Frame:
         return {"seconds": await self._seat(request).cut()}, b""

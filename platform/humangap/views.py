@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from humangap.agents import scripted
+from humangap.agents import launching, scripted
 from humangap.forms import ScriptForm, SeedForm
 from scoring.needs import needs
 from scoring.tasks import Task
@@ -83,4 +83,4 @@ def _start(request: HttpRequest, task: Task, seed: int, form: ScriptForm) -> Htt
         agent = scripted.from_text(form.cleaned_data["name"], form.cleaned_data["script"])
     else:
         return None
-    return redirect(scripted.start(agent, task, seed, settings.BACKEND, owner=request.user))
+    return redirect(launching.start(agent, task, seed, settings.BACKEND, owner=request.user))

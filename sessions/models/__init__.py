@@ -14,6 +14,7 @@ from sessions.models.attempts import (
 from sessions.models.hosts import SILENT_AFTER, Host
 from sessions.models.tasks import TaskVersion
 from sessions.models.teams import Member, Team
+from sessions.models.turns import Turn
 
 __all__ = [
     "ACTORS",
@@ -32,4 +33,5 @@ __all__ = [
     "State",
     "TaskVersion",
     "Team",
+    "Turn",
 ]

@@ -129,6 +129,7 @@ class Attempt(models.Model):
     conditions = models.CharField(max_length=64, blank=True)
     prepared = models.DateTimeField(null=True)
     began = models.DateTimeField(null=True)
+    excused_seconds = models.FloatField(default=0)
     log_position = models.PositiveBigIntegerField(default=0)
     last_event_seconds = models.FloatField(default=0)
 
@@ -168,7 +169,8 @@ class Attempt(models.Model):
 
     @property
     def deadline(self) -> datetime | None:
-        return self.began + timedelta(seconds=self.time_limit) if self.began else None
+        allowed = timedelta(seconds=self.time_limit + self.excused_seconds)
+        return self.began + allowed if self.began else None
 
     def is_actor(self, user: User | AnonymousUser, session: SessionBase) -> bool:
         """A researcher is known by their account, and a participant by their session."""
@@ -181,6 +183,12 @@ class Attempt(models.Model):
         """Of those who see it."""
         owners = Member.objects.filter(team=self.team_id, is_owner=True)
         return not self.team_id or owners.filter(user=user.pk).exists()
+
+    def usage(self) -> dict[str, float] | None:
+        """The sums over a model's turns."""
+        names = ("input_tokens", "output_tokens", "cost", "model_seconds", "settle_seconds")
+        sums = self.turns.aggregate(*(models.Sum(name) for name in names))
+        return None if sums["cost__sum"] is None else {name: sums[f"{name}__sum"] for name in names}
 
     def folder_of(self, checksum: str) -> str:
         """Evidence is not shared between attempts, so that erasing one leaves nothing."""

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db.models import Q
 
 from humangap import doctor, embedded
-from humangap.agents import scripted
+from humangap.agents import launching
 from humangap.outages import skipped_without_database
 from scoring.tasks import Task
 from sessions import hosts, lifecycle, placement
@@ -22,7 +22,7 @@ POLL_SECONDS = 0.1
 
 @dataclass(frozen=True)
 class Job:
-    agent: scripted.Agent
+    agent: launching.Agent
     task: Task
     seed: int
     backend: str
@@ -40,14 +40,14 @@ def run(jobs: Sequence[Job], on_finish: Callable[[Attempt, bool], None]) -> list
     image = hosts.usual_image()
     for job in jobs:
         lifecycle.refuse_unless_runnable(job.task, job.seed, job.backend, image)
-        job.agent.script(job.task, job.seed)
+        job.agent.check(job.task, job.seed)
     results: list[list[Attempt]] = [[] for _ in jobs]
     waiting: dict[UUID, list[Attempt]] = {}
     stall = ""
     with embedded.workers() as keep_up:
         try:
             for job, result in zip(jobs, results, strict=True):
-                waiting[scripted.start(job.agent, job.task, job.seed, job.backend).id] = result
+                waiting[launching.start(job.agent, job.task, job.seed, job.backend).id] = result
             while waiting:
                 keep_up()
                 with skipped_without_database():
@@ -82,4 +82,6 @@ def _take_finished(
         result.append(attempt)
         if replacement := getattr(attempt, "replacement", None):
             waiting[replacement.id] = result
+        if attempt.cause.startswith(launching.UNUSABLE):
+            raise Refusal(attempt.cause)
         on_finish(attempt, replacement is None)

@@ -1,17 +1,13 @@
 """The controls and `script:FILE`: agents that play fixed steps without looking at the screen."""
 
-from dataclasses import dataclass, replace
-from itertools import chain, count
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-from django.contrib.auth.models import User
 
 from scoring import scripts, textfiles
 from scoring.scripts import Script
 from scoring.tasks import Task
-from sessions import lifecycle
-from sessions.models import Attempt, Kind, Purpose
+from sessions.models import Attempt
 from vm_gateway.errors import Refusal
 
 SCRIPT_PREFIX = "script:"
@@ -29,6 +25,13 @@ class Agent:
     name: str
     text: str | None = None
 
+    @property
+    def driver(self) -> dict[str, Any]:
+        return {} if self.text is None else {"script": self.text}
+
+    def check(self, task: Task, seed: int) -> None:
+        self.script(task, seed)
+
     def script(self, task: Task, seed: int) -> Script:
         if self.text is not None:
             return scripts.parse(self.text, self.name)
@@ -39,7 +42,9 @@ class Agent:
 
 def control(name: str) -> Agent:
     if name not in CONTROLS:
-        raise Refusal(f"There is no agent {name!r}. Use {', '.join(CONTROLS)} or script:FILE.")
+        raise Refusal(
+            f"There is no agent {name!r}. Use {', '.join(CONTROLS)}, script:FILE or FILE.toml."
+        )
     return Agent(name)
 
 
@@ -60,27 +65,3 @@ def from_argument(argument: str) -> Agent:
 
 def of_attempt(attempt: Attempt) -> Agent:
     return Agent(attempt.actor, attempt.driver.get("script"))
-
-
-def _distinct_name(agent: Agent, task: Task, seed: int) -> str:
-    """One name may have a script for each task instance. Another script there is another agent."""
-    earlier = Attempt.objects.filter(version=task.hash, seed=task.instance(seed).seed)
-    rows = earlier.filter(actor__startswith=agent.name).values_list("actor", "driver")
-    taken = {actor for actor, driver in rows if driver.get("script") != agent.text}
-    names = chain([agent.name], (f"{agent.name} ({number})" for number in count(2)))
-    return next(name for name in names if name not in taken)
-
-
-def terms(agent: Agent, **others: Any) -> lifecycle.Terms:
-    if agent.text is None:
-        return lifecycle.Terms(Kind.CONTROL, agent.name, purpose=Purpose.CHECK, **others)
-    return lifecycle.Terms(Kind.AGENT, agent.name, driver={"script": agent.text}, **others)
-
-
-def start(
-    agent: Agent, task: Task, seed: int, backend: str, *, owner: User | None = None
-) -> Attempt:
-    agent.script(task, seed)  # a refusal should come before a desktop does
-    if agent.text is not None:
-        agent = replace(agent, name=_distinct_name(agent, task, seed))
-    return lifecycle.start(task, seed, terms(agent, owner=owner, backend=backend))

@@ -3,13 +3,11 @@
 from celery import shared_task
 from django.db import connection
 
-from humangap.agents import scripted
+from humangap.agents import launching, pacing, scripted
+from humangap.agents.definition import ModelAgent
 from sessions import claims, lifecycle, notify
 from sessions.models import Attempt, Ending, Kind, State
-
-SETTLE_SECONDS = 5
-# GTK carries out a button that a key pressed after 0.25 s, and joins clicks within 0.4 s.
-CALM_SECONDS = 0.45
+from vm_gateway.errors import Refusal
 
 
 @shared_task(name=notify.DRIVE)
@@ -18,14 +16,22 @@ def drive(attempt_id: str) -> None:
     attempt = waiting.filter(id=attempt_id).first()
     if attempt and claims.move(attempt, State.RUNNING, claim=True):
         with claims.renewing(attempt), lifecycle.void_on_fault(attempt, "The agent's loop"):
-            lifecycle.end(attempt, _play(attempt))
+            try:
+                lifecycle.end(attempt, _play(attempt))
+            except Refusal as refusal:
+                cause = str(refusal)
+                lifecycle.void(attempt, cause, replace=not cause.startswith(launching.UNUSABLE))
 
 
 def _play(attempt: Attempt) -> str:
+    if "model" in attempt.driver:
+        from humangap.agents import prompted  # noqa: PLC0415  # the SDK is slow to import
+
+        return prompted.play(attempt, ModelAgent(**attempt.driver["model"]))
     script = scripted.of_attempt(attempt).script(attempt.version.task, attempt.seed)
     connection.close()  # it might not outlast the attempt
     for step in script.steps:
         if not attempt.desktop.act(step.text, step.actions):
             return Ending.LIMIT
-        attempt.desktop.settle(SETTLE_SECONDS, CALM_SECONDS)
+        pacing.settle(attempt.desktop)
     return script.ending

@@ -1,6 +1,5 @@
 """What a researcher decides about a study. The file and the page's form both follow this."""
 
-import tomllib
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self, cast
@@ -10,9 +9,9 @@ from django.conf import settings
 from pydantic import AfterValidator, Field, model_validator
 
 from humangap.studies import texts
+from scoring import validation
 from scoring.textfiles import MAX_TEXT_BYTES
-from scoring.validation import Invalid, Strict, validate
-from vm_gateway.errors import Refusal
+from scoring.validation import Strict
 
 MAX_ATTEMPTS = 100_000
 Flag = Literal["too-fast", "idle", "machine-like", "poor-connection"]
@@ -198,17 +197,7 @@ class Definition(Strict, frozen=True):
 
 
 def from_toml(text: str, name: object) -> Definition:
-    try:
-        return validate(Definition, tomllib.loads(text, parse_float=Decimal))
-    except tomllib.TOMLDecodeError as error:
-        raise Refusal(
-            f"{name} is not valid TOML: {error}. Text needs straight quotes, amounts need a "
-            "decimal point and no currency sign, and spaces must be plain ones."
-        ) from error
-    except RecursionError as error:
-        raise Refusal(f"{name} is nested too deeply. See docs/studies.md.") from error
-    except (Invalid, ValueError) as error:
-        raise Refusal(f"{name}, {error}") from error
+    return validation.from_toml(Definition, text, name)
 
 
 def to_toml(definition: Definition) -> str:

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from humangap.agents import scripted
+from humangap.agents import launching
 from humangap.studies import balance, payments, plans, progress, rounds
 from humangap.studies.models import (
     SEATED,
@@ -108,7 +108,7 @@ def _start_agents(round: Round) -> None:
         if good < repeats and void <= repeats * lifecycle.MAX_REPLACEMENTS
     ]
     for name, task, seed in lacking[: max(0, AGENTS_AHEAD - unfinished)]:
-        terms = scripted.terms(
+        terms = launching.terms(
             plans.agent(plan.definition, name),
             team=round.study.team,
             briefing=plan.briefing,

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from typing import Any
 
-from humangap.agents import runs, scripted
+from humangap.agents import launching, runs
 from humangap.management import base
 from scoring.tasks import MAX_SEED
 from sessions.models import Attempt
@@ -16,7 +16,9 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("tasks", nargs="+", metavar="TASK", help=base.TASK_HELP)
         parser.add_argument(
-            "--agent", required=True, help="reference, idle, give-up or script:FILE"
+            "--agent",
+            required=True,
+            help="reference, idle, give-up, script:FILE, or a model's FILE.toml",
         )
         add_seed(parser)
         parser.add_argument(
@@ -27,7 +29,7 @@ class Command(base.Command):
         base.add_json(parser)
 
     def handle(self, **options: Any) -> None:
-        agent, backend = scripted.from_argument(options["agent"]), options["backend"]
+        agent, backend = launching.from_argument(options["agent"]), options["backend"]
         tasks = base.select_tasks(options["tasks"], options["cache"])
         jobs = [
             runs.Job(agent, base.fetch_if_useful(task, backend), options["seed"], backend)
@@ -84,6 +86,8 @@ def describe(attempt: Attempt) -> dict[str, Any]:
         "score": attempt.score.value if attempt.score else None,
         "steps": attempt.steps,
         "seconds": round(attempt.seconds or 0, 3),
+        "actor": attempt.actor,
+        "usage": attempt.usage(),
         "cause": attempt.cause or None,
         "notes": attempt.notes,
         "checks": attempt.score.checks if attempt.score else [],

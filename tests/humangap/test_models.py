@@ -1,0 +1,128 @@
+"""The prompted baseline, through OpenAI's SDK, against a local server and on real desktops."""
+
+import base64
+import re
+
+import pytest
+import tomli_w
+from playwright.sync_api import expect
+
+from tests.humangap import fake_chat
+from tests.humangap.conftest import Installation
+from tests.support import definition, write_task
+
+SOLVE = "pyautogui.write('=SUM(B2:B6)\\n')\npyautogui.hotkey('ctrl', 's')"
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    keys = {"TEST_KEY": fake_chat.KEY, "WRONG_KEY": "a wrong secret"}
+    with Installation(tmp_path_factory.mktemp("home"), **keys).demo() as demo:
+        yield demo
+
+
+def agent_file(folder, url, **changes):
+    settings = {"name": "model", "model": "asked", "base_url": url, "key_variable": "TEST_KEY"}
+    (folder / "agent.toml").write_text(tomli_w.dumps(settings | changes))
+    return folder / "agent.toml"
+
+
+def last_seen(body):
+    content = body["messages"][-1]["content"]
+    if isinstance(content, str):
+        return content, None
+    return content[1]["text"], base64.b64decode(content[0]["image_url"]["url"].split(",")[1])
+
+
+def cell_b7(mode, text):
+    if mode == "marks":
+        return "tag_" + re.search(r"^(\d+)\ttable-cell\tB7\t", text, re.M)[1]
+    if mode == "screenshot":
+        return "211, 416"  # in thousandths of 1280x800
+    x, y, width, height = map(
+        int, re.search(r"\tB7\t.*\((\d+), (\d+)\)\t\((\d+), (\d+)\)", text).groups()
+    )
+    return f"{x + width // 2}, {y + height // 2}"
+
+
+@pytest.mark.desktop
+@pytest.mark.parametrize(
+    ("mode", "settings"),
+    [
+        ("screenshot", {"coordinates": "thousandths"}),
+        ("tree", {"sees_pictures": False}),
+        ("both", {}),
+        ("marks", {"max_picture_side": 640}),
+    ],
+)
+def test_a_model_solves_a_task_in_each_mode_and_its_turns_are_kept(
+    demo, page, tmp_path, mode, settings
+):
+    def answer(body):
+        if len(body["messages"]) > 2:
+            return "<b>Saved.</b> ```DONE```"
+        return f"```python\npyautogui.click({cell_b7(mode, last_seen(body)[0])})\n{SOLVE}\n```"
+
+    with fake_chat.serving(answer) as server:
+        file = agent_file(
+            tmp_path, server.url, mode=mode, input_price=2, output_price=10, **settings
+        )
+        (attempt,) = demo.humangap.json("run", "total-expenses", "--agent", file)["attempts"]
+    assert (attempt["ending"], attempt["score"], attempt["steps"]) == ("done", 1, 2)
+    assert attempt["usage"]["cost"] == pytest.approx(0.0042)
+    text, picture = last_seen(server.requests[0])
+    assert ("table-cell" in text, picture is not None) == (mode != "screenshot", mode != "tree")
+    page.goto(f"/attempts/{attempt['id']}/")
+    expect(page.locator(".turn").last).to_contain_text("<b>Saved.</b>")
+    stored = page.request.get(f"{page.url}turns/1.png")
+    assert (stored.body() if stored.ok else None) == picture
+
+
+@pytest.mark.desktop
+@pytest.mark.parametrize(
+    ("replies", "ending", "steps"),
+    [
+        (["No code.", "No code.", "```DONE```"], "limit", 2),
+        ([{"content": None, "refusal": "I will not."}], "gave-up", 0),
+        ([(400, "This model's maximum context length is 8 tokens.")], "limit", 0),
+        # Waiting for these takes 7 s, of a limit of 6.
+        ([(429, "Slow down"), (503, "Away"), (500, "Oops"), "```FAIL```"], "impossible", 1),
+    ],
+)
+def test_only_the_models_own_word_is_impossible(demo, tmp_path, replies, ending, steps):
+    extras = {"screen": [800, 600], "time_limit": 6}
+    task = write_task(tmp_path, definition(evaluator={"func": "infeasible"}, humangap=extras))
+    coming = iter(replies)
+    with fake_chat.serving(lambda _: next(coming)) as server:
+        file = agent_file(tmp_path, server.url, max_steps=2)
+        (attempt,) = demo.humangap.json("run", task, "--agent", file)["attempts"]
+    assert (attempt["ending"], attempt["score"], attempt["steps"]) == (
+        ending,
+        ending == "impossible",
+        steps,
+    )
+    assert ("no code block" in last_seen(server.requests[-1])[0]) == (steps == 2)
+
+
+@pytest.mark.desktop
+def test_a_wrong_key_stops_the_run_and_is_not_repeated(demo, tmp_path):
+    task = write_task(tmp_path, definition())
+    with fake_chat.serving(None) as server:
+        file = agent_file(tmp_path, server.url, key_variable="WRONG_KEY")
+        said = demo.humangap.refusal("run", task, "--agent", file, "--repeats", 20)
+    assert ("Check the key" in said, "a wrong secret" in said) == (True, False)
+    assert len(server.requests) <= 4
+
+
+@pytest.mark.parametrize(
+    ("settings", "remedy"),
+    [
+        ({"sees_pictures": False}, 'Use mode = "tree"'),
+        ({"base_url": "http://me:secret@127.0.0.1/v1"}, "with no key in it"),
+        ({"max_step": 3}, "Did you mean 'max_steps'"),
+    ],
+)
+def test_a_faulty_agent_is_refused_before_anything_starts(humangap, tmp_path, settings, remedy):
+    file = agent_file(tmp_path, "http://127.0.0.1:1/v1", **settings)
+    assert remedy in humangap.refusal("run", "os", "--agent", file)
+    assert not (humangap.home / "logs").exists()
