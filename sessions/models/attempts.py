@@ -55,7 +55,7 @@ class Ending(models.TextChoices):
     DONE = "done", "Done"
     IMPOSSIBLE = "impossible", "Said it cannot be done"
     GAVE_UP = "gave-up", "Gave up"
-    LIMIT = "limit", "Ran out of time"
+    LIMIT = "limit", "Reached its limit"
     ABANDONED = "abandoned", "Abandoned"
     VOID = "void", "Void"
 
