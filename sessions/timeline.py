@@ -29,13 +29,16 @@ class Entry:
     detail: str
 
 
+def stored_events(attempt: Attempt, *kinds: str) -> list[events.Event]:
+    rows = attempt.events.filter(kind__in=kinds).order_by("n")
+    return [events.EVENT.validate_json(line) for line in rows.values_list("line", flat=True)]
+
+
 def entries(attempt: Attempt) -> list[Entry]:
-    is_person = attempt.kind == Kind.HUMAN
-    rows = attempt.events.filter(kind__in=["key", "button"] if is_person else ["step"])
-    logged = map(events.EVENT.validate_json, rows.order_by("n").values_list("line", flat=True))
-    if is_person:
-        return group(logged)
-    return [Entry(event.t, "", event.text) for event in logged if isinstance(event, events.Step)]
+    if attempt.kind == Kind.HUMAN:
+        return group(stored_events(attempt, "key", "button"))
+    steps = stored_events(attempt, "step")
+    return [Entry(event.t, "", event.text) for event in steps if isinstance(event, events.Step)]
 
 
 def totals(attempt: Attempt) -> dict[str, int]:

@@ -3,9 +3,8 @@
 from django.contrib.auth.models import User
 
 from humangap.studies.models import Study
+from scoring.catalog import MIN_ID_PREFIX
 from vm_gateway.errors import Refusal
-
-MIN_ID_PREFIX = 8
 
 
 def find_study(word: str) -> Study:

@@ -4,6 +4,7 @@ from itertools import pairwise
 from statistics import median, pstdev
 
 from humangap.studies.definition import Definition, Flag
+from sessions import timeline
 from sessions.models import Attempt, Ending, Presence
 from vm_gateway import events
 
@@ -16,8 +17,7 @@ MANY_DROPS = 3
 
 
 def flags(attempt: Attempt, definition: Definition) -> list[Flag]:
-    rows = attempt.events.filter(kind__in=["key", "button"]).order_by("n")
-    logged = [events.EVENT.validate_json(line) for line in rows.values_list("line", flat=True)]
+    logged = timeline.stored_events(attempt, "key", "button")
     seconds = attempt.seconds or 0
     pauses = [
         later - earlier for earlier, later in pairwise([0, *(it.t for it in logged), seconds])

@@ -47,8 +47,8 @@ def change(study: Study, definition: Definition) -> None:
         return
     _refuse_fixed_changes(main, definition)
     image = hosts.offered(definition.desktops.backend, main.plan.image)
-    if main.state != RoundState.CLOSED and (found := obstacles(study)):
-        raise Refusal(" ".join(found))
+    if main.state != RoundState.CLOSED:
+        _refuse_obstacles(study)
     _add_version(main, plans.freeze(definition, image))
     Round.objects.filter(id=main.id).update(agents_are_done=False)
 
@@ -82,6 +82,11 @@ def obstacles(study: Study) -> list[str]:
     return found
 
 
+def _refuse_obstacles(study: Study) -> None:
+    if found := obstacles(study):
+        raise Refusal(" ".join(found))
+
+
 @transaction.atomic
 def open_round(study: Study, purpose: str) -> Round:
     """A preview, a pilot or the launch."""
@@ -90,8 +95,7 @@ def open_round(study: Study, purpose: str) -> Round:
     if not is_preview:
         if study.main_round:
             raise Refusal("The study has been launched already.")
-        if found := obstacles(study):
-            raise Refusal(" ".join(found))
+        _refuse_obstacles(study)
         for pilot in study.rounds.filter(purpose=Purpose.PILOT, is_simulated=False):
             set_state(pilot, RoundState.CLOSED)
     limits: dict[str, int] = {Purpose.PREVIEW: 1, Purpose.PILOT: definition.recruiting.pilot_people}
@@ -126,8 +130,8 @@ def set_state(round: Round, state: str) -> None:
             raise Refusal(
                 "It is full. To take more people, edit it and add attempts or spare places."
             )
-        if round.purpose == Purpose.STUDY and (found := obstacles(round.study)):
-            raise Refusal(" ".join(found))
+        if round.purpose == Purpose.STUDY:
+            _refuse_obstacles(round.study)
     round.state = state
     has_ended = state in (RoundState.FULL, RoundState.CLOSED)
     round.ended = (round.ended or timezone.now()) if has_ended else None
