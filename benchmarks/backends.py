@@ -9,9 +9,9 @@ from pathlib import Path
 import psutil
 
 from benchmarks import figures, rig
-from vm_gateway import images
 from vm_gateway.backends.vm import backend as vms
-from vm_gateway.pool import Kind, Pool
+from vm_gateway.images import image_store
+from vm_gateway.server.pool import Kind, Pool
 from vm_gateway.wire import pack, receive
 
 RESTORES = 3
@@ -24,7 +24,7 @@ def megabytes() -> float:
 
 async def boot_seconds(folder: Path) -> float:
     began = time.monotonic()
-    machine = await vms.boot(images.current(), rig.USUAL, folder)
+    machine = await vms.boot(image_store.current(), rig.USUAL, folder)
     seconds = time.monotonic() - began
     await machine.stop()
     return seconds
@@ -32,14 +32,14 @@ async def boot_seconds(folder: Path) -> float:
 
 async def restore_seconds(pool: Pool) -> float:
     began = time.monotonic()
-    fresh = await pool.take(Kind("libvirt", images.current().digest, rig.USUAL))
+    fresh = await pool.take(Kind("libvirt", image_store.current().digest, rig.USUAL))
     seconds = time.monotonic() - began
     await fresh.discard()
     return seconds
 
 
 async def memory(pool: Pool, backend: str) -> tuple[float, float]:
-    fresh = await pool.take(Kind(backend, images.current().digest, rig.USUAL))
+    fresh = await pool.take(Kind(backend, image_store.current().digest, rig.USUAL))
     empty = megabytes()
     for request in (
         {"op": "run", "argv": ["sh", "-c", OPEN_CALC], "seconds": 600, "limit": 2**20},
@@ -54,10 +54,10 @@ async def memory(pool: Pool, backend: str) -> tuple[float, float]:
 
 async def main(folder: Path) -> None:
     pool = Pool(folder, 0)
-    await vms.saved_state(images.current(), rig.USUAL)
+    await vms.saved_state(image_store.current(), rig.USUAL)
     boot = await boot_seconds(Path(tempfile.mkdtemp(dir=folder)))
     restore = statistics.median([await restore_seconds(pool) for _ in range(RESTORES)])
-    how = await vms.acceleration_for(images.current())
+    how = await vms.acceleration_for(image_store.current())
     figures.show(f"A VM's restore / its boot, with {how}", restore, boot, "s")
     sandbox, vm = await memory(pool, "sandbox"), await memory(pool, "libvirt")
     for name, small, large in zip(("without apps", "with Calc"), sandbox, vm, strict=True):

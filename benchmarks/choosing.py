@@ -14,8 +14,8 @@ from django.utils import timezone
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks import figures
-from scoring.catalog import bundled
-from sessions import cards
+from scoring.tasks.catalog import bundled
+from sessions.catalog import cards
 from sessions.models import TaskVersion
 from tests.many_attempts import prose
 from tests.support import definition

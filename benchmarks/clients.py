@@ -11,14 +11,14 @@ from websockets import ConnectionClosed
 from websockets.sync.client import connect
 from websockets.typing import Origin
 
-from vm_gateway import rfb
 from vm_gateway.client import RemoteDesktop
-from vm_gateway.screen import BGRX
+from vm_gateway.rfb import codec
+from vm_gateway.rfb.screen import BGRX
 
 COPY, TIGHT, QUALITY_9, COMPRESSION_2, LAST_RECTANGLE, CURSOR = 1, 7, -23, -254, -224, -239
 AS_NOVNC = [COPY, TIGHT, QUALITY_9, COMPRESSION_2, LAST_RECTANGLE, CURSOR]
 # The bytes that the server sends, and the answer to them.
-GREETING = (12, rfb.VERSION), (2, rfb.NO_SECURITY), (4, rfb.SHARED)
+GREETING = (12, codec.VERSION), (2, codec.NO_SECURITY), (4, codec.SHARED)
 SIDE = 16
 # An app would add its own, uneven delay to both sides of the comparison.
 LAMP = f"""
@@ -63,7 +63,7 @@ class Client:
             self.send(answer)
         *self.size, name_length = struct.unpack(">HH16xI", self._take(24))
         self._take(name_length)
-        self.send(BGRX + rfb.set_encodings(encodings))
+        self.send(BGRX + codec.set_encodings(encodings))
 
     def _take(self, length: int) -> bytes:
         while len(self._unread) < length:
@@ -78,38 +78,38 @@ class Looker(Client):
     def __init__(self, door: Door) -> None:
         super().__init__(door, AS_NOVNC)
         self.received = 0
-        self.send(rfb.request_update(*self.size, incremental=False))
+        self.send(codec.request_update(*self.size, incremental=False))
         threading.Thread(target=self._look, daemon=True).start()
 
     def _look(self) -> None:
         with contextlib.suppress(ConnectionClosed):
             for data in self._socket:
                 self.received += len(data)
-                self.send(rfb.request_update(*self.size, incremental=True))
+                self.send(codec.request_update(*self.size, incremental=True))
 
 
 class Probe(Client):
     """It presses a key, and waits for the lamp to change."""
 
     def __init__(self, door: Door) -> None:
-        super().__init__(door, [rfb.RAW])
-        self.send(rfb.request_update(SIDE, SIDE, incremental=False))
+        super().__init__(door, [codec.RAW])
+        self.send(codec.request_update(SIDE, SIDE, incremental=False))
         self._lamp = self._picture()
 
     def milliseconds(self) -> float:
-        self.send(rfb.request_update(SIDE, SIDE, incremental=True))
+        self.send(codec.request_update(SIDE, SIDE, incremental=True))
         time.sleep(0.04)  # past the X server's frame timer, as between a typist's keys
         began = time.perf_counter()
-        self.send(rfb.KeyInput(ord("a"), down=True).encode())
+        self.send(codec.KeyInput(ord("a"), down=True).encode())
         lamp = self._picture()
         taken = 1000 * (time.perf_counter() - began)
-        self.send(rfb.KeyInput(ord("a"), down=False).encode())
+        self.send(codec.KeyInput(ord("a"), down=False).encode())
         assert lamp != self._lamp
         self._lamp = lamp
         return taken
 
     def _picture(self) -> bytes:
-        assert struct.unpack(">BxH4Hi", self._take(16)) == (0, 1, 0, 0, SIDE, SIDE, rfb.RAW)
+        assert struct.unpack(">BxH4Hi", self._take(16)) == (0, 1, 0, 0, SIDE, SIDE, codec.RAW)
         return self._take(4 * SIDE * SIDE)
 
 

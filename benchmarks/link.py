@@ -15,7 +15,7 @@ from django.contrib.auth.models import User
 from playwright.sync_api import Browser, Page
 
 from benchmarks import figures, office, rig
-from tests.humangap.test_demo import await_desktop, click
+from tests.humangap.end_to_end.test_demo import await_desktop, click
 
 ROUND_TRIP_SECONDS, BITS_A_SECOND = 0.15, 5e6
 PACKET_BYTES = 1460

@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 import openpyxl
 
+from humangap.protocol.keysyms import keysym
 from tests.support import wait_for
-from vm_gateway import rfb
 from vm_gateway.client import RemoteDesktop
-from vm_gateway.keys import keysym
+from vm_gateway.rfb import codec
 
 SECONDS = 58
 KEY_SECONDS = 0.2  # 60 words a minute
@@ -100,9 +100,9 @@ class Person:
     def press(self, *keys: str) -> None:
         for down, order in ((True, keys), (False, keys[::-1])):
             for key in order:
-                self._send(rfb.KeyInput(keysym(key), down).encode())
+                self._send(codec.KeyInput(keysym(key), down).encode())
                 self.pause(KEY_SECONDS / 2)
 
     def _point(self, buttons: int, seconds: float) -> None:
-        self._send(rfb.PointerInput(self._x, self._y, buttons).encode())
+        self._send(codec.PointerInput(self._x, self._y, buttons).encode())
         self.pause(seconds)

@@ -11,7 +11,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from benchmarks import figures
-from humangap.reports import keeping
+from humangap.reports.sources import report_cache
 from sessions.models import Attempt
 from tests import many_attempts
 from tests.many_attempts import PAGES
@@ -37,7 +37,7 @@ def measure(client: Client, address: str) -> tuple[float, int]:
 
 def work_out(client: Client, address: str) -> None:
     client.get(address)
-    keeping.wait()
+    report_cache.wait()
 
 
 def main() -> None:

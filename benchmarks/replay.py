@@ -14,12 +14,12 @@ import av
 import psutil
 
 from benchmarks import clients, figures, office, rig
-from humangap import home
+from humangap.config import home
 from humangap.management.base import migrate
-from sessions import archive, timeline
+from sessions.eventlog import ingest, timeline
 from sessions.models import Attempt, Ending, Kind, Purpose, State, TaskVersion
 from tests.support import wait_for
-from vm_gateway import events, recording
+from vm_gateway.capture import events, recording
 from vm_gateway.client import RemoteDesktop
 
 STILL_SECONDS = 15
@@ -141,7 +141,7 @@ def repeated(real: str, seconds: float) -> Attempt:
     paths = home.gateway_paths()
     repeat_recording(paths.recording(real), paths.recording(str(attempt.id)), shifts)
     repeat_log(paths.event_log(real), paths.event_log(str(attempt.id)), shifts)
-    archive.store(attempt)
+    ingest.store(attempt)
     Attempt.objects.filter(id=attempt.id).update(**timeline.totals(attempt))
     attempt.refresh_from_db()
     return attempt

@@ -7,8 +7,9 @@ import time
 from pathlib import Path
 
 from benchmarks import figures
-from humangap.reports import sample, showing
+from humangap.reports.output import rendering
 from humangap.reports.report import Report
+from humangap.reports.sources import sample
 from scoring.analysis import outcome_files
 
 TASKS, SIZES, REPEATS = 369, (100_000, 1_000_000), 3
@@ -23,7 +24,7 @@ def write(path: Path, attempts: int) -> None:
 
 def measure(path: Path) -> tuple[float, float]:
     before, began = _megabytes("VmRSS"), time.perf_counter()
-    json.dumps(showing.as_json(Report(outcome_files.read(path))))
+    json.dumps(rendering.as_json(Report(outcome_files.read(path))))
     return time.perf_counter() - began, _megabytes("VmHWM") - before
 
 

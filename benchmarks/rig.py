@@ -17,24 +17,26 @@ from django.contrib.sessions.backends.db import SessionStore
 from playwright.sync_api import Browser, expect, sync_playwright
 
 from benchmarks import clients
-from humangap import home
+from humangap.config import home
 from humangap.management.base import migrate
-from humangap.supervisor import Part, Supervisor
-from scoring import catalog, tasks
-from sessions import lifecycle
+from humangap.runtime.supervisor import Part, Supervisor
+from scoring.tasks import catalog, loader
+from scoring.tasks.task import Task
+from sessions.lifecycle import transitions
 from sessions.models import ACTORS, Attempt, Kind, Purpose, State
 from tests.humangap.conftest import PATIENCE_MS, Installation
 from tests.support import definition, write_task
-from vm_gateway import images, tokens
+from vm_gateway import tokens
 from vm_gateway.backends.interface import Spec
 from vm_gateway.client import RemoteDesktop
+from vm_gateway.images import image_store
 
 (CALC_TASK,) = catalog.select(["total-expenses"], catalog.bundled())
 USUAL, LARGE = Spec(1280, 800), Spec(1920, 1080)
 
 
 @contextmanager
-def gateway_alone(program: tuple[str, str] = ("-m", "humangap.parts")) -> Iterator[None]:
+def gateway_alone(program: tuple[str, str] = ("-m", "humangap.processes")) -> Iterator[None]:
     """Without workers, whose sweep would close a desktop that has no attempt."""
     home.make_socket_folder()
     supervisor = Supervisor(settings.HOME / "logs")
@@ -51,7 +53,7 @@ def gateway_alone(program: tuple[str, str] = ("-m", "humangap.parts")) -> Iterat
 
 def lone_desktop(spec: Spec, backend: str = "sandbox") -> RemoteDesktop:
     desktop = RemoteDesktop(settings.GATEWAY.control, str(uuid.uuid4()))
-    desktop.open(backend, images.current().digest, spec)
+    desktop.open(backend, image_store.current().digest, spec)
     return desktop
 
 
@@ -97,16 +99,16 @@ def chromium() -> Iterator[Browser]:
             yield browser
 
 
-def empty_task(spec: Spec) -> tasks.Task:
+def empty_task(spec: Spec) -> Task:
     extras = {"screen": [spec.width, spec.height], "time_limit": 3600}
     folder = Path(tempfile.mkdtemp(dir=settings.HOME))
-    return tasks.load(write_task(folder, definition(humangap=extras)))
+    return loader.load(write_task(folder, definition(humangap=extras)))
 
 
-def person_at(task: tasks.Task, **terms: object) -> Attempt:
+def person_at(task: Task, **terms: object) -> Attempt:
     """A running attempt, which waits for a browser."""
-    given = lifecycle.Terms(Kind.HUMAN, "benchmark", purpose=Purpose.CHECK, **terms)
-    return await_state(lifecycle.start(task, 0, given), State.RUNNING)
+    given = transitions.Terms(Kind.HUMAN, "benchmark", purpose=Purpose.CHECK, **terms)
+    return await_state(transitions.start(task, 0, given), State.RUNNING)
 
 
 def await_state(attempt: Attempt, state: State) -> Attempt:
@@ -119,7 +121,7 @@ def await_state(attempt: Attempt, state: State) -> Attempt:
 
 def call_off(attempt: Attempt) -> None:
     with ThreadPoolExecutor() as apart:  # from Playwright's event loop
-        apart.submit(lifecycle.stop, attempt, "It was a benchmark.").result()
+        apart.submit(transitions.stop, attempt, "It was a benchmark.").result()
     await_state(attempt, State.FINISHED)
 
 

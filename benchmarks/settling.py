@@ -3,10 +3,10 @@
 import statistics
 
 from benchmarks import figures, rig
+from humangap.protocol.actions import Action, Click, Hotkey
 from tests.support import wait_for
-from tests.vm_gateway.test_settling import clip, keeps_moving, windows
+from tests.vm_gateway.timing.test_settling import clip, keeps_moving, windows
 from vm_gateway import pacing
-from vm_gateway.actions import Action, Click, Hotkey
 from vm_gateway.client import RemoteDesktop
 
 FIXED_PAUSE_SECONDS = 2

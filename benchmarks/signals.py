@@ -10,13 +10,14 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from humangap import embedded
-from humangap.agents import launching, scripted
+from humangap.agents import registry
+from humangap.agents.harnesses import scripted
 from humangap.management.base import migrate
-from scoring import catalog
+from humangap.runtime import embedded
 from scoring.analysis import signals
-from scoring.tasks import REFERENCE, Task
-from sessions import timeline
+from scoring.tasks import catalog
+from scoring.tasks.task import REFERENCE, Task
+from sessions.eventlog import timeline
 from sessions.models import Attempt, State
 from tests.support import wait_for
 
@@ -94,14 +95,14 @@ def play(tasks: list[Task], seed: int, chance: random.Random) -> None:
             wait_for(lambda: keep_up() or not Attempt.objects.unfinished().exists(), 10 * 3600)
 
         for task in tasks:
-            launching.start(scripted.control(REFERENCE), task, seed, None)
+            registry.start(scripted.control(REFERENCE), task, seed, None)
         await_all()
         for reference in Attempt.objects.filter(score__value=1).order_by("created"):
             lines = lines_of(reference)
             for fault in FAULTS:
                 if changes := fault(lines, chance):
                     agent = scripted.from_text(fault.__name__, with_fault(lines, changes))
-                    launching.start(agent, reference.version.task, seed, None)
+                    registry.start(agent, reference.version.task, seed, None)
         await_all()
 
 

@@ -7,14 +7,16 @@ import time
 from pathlib import Path
 
 from benchmarks import figures, rig
-from humangap.agents import launching, scripted
-from scoring import catalog
-from scoring.steps import SETTLE_SECONDS
-from scoring.tasks import Task
+from humangap.agents import registry
+from humangap.agents.harnesses import scripted
+from scoring.guest.setup_steps import SETTLE_SECONDS
+from scoring.tasks import catalog
+from scoring.tasks.task import Task
 from sessions.models import State
-from vm_gateway import images, wire
+from vm_gateway import wire
 from vm_gateway.backends import BACKENDS
 from vm_gateway.client import CALM_SECONDS
+from vm_gateway.images import image_store
 
 STARTS = 7
 OSWORLD_SLEEPS_SECONDS = 80
@@ -35,7 +37,7 @@ async def bare_start() -> float:
     with tempfile.TemporaryDirectory() as folder:
         began = time.monotonic()
         desktop = await BACKENDS["sandbox"].start(
-            images.current(), rig.CALC_TASK.extras.spec, Path(folder)
+            image_store.current(), rig.CALC_TASK.extras.spec, Path(folder)
         )
 
         async def ask(content: bytes = b"", **request: object) -> float:
@@ -61,7 +63,7 @@ def request_to_running() -> float:
 
 def overhead(task: Task) -> float:
     """From the request to the score, for an agent that takes no step."""
-    attempt = launching.start(scripted.control("idle"), task, 0, None)
+    attempt = registry.start(scripted.control("idle"), task, 0, None)
     assert rig.await_state(attempt, State.FINISHED).score, attempt.cause
     return (attempt.finished - attempt.created).total_seconds()
 

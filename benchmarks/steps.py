@@ -4,10 +4,10 @@ import statistics
 from collections.abc import Callable
 
 from benchmarks import figures, office, rig
-from scoring.steps import SETTLE_SECONDS
-from vm_gateway import accessibility
-from vm_gateway.actions import Click, Hotkey
+from humangap.protocol.actions import Click, Hotkey
+from scoring.guest.setup_steps import SETTLE_SECONDS
 from vm_gateway.client import RemoteDesktop
+from vm_gateway.observation import accessibility
 
 CLICKS, TREES = 15, 5
 # The same facts of each node, and of the cells in view.

@@ -9,7 +9,7 @@ from playwright.sync_api import Page
 
 from benchmarks import figures, rig
 from humangap.studies import rounds
-from scoring import catalog
+from scoring.tasks import catalog
 from sessions.models import Attempt, Purpose, State
 from tests.humangap.studies.crowd import definition
 from tests.humangap.studies.test_in_a_browser import WINDOW, practise, press

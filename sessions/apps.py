@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 
-from scoring import python_checks
+from scoring.metrics import python_checks
 
 
 class AttemptsConfig(AppConfig):

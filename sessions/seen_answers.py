@@ -11,8 +11,8 @@ from typing import Any
 from django.contrib.auth.models import AnonymousUser, User
 from django.db import transaction
 
-from scoring.instances import digest
-from scoring.tasks import Task
+from scoring.tasks.instances import digest
+from scoring.tasks.task import Task
 from sessions.models import Attempt, AttemptQuerySet, Ending, Kind, Purpose, SeenAnswer, TaskVersion
 
 Viewer = User | AnonymousUser

@@ -2,10 +2,11 @@
 
 from celery import shared_task
 
-from sessions import notify, work
+from sessions import notify
+from sessions.lifecycle import worker
 
 
 @shared_task(name=notify.WORK)
 def do_pending_work() -> None:
-    while work.do_next():
+    while worker.do_next():
         pass

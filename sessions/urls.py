@@ -1,21 +1,18 @@
 from django.urls import include, path
 
-from sessions import (
+from sessions.consumers import heartbeat, status, vnc_proxy, wall
+from sessions.consumers.socket_rights import while_rights_last
+from sessions.views import (
     agreement,
-    consumers,
+    attempt_list,
+    attempt_page,
     downloads,
-    heartbeat,
-    host_views,
-    listing,
-    passthrough,
+    hosts_page,
     replays,
-    reviewing,
+    review_queue,
     sharing,
-    views,
-    wall,
 )
-from sessions.access import View, by_account, by_link
-from sessions.socket_rights import while_rights_last
+from sessions.views.access import View, by_account, by_link
 
 FOR_THE_PLAYER: dict[str, View] = {
     "recording.mp4": downloads.recording,
@@ -25,11 +22,11 @@ FOR_THE_PLAYER: dict[str, View] = {
 }
 
 of_an_attempt = [
-    path("", views.attempt_page, name="attempt"),
-    path("token", views.token, name="attempt-token"),
-    path("end", views.end, name="attempt-end"),
-    path("stop", views.stop, name="attempt-stop"),
-    path("try", views.try_yourself, name="attempt-try"),
+    path("", attempt_page.attempt_page, name="attempt"),
+    path("token", attempt_page.token, name="attempt-token"),
+    path("end", attempt_page.end, name="attempt-end"),
+    path("stop", attempt_page.stop, name="attempt-stop"),
+    path("try", attempt_page.try_yourself, name="attempt-try"),
     path("beside/", by_account(replays.beside), name="attempt-beside"),
     path("share", by_account(sharing.share), name="attempt-share"),
     path("replay.html", by_account(sharing.export), name="attempt-export"),
@@ -43,19 +40,19 @@ of_a_link = [
 ]
 
 urlpatterns = [
-    path("hosts/", host_views.hosts_page, name="hosts"),
-    path("review/", reviewing.queue, name="review"),
+    path("hosts/", hosts_page.hosts_page, name="hosts"),
+    path("review/", review_queue.queue, name="review"),
     path("review/agreement/", agreement.agreement_page, name="review-agreement"),
-    path("attempts/", listing.attempt_list, name="attempts"),
+    path("attempts/", attempt_list.attempt_list, name="attempts"),
     path("attempts/<uuid:attempt_id>/", include(of_an_attempt)),
     path("shared/<slug:link>/", include(of_a_link)),
 ]
 
 SOCKETS = {
     "live/tiles": wall.WallConsumer.as_asgi(),
-    "attempts/<uuid:attempt_id>/status": consumers.StatusConsumer.as_asgi(),
+    "attempts/<uuid:attempt_id>/status": status.StatusConsumer.as_asgi(),
     "attempts/<uuid:attempt_id>/heartbeat": heartbeat.HeartbeatConsumer.as_asgi(),
-    "attempts/<uuid:attempt_id>/screen": passthrough.screen,
+    "attempts/<uuid:attempt_id>/screen": vnc_proxy.screen,
 }
 websocket_urlpatterns = [
     path(route, while_rights_last(socket))  # type: ignore[arg-type]

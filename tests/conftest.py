@@ -7,13 +7,14 @@ from importlib.metadata import version
 import hypothesis
 import pytest
 
-from humangap import home, rates
-from scoring import tasks
-from sessions import hosts
+from humangap.config import home
+from humangap.web import ratelimit
+from scoring.tasks import loader
+from sessions.fleet import hosts
 from tests.support import definition, wait_for, write_task
-from vm_gateway import images
 from vm_gateway.backends.interface import Spec
 from vm_gateway.client import RemoteDesktop, is_listening
+from vm_gateway.images import image_store
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis.settings.load_profile("seeded")
@@ -27,12 +28,12 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(autouse=True)
 def fresh_rates():
-    rates.alone.storage.reset()
+    ratelimit.alone.storage.reset()
 
 
 @pytest.fixture
 def make_task(tmp_path):
-    return lambda **changes: tasks.load(write_task(tmp_path, definition(**changes)))
+    return lambda **changes: loader.load(write_task(tmp_path, definition(**changes)))
 
 
 @pytest.fixture
@@ -44,7 +45,7 @@ def host(db):
 def gateway():
     """The real gateway, in a process of its own."""
     home.make_socket_folder()
-    command = ["setpriv", "--pdeathsig=KILL", sys.executable, "-m", "humangap.parts", "gateway"]
+    command = ["setpriv", "--pdeathsig=KILL", sys.executable, "-m", "humangap.processes", "gateway"]
     with subprocess.Popen(command) as process:
         wait_for(lambda: is_listening(home.gateway_paths().control))
         yield process
@@ -60,5 +61,5 @@ def backend():
 @pytest.fixture
 def desktop(gateway, backend):
     desktop = RemoteDesktop(home.gateway_paths().control, str(uuid.uuid4()))
-    desktop.open(backend, images.current().digest, Spec(800, 600))
+    desktop.open(backend, image_store.current().digest, Spec(800, 600))
     return desktop

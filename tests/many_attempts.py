@@ -16,11 +16,13 @@ from django.utils import timezone
 from humangap.agents import definition as agents
 from humangap.agents.models import Entrant, Run, RunPlan, TaskInstance
 from humangap.reports.sections import SECTIONS
-from humangap.studies.definition import Definition
+from humangap.studies.design.definition import Definition
+from humangap.studies.design.plans import Plan, PlannedTask
 from humangap.studies.models import Assignment, Entry, Participant, Payment, Round, Study
-from humangap.studies.plans import Plan, PlannedTask
 from scoring.analysis.signals import SIGNALS
-from sessions import cards, hosts, search
+from sessions import search
+from sessions.catalog import cards
+from sessions.fleet import hosts
 from sessions.models import Attempt, Cause, Label, Presence, Score, TaskVersion, Team, Trace, Turn
 from sessions.models.words import Words
 from tests.support import definition

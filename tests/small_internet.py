@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 from tests.support import wait_for
-from tests.vm_gateway.test_backend_contract import shell, started
+from tests.vm_gateway.backends.test_backend_contract import shell, started
 
 HOST, PUBLIC, PRIVATE = "11.0.0.1", "11.0.0.2", "10.0.0.2"
 SERVER = [

@@ -7,11 +7,13 @@ import polars as pl
 import psutil
 import pytest
 
-from scoring import catalog, judging, playing, scripts
 from scoring.analysis import outcomes
-from scoring.evidence import Evidence
-from scoring.getters import Sources
-from scoring.given_files import GivenFiles
+from scoring.evaluation import judging
+from scoring.evaluation.evidence import Evidence
+from scoring.evaluation.offline import GivenFiles
+from scoring.guest.getters import Sources
+from scoring.scripts import script_parser, script_runner
+from scoring.tasks import catalog
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 SLOW_ON_A_VM = ["sandbox", pytest.param("libvirt", marks=pytest.mark.slow)]
@@ -91,7 +93,7 @@ def write_folder(folder, task, files):
 
 
 def play(desktop, text):
-    assert playing.play(scripts.parse(text, "test"), desktop)
+    assert script_runner.play(script_parser.parse(text, "test"), desktop)
 
 
 def outcomes_of(rows, *more_columns):

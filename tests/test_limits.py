@@ -39,5 +39,5 @@ def test_each_figure_is_its_constants():
 
 def test_each_limit_has_its_row():
     found = {name for name in constants() if not NOT_ON_INPUT.fullmatch(name)}
-    assert "vm_gateway.rfb.MAX_ENCODINGS" in found
+    assert "vm_gateway.rfb.codec.MAX_ENCODINGS" in found
     assert sorted(found - TABLE.keys()) == []

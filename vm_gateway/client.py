@@ -9,12 +9,14 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from vm_gateway import delivery, resting, wire
-from vm_gateway.actions import ACTIONS, Action
+from humangap.protocol.actions import ACTIONS, Action
+from vm_gateway import wire
 from vm_gateway.backends.interface import Spec
-from vm_gateway.clock import Reading
 from vm_gateway.errors import DesktopFault
-from vm_gateway.pressure import Service
+from vm_gateway.input import delivery
+from vm_gateway.timing import resting
+from vm_gateway.timing.clock import Reading
+from vm_gateway.timing.starvation import Service
 
 MAX_OUTPUT_BYTES = 2**23
 COMMAND_SECONDS = 120

@@ -1,8 +1,4 @@
-"""The two kinds of error that cross the layers."""
-
-
-class Refusal(Exception):
-    """A request cannot be met. The message gives the user its cause and the remedy."""
+"""The error of a broken desktop."""
 
 
 class DesktopFault(Exception):

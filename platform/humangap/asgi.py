@@ -8,9 +8,9 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "humangap.settings")
 pages = get_asgi_application()
 
 # These import models, which needs Django set up.
-from humangap import security  # noqa: E402
 from humangap.studies import urls as studies  # noqa: E402
-from humangap.turns import InTurns  # noqa: E402
+from humangap.web import security  # noqa: E402
+from humangap.web.concurrency import InTurns  # noqa: E402
 from sessions import urls as attempts  # noqa: E402
 
 unknown = re_path("", security.refuse_socket)  # type: ignore[arg-type]  # or its path is logged

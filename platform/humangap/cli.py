@@ -9,8 +9,8 @@ from importlib.metadata import version
 
 from django.core.management import execute_from_command_line
 
-from humangap import home
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from humangap.config import home
 
 INTERRUPTED = 130
 USAGE = """\

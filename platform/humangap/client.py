@@ -8,10 +8,8 @@ from typing import Any, Self
 
 import httpx
 
-from humangap.agents import protocol
-from humangap.agents.interface import USUAL_WAIT_SECONDS, Clock, Coordinates, Dialect, Mode
-from humangap.agents.protocol import Observation, Outcome, OwnEnding, Status, TaskSummary
-from vm_gateway.actions import (
+from humangap.protocol import bodies
+from humangap.protocol.actions import (
     ACTIONS,
     Action,
     Click,
@@ -24,6 +22,8 @@ from vm_gateway.actions import (
     TypeText,
     Wait,
 )
+from humangap.protocol.bodies import Observation, Outcome, OwnEnding, Status, TaskSummary
+from humangap.protocol.interface import USUAL_WAIT_SECONDS, Clock, Coordinates, Dialect, Mode
 
 __all__ = [
     "Action",
@@ -74,9 +74,9 @@ class Client:
         if not self.url.startswith(("http://", "https://")):
             raise ApiError(f"Write the server's address like {DEFAULT_URL}.")
         self._http = httpx.Client(
-            base_url=f"{self.url}/{protocol.PREFIX}",
+            base_url=f"{self.url}/{bodies.PREFIX}",
             headers={"Authorization": f"Bearer {key}"},
-            timeout=httpx.Timeout(2 * protocol.MAX_WAIT_SECONDS, connect=10),
+            timeout=httpx.Timeout(2 * bodies.MAX_WAIT_SECONDS, connect=10),
         )
 
     def __enter__(self) -> Self:
@@ -136,7 +136,7 @@ class Client:
                 code = response.status_code
                 detail = response.json().get("detail") if is_json else None
                 failure = ApiError(detail or f"{response.url} answers {code}. Check it.", code)
-            if failure.status == 503 and time.monotonic() - began >= protocol.MAX_WAIT_SECONDS:
+            if failure.status == 503 and time.monotonic() - began >= bodies.MAX_WAIT_SECONDS:
                 continue  # a long step
             if failure.status not in (*PASSING, None) or not (pause := next(pauses, 0)):
                 raise failure

@@ -11,10 +11,10 @@ from mcp.server.mcpserver import Image
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import ValidationError
 
-from humangap.agents.dialects import gestures
+from humangap.agents.parsers import gestures
 from humangap.client import Action, ApiError, Attempt, Client, Observation
-from scoring.validation import describe
-from vm_gateway.actions import ButtonName
+from humangap.protocol.actions import ButtonName
+from humangap.protocol.validation import describe
 
 Content = list[Any]
 

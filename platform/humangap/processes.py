@@ -1,4 +1,4 @@
-"""The entry point of each long-running process: `python -m humangap.parts NAME`.
+"""The entry point of each long-running process: `python -m humangap.processes NAME`.
 
 Each imports only what it needs, since the demo starts all of them at once.
 """
@@ -10,21 +10,21 @@ import os
 import sys
 from collections.abc import Callable
 
-from humangap import home
-from vm_gateway import logs
+from humangap.common import logs
+from humangap.config import home
 
 
 def gateway(spares: str = "0") -> None:
     import asyncio
 
-    from vm_gateway.service import Gateway
+    from vm_gateway.server.service import Gateway
 
     logging.config.dictConfig(logs.CONFIG)
     asyncio.run(Gateway(home.gateway_paths(), int(spares)).serve())
 
 
 def websockify(listener: str = "") -> None:
-    from vm_gateway import relay
+    from vm_gateway.websockify import relay
 
     logging.config.dictConfig(logs.CONFIG)
     relay.serve(home.gateway_paths(), home.secret_key(), int(listener) if listener else None)
@@ -50,16 +50,16 @@ def web(listener: str) -> None:
 
     from django.conf import settings
 
-    from humangap import shared_checks
-    from humangap.agents import runs
-    from humangap.studies import upkeep
-    from sessions import sweep
+    from humangap.agents.runs import scheduler
+    from humangap.runtime import cluster_checks
+    from humangap.studies import periodic as study_jobs
+    from sessions.lifecycle import periodic
 
-    sweep.start_anywhere()
-    sweep.repeat(runs.advance_unattended, 1)
-    upkeep.start()
+    periodic.start_anywhere()
+    periodic.repeat(scheduler.advance_unattended, 1)
+    study_jobs.start()
     if settings.MANY_HOSTS:
-        sweep.repeat(shared_checks.mark_redis, 2)
+        periodic.repeat(cluster_checks.mark_redis, 2)
     uvicorn.Server(config).run([socket.socket(fileno=int(listener))])
 
 
@@ -72,12 +72,13 @@ def worker(job: str) -> None:
     from django.conf import settings
 
     from humangap.celery import app
-    from humangap.writing import attending
-    from sessions import notify, sweep
+    from humangap.writing import author_worker
+    from sessions import notify
+    from sessions.lifecycle import periodic
 
     if job == "attempts":
-        sweep.start_on_host()
-        sweep.repeat(attending.attend_all, 0.5)
+        periodic.start_on_host()
+        periodic.repeat(author_worker.attend_all, 0.5)
     queue = notify.queue(notify.WORK if job == "attempts" else notify.DRIVE, settings.HOST_NAME)
     # The loop of a stopped attempt may still be waiting for its model.
     threads = max(settings.CAPACITY.values()) * (1 if job == "attempts" else 3) + 2
@@ -91,9 +92,9 @@ def attendant() -> None:
 
     django.setup()
 
-    from humangap.osworld import attending
+    from humangap.osworld import env_server
 
-    attending.serve()
+    env_server.serve()
 
 
 PARTS: dict[str, Callable[..., None]] = {

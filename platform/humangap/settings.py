@@ -4,8 +4,8 @@ import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
-from humangap import home, services
-from vm_gateway import logs
+from humangap.common import logs
+from humangap.config import home, services
 
 ASSETS = home.ASSETS
 HOME = home.data_folder()
@@ -60,8 +60,8 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     # These are synchronous, and as the last they spare each of the others two changes of thread.
-    "humangap.repeats.each_form_once",
-    "humangap.security.no_nul_in_addresses",
+    "humangap.web.idempotency.each_form_once",
+    "humangap.web.security.no_nul_in_addresses",
 ]
 ROOT_URLCONF = "humangap.urls"
 TEMPLATES = [

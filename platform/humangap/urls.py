@@ -1,7 +1,8 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
-from humangap import accounts, catalogue, front_page, monitoring, security, views
+from humangap.pages import front_page, monitoring, task_list, task_page
+from humangap.web import accounts, security
 
 urlpatterns = [
     path("", front_page.home, name="home"),
@@ -9,11 +10,11 @@ urlpatterns = [
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("demo/<token>", accounts.demo_link, name="demo-link"),
-    path("tasks/", catalogue.task_list, name="tasks"),
-    path("tasks/<category>/<task_id>/", views.task_page, name="task"),
-    path("tasks/<category>/<task_id>/screen.webp", catalogue.first_screen, name="task-screen"),
+    path("tasks/", task_list.task_list, name="tasks"),
+    path("tasks/<category>/<task_id>/", task_page.task_page, name="task"),
+    path("tasks/<category>/<task_id>/screen.webp", task_list.first_screen, name="task-screen"),
     path("writing/<uuid:draft_id>/", include("humangap.writing.urls")),
-    path("live/", views.wall_page, name="wall"),
+    path("live/", task_page.wall_page, name="wall"),
     path("gap/", include("humangap.reports.urls")),
     path("", include("humangap.agents.urls")),
     path("", include("humangap.studies.urls")),

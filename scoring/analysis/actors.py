@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import polars as pl
 from polars import col
 
-from scoring import names
+from humangap.common.errors import Refusal
 from scoring.analysis.outcome_columns import LOOKS_HUMAN, PERSON
 from scoring.analysis.outcome_formats import ROW
 from scoring.analysis.outcomes import HUMANS, IS_HUMAN, IS_SCORED
-from scoring.tables import listed
-from vm_gateway.errors import Refusal
+from scoring.io import names
+from scoring.io.tables import listed
 
 Say = Callable[[str], object]
 

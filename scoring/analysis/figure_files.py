@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
-from scoring import names, tables
+from humangap.common.errors import Refusal
 from scoring.analysis.outcomes import OVERALL
-from scoring.catalog import CATEGORY_NAMES, GROUPS
-from vm_gateway.errors import Refusal
+from scoring.io import names, tables
+from scoring.tasks.catalog import CATEGORY_NAMES, GROUPS
 
 MAX_FIGURES, MAX_TEXT = 20_000, 300
 LONG, WIDE = ("system", "category", "success percent"), ("model", "success rate")

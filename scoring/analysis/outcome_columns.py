@@ -8,11 +8,11 @@ from pathlib import Path
 import polars as pl
 from polars import col
 
-from scoring import names, tables
+from humangap.common.errors import Refusal
 from scoring.analysis.outcome_formats import ROW, Cells
 from scoring.analysis.outcomes import COLUMNS
-from scoring.tables import listed
-from vm_gateway.errors import Refusal
+from scoring.io import names, tables
+from scoring.io.tables import listed
 
 # Tells people apart where `actor` does not. It is read only when asked for.
 PERSON = "person"

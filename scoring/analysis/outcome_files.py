@@ -7,14 +7,14 @@ from pathlib import Path
 import polars as pl
 from polars import col
 
-from scoring import names, tables
+from humangap.common.errors import Refusal
 from scoring.analysis import actors, outcome_formats, outcome_values, outcomes
 from scoring.analysis.actors import HAS_OUR_ID, IS_AGENT, MAX_SHOWN, Say
 from scoring.analysis.outcome_columns import BASIC, LOOKS_HUMAN, PERSON, Aliases
 from scoring.analysis.outcome_formats import MAX_ROWS, ROW
 from scoring.analysis.outcomes import COLUMNS, IS_IMPORTED, IS_SCORED, SIDES
-from scoring.tables import listed
-from vm_gateway.errors import Refusal
+from scoring.io import names, tables
+from scoring.io.tables import listed
 
 MAX_FILES, MAX_CATEGORIES, MAX_TAGS = 1000, 1000, 100
 NO_CATEGORY = "uncategorised"

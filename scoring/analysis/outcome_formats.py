@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from scoring import archives, tables, textfiles
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from scoring.io import archives, tables, textfiles
 
 MAX_BYTES, MAX_ROWS = 2**30, 2_000_000
 ROWS_AT_ONCE = 20_000

@@ -5,11 +5,11 @@ from pathlib import Path
 import polars as pl
 from polars import col
 
-from scoring import names, tables
+from humangap.common.errors import Refusal
 from scoring.analysis.outcome_columns import NEEDED, PERSON, Chosen
 from scoring.analysis.outcome_formats import ROW
 from scoring.analysis.outcomes import COLUMNS, OTHER_KINDS, OVERALL, SIDES
-from vm_gateway.errors import Refusal
+from scoring.io import names, tables
 
 SCORES = ("score", "first_score")
 EMPTY = ["", "na", "n/a", "#n/a", "nan", "null"]  # as R, pandas and spreadsheets write it

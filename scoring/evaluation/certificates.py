@@ -10,11 +10,13 @@ from typing import Literal
 from PIL import Image
 from pydantic import BaseModel, ValidationError
 
-from scoring import archives, judging, task_folders, textfiles
-from scoring.evidence import Evidence, key
-from scoring.task_folders import CERTIFICATE, EVIDENCE, FIRST_SCREEN
-from scoring.tasks import NEAR_MISS, Task
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from scoring.evaluation import judging
+from scoring.evaluation.evidence import Evidence, key
+from scoring.io import archives, textfiles
+from scoring.taskfile import task_folders
+from scoring.taskfile.task_folders import CERTIFICATE, EVIDENCE, FIRST_SCREEN
+from scoring.tasks.task import NEAR_MISS, Task
 
 SCREEN_SIZE = (640, 640)
 _INDEX = "index.json"

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from scoring.getters import Getter, Missing, Sources
-from scoring.instances import digest
+from scoring.guest.getters import Getter, Missing, Sources
+from scoring.tasks.instances import digest
 
 
 class Item(BaseModel):

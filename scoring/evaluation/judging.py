@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from scoring.evidence import Evidence
-from scoring.getters import Getter, Missing, Sources
-from scoring.instances import Check, Instance
+from scoring.evaluation.evidence import Evidence
+from scoring.formats.actor_files import Unreadable, as_text
+from scoring.guest.getters import Getter, Missing, Sources
 from scoring.metrics.base import Metric, Verdict
 from scoring.osworld import environment, verdicts
-from scoring.results import Unreadable, as_text
-from scoring.tasks import Task
+from scoring.tasks.instances import Check, Instance
+from scoring.tasks.task import Task
 
 MAX_TEXT_BYTES = 2**23
 MAX_SHOWN = 4_000

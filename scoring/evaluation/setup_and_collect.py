@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
-from scoring.commands import BrokenCommand, Command
-from scoring.evidence import Evidence, Item, key
-from scoring.getters import Sources
-from scoring.instances import Instance
+from scoring.evaluation.evidence import Evidence, Item, key
+from scoring.guest.commands import BrokenCommand, Command
+from scoring.guest.getters import Sources
+from scoring.guest.setup_steps import SETTLE_SECONDS, Launch, Open, Stage, StepFailed
+from scoring.guest.windows import has_window_manager
 from scoring.osworld import foreign
 from scoring.osworld.steps import resemble_osworld
-from scoring.steps import SETTLE_SECONDS, Launch, Open, Stage, StepFailed
-from scoring.tasks import Task
-from scoring.windows import has_window_manager
+from scoring.tasks.instances import Instance
+from scoring.tasks.task import Task
 from vm_gateway.client import CALM_SECONDS, GuestRefusal, RemoteDesktop
 
 # Apps write late: LibreOffice stores its settings a second after they change.

@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element
 
-from vm_gateway import untrusted_xml
+from humangap.common import untrusted_xml
 
 
 class Unreadable(Exception):

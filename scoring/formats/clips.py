@@ -10,7 +10,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from scoring.results import Unreadable
+from scoring.formats.actor_files import Unreadable
 
 # By FFmpeg's names. Other demuxers, such as those of playlists, would open further files.
 FORMATS = {

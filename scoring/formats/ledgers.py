@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scoring.results import Unreadable
+from scoring.formats.actor_files import Unreadable
 
 MAX_LENGTH = 2**17
 # The parser limits its own processor time, so only a stalled machine takes this long.

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from scoring import archives
-from scoring.results import Unreadable, parse_xml
+from scoring.formats.actor_files import Unreadable, parse_xml
+from scoring.io import archives
 
 FLAT_SUFFIXES = {".fods": ".ods", ".fodt": ".odt", ".fodp": ".odp"}
 MAX_CONTENT_BYTES = 2**25

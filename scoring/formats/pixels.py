@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageOps
 from scipy import fft, ndimage
 
-from scoring.results import Unreadable
+from scoring.formats.actor_files import Unreadable
 
 FORMATS = ["PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF"]
 MAX_PIXELS = 2**22

@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from scoring import textfiles
-from scoring.results import Unreadable
+from scoring.formats.actor_files import Unreadable
+from scoring.io import textfiles
 
 MAX_LENGTH = 2**15
 # An unclosed string or comment matches to the end, which keeps the time linear.

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from scoring.validation import Strict
+from humangap.protocol.validation import Strict
 
 # The sandbox's sudo accepts any password, so this is no secret.
 CLIENT_PASSWORD = "password"  # noqa: S105

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Protocol, Self
 
 from pydantic import model_validator
 
-from scoring.commands import BrokenCommand, Command
-from scoring.validation import OneOrMore, Strict
+from humangap.protocol.validation import OneOrMore, Strict
+from scoring.guest.commands import BrokenCommand, Command
 from vm_gateway.client import GuestRefusal, Outcome
 
 GETTER_COMMAND_SECONDS = 60
@@ -129,7 +129,7 @@ class VmFolder(Getter, frozen=True):
 
     def get(self, sources: Sources) -> bytes:
         assert sources.guest
-        program = resources.files("scoring").joinpath("snapshot.py").read_text()
+        program = resources.files("scoring.guest").joinpath("snapshot.py").read_text()
         # With -I and -S, Python loads nothing that the actor could have put in its way.
         argv = ["/usr/bin/python3", "-I", "-S", "-c", program, json.dumps([self.path, self.skip])]
         try:

@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic import Field
 
-from scoring.commands import Command
-from scoring.conversions import CONVERSIONS
-from scoring.templates import Filler, Values
-from scoring.validation import Strict
-from scoring.windows import Window, list_windows
+from humangap.protocol.validation import Strict
+from scoring.guest.commands import Command
+from scoring.guest.windows import Window, list_windows
+from scoring.taskfile.conversions import CONVERSIONS
+from scoring.taskfile.templates import Filler, Values
 from vm_gateway.client import RemoteDesktop
 
 MAX_SLEEP_SECONDS = 300

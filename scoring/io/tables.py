@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from scoring import archives, names, textfiles
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from scoring.io import archives, names, textfiles
 
 MAX_BYTES = 2**24
 MAX_UNPACKED_BYTES = 2**27

@@ -7,7 +7,7 @@ from typing import Any
 import chardet
 from ftfy.badness import is_bad
 
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
 
 MAX_TEXT_BYTES = 2**20
 MAX_NESTING = 32

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from pydantic import Field
 
+from humangap.protocol.validation import OneOrMore, Strict
 from scoring.metrics.base import Metric, Verdict
-from scoring.validation import OneOrMore, Strict
 
 MAX_LENGTH = 300
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")

@@ -10,10 +10,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, TypeAdapter, ValidationError
 
+from humangap.protocol.validation import OneOrMore, Strict, as_list
+from scoring.formats.actor_files import Unreadable
 from scoring.formats.sources import READERS
 from scoring.metrics.base import MAX_QUOTED, MAX_SLIPS, Metric, Verdict
-from scoring.results import Unreadable
-from scoring.validation import OneOrMore, Strict, as_list
 
 Reading = Literal["exact", "lines", "line_set", "words", "json", "jsonc", "ini", "python"]
 Slip = tuple[str, Any, Any]  # where, what was expected there, and what was found

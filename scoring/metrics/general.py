@@ -4,11 +4,11 @@ from typing import Any, Self
 
 from pydantic import BaseModel, model_validator
 
-from scoring import textfiles
+from humangap.protocol.validation import Strict
+from scoring.formats.actor_files import Unreadable
 from scoring.formats.sources import strict_json
+from scoring.io import textfiles
 from scoring.metrics.base import Metric, Verdict, equal
-from scoring.results import Unreadable
-from scoring.validation import Strict
 
 
 class Anything(BaseModel):

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import Literal
 
+from humangap.protocol.validation import Strict
 from scoring.formats import ledgers
 from scoring.formats.ledgers import Entry, Ledger
 from scoring.metrics.base import MAX_QUOTED, MAX_SLIPS, Metric, Verdict
-from scoring.validation import Strict
 
 Slip = tuple[str, str]  # what was expected, and what was found
 

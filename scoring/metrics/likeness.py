@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from pydantic import Field
 
+from humangap.protocol.validation import Strict
 from scoring.formats.office.text import LOOK, Paragraph, Traits, loosely
 from scoring.metrics.base import Verdict
-from scoring.validation import Strict
 
 TOLERANCE_CM = 0.2
 MAX_DIFFERENCES = 3

@@ -6,13 +6,13 @@ from typing import Self
 
 from pydantic import BaseModel, model_validator
 
+from humangap.protocol.validation import OneOrMore, Strict
+from scoring.formats.actor_files import as_text
 from scoring.formats.thunderbird import messages, printed
 from scoring.formats.thunderbird.messages import READ, STARRED, Message
 from scoring.metrics import mail_extras
 from scoring.metrics.base import Metric, Verdict
 from scoring.metrics.mail_slips import Slip, listed, mentions, verdict
-from scoring.results import as_text
-from scoring.validation import OneOrMore, Strict
 
 OWN_ADDRESS = "robin@example.org"
 

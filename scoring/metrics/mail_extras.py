@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel, NaiveDatetime
 
+from humangap.protocol.validation import Strict
 from scoring.formats.thunderbird import cards, filters, messages, printed
 from scoring.formats.thunderbird.cards import Card, first
 from scoring.metrics.base import Metric, Verdict
 from scoring.metrics.mail_slips import Slip, listed, mentions, verdict
-from scoring.validation import Strict
 
 # A number is the same with or without its country's code.
 PHONE_DIGITS = 9

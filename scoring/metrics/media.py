@@ -8,9 +8,9 @@ from urllib.parse import unquote
 
 from pydantic import Field
 
+from humangap.protocol.validation import Strict
+from scoring.formats.actor_files import Unreadable, as_text, parse_xml
 from scoring.metrics.base import Metric, Verdict, equal
-from scoring.results import Unreadable, as_text, parse_xml
-from scoring.validation import Strict
 
 if TYPE_CHECKING:
     from scoring.formats.clips import Clip

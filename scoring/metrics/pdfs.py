@@ -6,9 +6,9 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
+from humangap.protocol.validation import Strict
+from scoring.formats.actor_files import Unreadable
 from scoring.metrics.base import MAX_QUOTED, Metric, Verdict
-from scoring.results import Unreadable
-from scoring.validation import Strict
 
 MAX_BYTES = 2**23
 MAX_PAGES = 100

@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
+from humangap.protocol.validation import Strict
 from scoring.formats import drawings
 from scoring.metrics.base import Metric, Verdict
-from scoring.validation import Strict
 
 Box = tuple[int, int, int, int]  # x, y, width, height
 

@@ -16,10 +16,10 @@ from typing import Any
 
 from pydantic import RootModel
 
+from humangap.common.errors import Refusal
+from humangap.protocol.validation import Invalid, Key, suggest
+from scoring.formats.actor_files import Unreadable
 from scoring.metrics.base import Metric, Verdict
-from scoring.results import Unreadable
-from scoring.validation import Invalid, Key, suggest
-from vm_gateway.errors import Refusal
 
 FORM = re.compile(r"((?:\.\./){0,2}\w[\w.-]*\.py):(\w+)")
 

@@ -4,9 +4,9 @@ import re
 
 from pydantic import BaseModel, Field
 
+from humangap.protocol.validation import OneOrMore, Strict
+from scoring.formats.actor_files import parse_xml
 from scoring.metrics.base import Metric, Verdict, equal
-from scoring.results import parse_xml
-from scoring.validation import OneOrMore, Strict
 
 VLC_DEFAULT_MAX_VOLUME = "125"
 REGISTRY = "{http://openoffice.org/2001/registry}"

@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from humangap.protocol.validation import Strict
 from scoring.formats import opendocument
 from scoring.formats.spreadsheets import parts
 from scoring.formats.spreadsheets.cells import Place, Workbook
 from scoring.metrics.base import Metric, Verdict, equal
 from scoring.metrics.sheets import Slip, Value, line, plain, verdict
-from scoring.validation import Strict
 
 
 class Chart(Strict, frozen=True):

@@ -12,13 +12,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from humangap.protocol.validation import Strict
 from scoring.formats import opendocument
+from scoring.formats.actor_files import Unreadable, parse_xml
 from scoring.formats.spreadsheets.cells import Cell, Place, Workbook
 from scoring.formats.spreadsheets.parts import pivot_areas
 from scoring.formats.spreadsheets.references import Dependencies, area, place
 from scoring.metrics.base import MAX_SLIPS, Metric, Verdict
-from scoring.results import Unreadable, parse_xml
-from scoring.validation import Strict
 
 MAX_IN_LINE = 100
 MAX_CSV = 2**20

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from PIL import Image
 from pydantic import PositiveInt
 
+from humangap.protocol.validation import Strict
 from scoring.formats import opendocument
+from scoring.formats.actor_files import Unreadable
 from scoring.formats.office.decks import Picture, Slide, slides
 from scoring.formats.office.styles import Document
 from scoring.formats.office.text import loosely
 from scoring.metrics import likeness
 from scoring.metrics.base import Metric, Verdict
 from scoring.metrics.likeness import TOLERANCE_CM, Difference, Likeness, show_box
-from scoring.results import Unreadable
-from scoring.validation import Strict
 
 MAX_DISTORTION = 0.05
 

@@ -7,9 +7,9 @@ from itertools import islice, zip_longest
 
 from pydantic import BaseModel, ValidationError
 
+from humangap.protocol.validation import Strict
+from scoring.formats.actor_files import Unreadable
 from scoring.metrics.base import MAX_QUOTED, MAX_SLIPS, Metric, Verdict
-from scoring.results import Unreadable
-from scoring.validation import Strict
 
 MAX_LENGTH = 2**20
 PLAYGROUND = "playground:"

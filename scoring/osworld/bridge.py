@@ -12,8 +12,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
+from humangap.common.errors import Refusal
 from scoring.osworld import confined, environment
-from vm_gateway.errors import Refusal
 
 START_SECONDS, CALL_SECONDS, MEMORY_BYTES = 300, 120, 6 * 2**30
 MAX_REPLY_BYTES = 10_000

@@ -6,9 +6,9 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from vm_gateway import linux, locks
-from vm_gateway.errors import Refusal
-from vm_gateway.images import cache_folder
+from humangap.common import linux, locks
+from humangap.common.errors import Refusal
+from vm_gateway.images.image_store import cache_folder
 
 HERE = Path(__file__).parent
 PACKAGE, VERSION = "desktop-env", "1.0.2"

@@ -2,10 +2,18 @@
 
 from typing import Any
 
-from scoring import textfiles
-from scoring.getters import Missing
-from scoring.results import as_text
-from scoring.steps import SETTLE_SECONDS, ActivateWindow, Launch, Open, Stage, Step, WindowStep
+from scoring.formats.actor_files import as_text
+from scoring.guest.getters import Missing
+from scoring.guest.setup_steps import (
+    SETTLE_SECONDS,
+    ActivateWindow,
+    Launch,
+    Open,
+    Stage,
+    Step,
+    WindowStep,
+)
+from scoring.io import textfiles
 from vm_gateway.client import GuestRefusal, RemoteDesktop
 
 # Nothing tells when an app has started, but that the picture rests.

@@ -7,12 +7,12 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import Field, model_validator
 
-from scoring.commands import BrokenCommand
-from scoring.getters import Getter, Missing, Sources, VmFile, read_file
+from scoring.guest.commands import BrokenCommand
+from scoring.guest.getters import Getter, Missing, Sources, VmFile, read_file
 from scoring.osworld import dates, foreign, probing
 from scoring.osworld.guest import devtools, profile, system
-from vm_gateway import accessibility
 from vm_gateway.client import RemoteDesktop
+from vm_gateway.observation import accessibility
 
 ADDRESS_BAR = "Address and search bar"
 OF_THE_PROFILE: list[probing.Probe] = [

@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from scoring import textfiles
-from scoring.getters import Guest, Missing
+from scoring.guest.getters import Guest, Missing
+from scoring.io import textfiles
 from vm_gateway.client import COMMAND_SECONDS, GuestRefusal
 
 Probe = Callable[..., Any]

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from scoring.getters import Getter, Missing
+from humangap.protocol.validation import Strict
+from scoring.guest.getters import Getter, Missing
+from scoring.guest.setup_steps import SETTLE_SECONDS, Stage, Step, StepFailed
 from scoring.osworld import probing
 from scoring.osworld.guest import devtools, profile, system
-from scoring.steps import SETTLE_SECONDS, Stage, Step, StepFailed
-from scoring.validation import Strict
 
 
 class OpenTabs(Step, frozen=True):

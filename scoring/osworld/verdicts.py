@@ -4,12 +4,12 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
-from scoring.getters import Getter, Missing
+from scoring.formats.actor_files import Unreadable, as_text
+from scoring.guest.getters import Getter, Missing
 from scoring.metrics.base import Verdict
 from scoring.osworld import bridge
 from scoring.osworld.bridge import Files, MetricFailed
 from scoring.osworld.getters import LastRow
-from scoring.results import Unreadable, as_text
 
 MAX_SHOWN_BYTES = 2_000
 Values = Callable[[Getter], Any]

@@ -11,11 +11,11 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from scoring.targets import Target
-from scoring.validation import as_list, describe, suggest
-from vm_gateway import actions
-from vm_gateway.actions import Action
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from humangap.protocol import actions
+from humangap.protocol.actions import Action
+from humangap.protocol.validation import as_list, describe, suggest
+from scoring.scripts.targets import Target
 
 MAX_STEPS = 5_000
 MAX_LINE_LENGTH = 20_000

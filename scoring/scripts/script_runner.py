@@ -2,10 +2,11 @@
 
 import time
 
-from scoring.scripts import Script, ScriptStep
-from scoring.targets import Box, Target
-from vm_gateway import accessibility, pacing
+from scoring.scripts.script_parser import Script, ScriptStep
+from scoring.scripts.targets import Box, Target
+from vm_gateway import pacing
 from vm_gateway.client import RemoteDesktop
+from vm_gateway.observation import accessibility
 
 FIND_SECONDS, BUSY_SECONDS = 20, 40
 POLL_SECONDS = 0.3

@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image, ImageColor
 from pydantic import Field, FiniteFloat, model_validator
 
-from scoring.validation import Strict
-from vm_gateway.accessibility import Node
-from vm_gateway.actions import Coordinate
+from humangap.protocol.actions import Coordinate
+from humangap.protocol.validation import Strict
+from vm_gateway.observation.accessibility import Node
 
 Box = tuple[int, int, int, int]  # x, y, width, height
 Name = Annotated[str, Field(max_length=500)]

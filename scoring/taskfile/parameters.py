@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 from typing import Any
 
-from scoring.template_limits import within_limits
-from scoring.templates import DRAWS, MAX_ITEMS, Filler, Values
-from scoring.validation import Invalid, Key
+from humangap.protocol.validation import Invalid, Key
+from scoring.taskfile.template_limits import within_limits
+from scoring.taskfile.templates import DRAWS, MAX_ITEMS, Filler, Values
 
 _LOOP_KEYS = {"for", "where", "key", "give"}
 _LOOP = re.compile(r"\s*(\w+(?:\s*,\s*\w+)*)\s+in\s+(.+)", re.DOTALL)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from scoring.validation import Invalid, Key, Strict, validate
+from humangap.protocol.validation import Invalid, Key, Strict, validate
 from vm_gateway.backends.interface import Network, Spec
 
 MAX_INSTRUCTION_LENGTH = 10_000

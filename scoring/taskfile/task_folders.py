@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from scoring import textfiles
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from scoring.io import textfiles
 from vm_gateway.wire import MAX_FILE_BYTES
 
 TASK_FILE = "task.json"
 CERTIFICATE, FIRST_SCREEN, EVIDENCE = "certificate.json", "first-screen.webp", "evidence.zip"
-SHARED = Path(__file__).with_name("shared")
+SHARED = Path(__file__).parents[1] / "shared"
 MAX_FILES = 1_000
 MAX_BYTES_IN_ALL = 2**29
 

@@ -16,10 +16,17 @@ from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
-from scoring import task_folders, textfiles
-from scoring.template_limits import MAX_LENGTH, WithChecks, allowance, joined, within_limits
-from scoring.validation import Invalid, Key, suggest
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from humangap.protocol.validation import Invalid, Key, suggest
+from scoring.io import textfiles
+from scoring.taskfile import task_folders
+from scoring.taskfile.template_limits import (
+    MAX_LENGTH,
+    WithChecks,
+    allowance,
+    joined,
+    within_limits,
+)
 
 Values = dict[str, Any]
 

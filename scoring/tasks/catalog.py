@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from scoring import tasks, textfiles
-from scoring.task_folders import TASK_FILE
-from scoring.tasks import Task
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from scoring.io import textfiles
+from scoring.taskfile.task_folders import TASK_FILE
+from scoring.tasks import loader
+from scoring.tasks.task import Task
 
-SUITE = Path(__file__).with_name("suite")
+SUITE = Path(__file__).parents[1] / "suite"
 MAX_FILES = 10_000
 MIN_ID_PREFIX = 8
 # Of OSWorld, and of WindowsAgentArena.
@@ -54,7 +55,7 @@ def category_name(category: str) -> str:
 def bundled() -> list[Task]:
     """The tests validate them, so that no command has to."""
     paths = sorted(SUITE.glob(f"*/*/{TASK_FILE}"))
-    return [tasks.unchecked(json.loads(path.read_bytes()), path) for path in paths]
+    return [loader.unchecked(json.loads(path.read_bytes()), path) for path in paths]
 
 
 def select(words: Iterable[str], known: list[Task]) -> list[Task]:
@@ -71,7 +72,7 @@ def in_folder(folder: Path) -> list[Task]:
         data = textfiles.read_json(path)
         looks_like_task = isinstance(data, dict) and {"instruction", "evaluator"} & data.keys()
         if looks_like_task or path.name == TASK_FILE:
-            found.append(tasks.from_json(data, path))
+            found.append(loader.from_json(data, path))
     if not found:
         raise Refusal(
             f"There is no task file in {folder}. A task is a .json file: see docs/tasks.md."
@@ -84,7 +85,7 @@ def in_file(path: Path) -> list[Task]:
     data = textfiles.read_json(path)
     lists = data.values() if isinstance(data, dict) else []
     if not lists or not all(isinstance(it, list) and {*map(type, it)} <= {str} for it in lists):
-        return [tasks.from_json(data, path)]
+        return [loader.from_json(data, path)]
     found = []
     for name in (Path(category, f"{id}.json") for category, ids in data.items() for id in ids):
         places = (path.parent / folder / name for folder in BESIDE_AN_INDEX)
@@ -93,7 +94,7 @@ def in_file(path: Path) -> list[Task]:
                 f"{path} lists {name}, which is not in the folder `examples` beside it. "
                 "Put the index beside that folder, or take the id out."
             )
-        found.append(tasks.load(place))
+        found.append(loader.load(place))
     if not found:
         raise Refusal(f"{path} lists no task. Add an id to one of its lists.")
     return found

@@ -10,12 +10,12 @@ import uuid
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from scoring import tasks, textfiles
-from scoring.getters import CloudFile, VmFile
-from scoring.instances import Instance
-from scoring.tasks import Task
-from vm_gateway.errors import Refusal
-from vm_gateway.images import cache_folder
+from humangap.common.errors import Refusal
+from scoring.guest.getters import CloudFile, VmFile
+from scoring.io import textfiles
+from scoring.tasks.instances import Instance
+from scoring.tasks.task import Task, downloads
+from vm_gateway.images.image_store import cache_folder
 from vm_gateway.wire import MAX_FILE_BYTES
 
 SILENCE_SECONDS = 30
@@ -25,7 +25,7 @@ DOWNLOAD_SECONDS = 600
 def wanted(instance: Instance) -> dict[str, str | None]:
     """Each URL, with the name that OSWorld's cache gives its file where that can be trusted."""
     names: dict[str, str | None] = {}
-    for file in tasks.downloads(instance.config + instance.postconfig):
+    for file in downloads(instance.config + instance.postconfig):
         names[file.url] = (
             f"{uuid.uuid5(uuid.NAMESPACE_URL, file.url)}_{PurePosixPath(file.path).name}"
         )

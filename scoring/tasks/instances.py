@@ -10,18 +10,21 @@ from typing import Any
 
 from pydantic import create_model
 
-from scoring import getters, metrics, parameters, python_checks, schema, steps, template_limits
-from scoring.getters import CacheFile, Getter, Rule, VmFile
+from humangap.protocol.validation import Invalid, Key, validate
+from scoring import metrics
+from scoring.guest import getters, setup_steps
+from scoring.guest.getters import CacheFile, Getter, Rule, VmFile
+from scoring.guest.setup_steps import Execute, Step
+from scoring.metrics import python_checks
 from scoring.metrics.base import Metric
 from scoring.osworld import environment
 from scoring.osworld import getters as osworld_getters
 from scoring.osworld import steps as osworld_steps
-from scoring.steps import Execute, Step
-from scoring.templates import TAG, Filler, Values
-from scoring.validation import Invalid, Key, validate
+from scoring.taskfile import parameters, schema, template_limits
+from scoring.taskfile.templates import TAG, Filler, Values
 
 GETTERS = getters.GETTERS | osworld_getters.GETTERS
-STEPS = steps.STEPS | osworld_steps.STEPS
+STEPS = setup_steps.STEPS | osworld_steps.STEPS
 GOOGLE_ACCOUNT = "a Google account"
 NEED_AN_ACCOUNT = {"googledrive", "login", "googledrive_file"}
 

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from scoring import catalog, downloads, python_checks, tasks
-from scoring.commands import Command
-from scoring.instances import Instance
+from humangap.protocol.validation import as_list
+from scoring.guest.commands import Command
+from scoring.guest.setup_steps import SAME_JOB, Launch
+from scoring.metrics import python_checks
 from scoring.osworld.steps import OpenTabs
-from scoring.steps import SAME_JOB, Launch
-from scoring.tasks import Task
-from scoring.validation import as_list
+from scoring.tasks import catalog, downloads
+from scoring.tasks.instances import Instance
+from scoring.tasks.task import Task, local_names
 from vm_gateway.backends import BACKENDS
-from vm_gateway.images import Summary
+from vm_gateway.images.image_store import Summary
 
 ROOT = "real root, so a VM (the back end libvirt)"
 INTERNET = "the internet (tasks import --internet allows it)"
@@ -49,7 +50,7 @@ def needs(task: Task, instance: Instance, image: Summary | None, backend: str) -
         found = [*instance.unknown, *_of_added(task, system, backend, INTERNET in found)]
     missing = [url for url in downloads.wanted(instance) if url not in task.files]
     found += [f"the file {unquote(PurePosixPath(url).name)} (a download)" for url in missing]
-    missing = [name for name in tasks.local_names(instance) if name not in task.files]
+    missing = [name for name in local_names(instance) if name not in task.files]
     found += [f"the file {name}, in the task's folder" for name in missing]
     return list(dict.fromkeys([*found, *of_operator(task, instance)]))
 

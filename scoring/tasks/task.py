@@ -9,20 +9,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from scoring import getters, metrics, schema, scripts, steps, task_folders, textfiles
-from scoring.instances import Instance, digest, extras_of, instantiate
+from humangap.common.errors import Refusal
+from humangap.protocol.validation import refusing
+from scoring import metrics
+from scoring.guest import getters, setup_steps
 from scoring.osworld import environment
-from scoring.templates import TAG, Filler
-from scoring.validation import as_list, refusing
-from vm_gateway.errors import Refusal
+from scoring.scripts import script_parser
+from scoring.taskfile import schema, task_folders
+from scoring.taskfile.templates import TAG, Filler
+from scoring.tasks.instances import Instance, digest, extras_of, instantiate
 
 REFERENCE, NEAR_MISS = "reference", "near-miss"
 REFERENCE_FILE, NEAR_MISS_FILE = "reference.txt", re.compile(r"near-miss[\w-]*\.txt")
 MAX_SEED = 2**31 - 1
 WINDOWS_CATEGORIES = ("excel", "word", "ppt", "multi_app")
-OSWORLDS_CATEGORIES = {"chrome", "gimp", "multi_apps", "os", "thunderbird", "vlc", "vs_code"}
-OSWORLDS_CATEGORIES |= {"libreoffice_calc", "libreoffice_impress", "libreoffice_writer"}
-OSWORLDS_CATEGORIES |= {*WINDOWS_CATEGORIES}
 
 
 @dataclass(frozen=True)
@@ -106,10 +106,10 @@ class Task:
             found[NEAR_MISS + f"-{number}" * (number > 1)] = name
         return found
 
-    def solution(self, control: str, instance: Instance) -> scripts.Script:
+    def solution(self, control: str, instance: Instance) -> script_parser.Script:
         if not (name := self.solutions.get(control)):
             if control == REFERENCE and instance.is_infeasible:
-                return scripts.Script([], "impossible")
+                return script_parser.Script([], "impossible")
             raise Refusal(
                 f"The task {self.id} has no {control} solution. Put the script {control}.txt "
                 'beside its task.json, or name a script in its key "humangap": see docs/tasks.md.'
@@ -117,9 +117,9 @@ class Task:
         with refusing(self.origin):
             text = Filler(self.files, instance.values).file(name, is_script=True)
         has_other_lines = b"{%" in self.files[name]
-        return scripts.parse(text, f"{self.origin}, {name}{' once filled' * has_other_lines}")
+        return script_parser.parse(text, f"{self.origin}, {name}{' once filled' * has_other_lines}")
 
-    def reference(self, instance: Instance) -> scripts.Script:
+    def reference(self, instance: Instance) -> script_parser.Script:
         return self.solution(REFERENCE, instance)
 
     def conditions(self, instance: Instance, image: str, backend: str) -> str:
@@ -158,54 +158,8 @@ class Task:
         return digest([evaluator, gold, metrics.VERSION])
 
 
-def load(path: Path) -> Task:
-    """Read and validate a task file. Its category is its folder, unless it names one."""
-    return from_json(textfiles.read_json(path), path)
-
-
-def from_json(definition: Any, path: Path) -> Task:
-    task = with_unchecked_solutions(definition, path)
-    for name in task.solutions:
-        task.solution(name, task.instance(0))
-    return task
-
-
-def with_unchecked_solutions(definition: Any, path: Path) -> Task:
-    """For an author who is about to record new ones."""
-    task = unchecked(definition, path)
-    instance = task.instance(0)
-    if task.category == "overall":
-        raise Refusal(f"{path}: reports use the category 'overall' for all tasks. Choose another.")
-    files = dict(task.files)
-    task_folders.add(files, [*local_names(instance), *task.solutions.values()], path)
-    task_folders.add_python(files, instance.python_files, path)
-    task = task if files == task.files else replace(task, files=files)
-    task.conditions(task.instance(0), "", "")  # fills its templates
-    return task
-
-
-def unchecked(definition: Any, path: Path) -> Task:
-    """Quick, for a task.json that is known to be sound."""
-    with refusing(path):
-        category = extras_of(definition).category or _category(definition, path)
-    return Task(definition, category, task_folders.beside(path), str(path))
-
-
-def _category(definition: dict[str, Any], path: Path) -> str:
-    """Its folder's name. One of OSWorld's that was taken out of its folder goes by its apps."""
-    folder = path.absolute().parent
-    folder = (folder.parent if path.name == task_folders.TASK_FILE else folder).resolve()
-    is_in_place = folder.name in OSWORLDS_CATEGORIES or folder.parent.name.startswith("examples")
-    if "snapshot" in definition and not is_in_place:
-        apps = {str(it).replace(" ", "_") for it in as_list(definition.get("related_apps"))}
-        app = "multi_apps" if len(apps) != 1 else apps.pop().replace("vscode", "vs_code")
-        if app in OSWORLDS_CATEGORIES:
-            return app
-    return folder.name[: schema.MAX_NAME_LENGTH] or "other"
-
-
-def downloads(among: Iterable[steps.Step]) -> list[steps.RemoteFile]:
-    return [file for step in among if isinstance(step, steps.Download) for file in step.files]
+def downloads(among: Iterable[setup_steps.Step]) -> list[setup_steps.RemoteFile]:
+    return [file for step in among if isinstance(step, setup_steps.Download) for file in step.files]
 
 
 def local_names(instance: Instance) -> list[str]:
@@ -214,5 +168,7 @@ def local_names(instance: Instance) -> list[str]:
     return names + [each.label for each in instance.getters if isinstance(each, getters.TaskFile)]
 
 
-def _uploads(among: Iterable[steps.Step]) -> list[steps.LocalFile]:
-    return [file for step in among if isinstance(step, steps.UploadFile) for file in step.files]
+def _uploads(among: Iterable[setup_steps.Step]) -> list[setup_steps.LocalFile]:
+    return [
+        file for step in among if isinstance(step, setup_steps.UploadFile) for file in step.files
+    ]

@@ -14,17 +14,19 @@ from django.urls import reverse
 from pydantic import BaseModel
 
 import scoring
-from scoring import certificates
-from scoring.catalog import bundled, category_name
-from scoring.instances import digest
-from scoring.task_folders import FIRST_SCREEN
-from scoring.tasks import Task
-from sessions import catalog, hosts
+from scoring.evaluation import certificates
+from scoring.taskfile.task_folders import FIRST_SCREEN
+from scoring.tasks.catalog import bundled, category_name
+from scoring.tasks.instances import digest
+from scoring.tasks.task import Task
+from sessions.catalog import offered_tasks
 from sessions.fields import storable
+from sessions.fleet import hosts
 from sessions.models import StoredCard, TaskVersion
-from vm_gateway.images import Summary
+from vm_gateway.images.image_store import Summary
 
 AT_A_TIME = 20
+DIFFICULTIES = ["easy", "medium", "hard", None]
 
 
 class Card(BaseModel, frozen=True):
@@ -57,7 +59,7 @@ class Card(BaseModel, frozen=True):
             difficulty=task.extras.difficulty,
             max_steps=task.extras.max_steps,
             has_parameters=bool(task.extras.parameters),
-            is_bundled=catalog.is_bundled(task),
+            is_bundled=offered_tasks.is_bundled(task),
             is_for_windows=task.is_for_windows,
             certificate=certificates.of(task),
             first_screen=task.checksums.get(FIRST_SCREEN, ""),
@@ -86,12 +88,20 @@ def offered(task_ids: Collection[str] | None = None) -> list[Card]:
             [it for it in tasks if it.id in wanted],
             versions.filter(task_id__in=wanted),
         )
-    found = [Card.of(task, catalog.lacking(task, image)) for task in tasks]
+    found = [Card.of(task, offered_tasks.lacking(task, image)) for task in tasks]
     rows = versions.values_list("category", "task_id", "hash", "card__basis", "card__text")
     newest = {row[:2]: row[2:] for row in rows}.values()
     basis = _basis(image)
     found += [Card.model_validate_json(text) for _, made_on, text in newest if made_on == basis]
     return found + _renew([name for name, made_on, _ in newest if made_on != basis], image)
+
+
+def in_order(some: list[Card]) -> list[Card]:
+    def place(card: Card) -> tuple[str, str, int, str, str]:
+        name, difficulty = category_name(card.category), DIFFICULTIES.index(card.difficulty)
+        return name.casefold(), card.category, difficulty, card.title.casefold(), card.id
+
+    return sorted(some, key=place)
 
 
 def by_id(task_ids: Collection[str]) -> dict[str, list[Card]]:
@@ -116,7 +126,7 @@ def tasks_of(cards: Collection[Card]) -> list[Task]:
 def store(tasks: Mapping[str, Task], image: Summary | None) -> list[Card]:
     """For stored versions, by their hash."""
     made = [
-        Card.of(task, catalog.lacking(task, image)).model_copy(update={"hash": name})
+        Card.of(task, offered_tasks.lacking(task, image)).model_copy(update={"hash": name})
         for name, task in tasks.items()
     ]
     basis = _basis(image)

@@ -5,14 +5,14 @@ from django.db.models import F, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from scoring import catalog
-from scoring.needs import needs
-from scoring.tasks import Task
-from sessions import hosts
+from humangap.common.errors import Refusal
+from scoring.tasks import catalog
+from scoring.tasks.requirements import needs
+from scoring.tasks.task import Task
 from sessions.fields import storable
+from sessions.fleet import hosts
 from sessions.models import InstalledPython, StoredCard, TaskVersion
-from vm_gateway.errors import Refusal
-from vm_gateway.images import Summary
+from vm_gateway.images.image_store import Summary
 
 
 def offered() -> list[Task]:

@@ -11,8 +11,8 @@ from django.db.models import F
 from django.utils import timezone
 from pydantic import BaseModel, Field, ValidationError
 
+from sessions.lifecycle.presence import CUT_OFF_AFTER
 from sessions.models import Presence, State
-from sessions.presence import CUT_OFF_AFTER
 
 EVERY_SECONDS = 2
 MAX_SAMPLES = 200

@@ -11,8 +11,8 @@ from django.contrib.auth import get_user
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest
 
+from sessions.consumers.vnc_proxy import Application, Message, Receive, Send
 from sessions.models import Attempt
-from sessions.passthrough import Application, Message, Receive, Send
 
 EVERY_SECONDS = 2
 CHANGED = 4403  # the closing code, on which static/sockets.js reloads the page

@@ -7,8 +7,8 @@ from channels.generic.websocket import JsonWebsocketConsumer
 from django.utils import timezone
 
 from sessions import notify
+from sessions.eventlog.replay_data import Reel
 from sessions.models import Attempt, State
-from sessions.reels import Reel
 
 
 class StatusConsumer(JsonWebsocketConsumer):

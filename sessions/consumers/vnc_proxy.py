@@ -13,8 +13,9 @@ from django.conf import settings
 from websockets import ConnectionClosed, InvalidHandshake
 from websockets.asyncio.client import ClientConnection, connect, unix_connect
 
+from humangap.common import logs
 from sessions.models import Attempt, Host
-from vm_gateway import logs, tokens
+from vm_gateway import tokens
 
 logger = logging.getLogger(__name__)
 

@@ -9,7 +9,8 @@ from channels.generic.websocket import JsonWebsocketConsumer
 from django.http import QueryDict
 from django.utils import timezone
 
-from sessions import placement, seen_answers, thumbnails
+from sessions import seen_answers
+from sessions.fleet import placement, thumbnails
 from sessions.models import WITH_DESKTOP, Attempt, State
 from vm_gateway.backends import STAND_IN
 

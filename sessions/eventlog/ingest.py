@@ -10,9 +10,11 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 
-from sessions import notify, timeline
+from humangap.common import logs
+from sessions import notify
+from sessions.eventlog import timeline
 from sessions.models import Attempt, Event, State
-from vm_gateway import events, logs, recording
+from vm_gateway.capture import events, recording
 from vm_gateway.errors import DesktopFault
 
 logger = logging.getLogger(__name__)

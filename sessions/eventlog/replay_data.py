@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from humangap.protocol.actions import HoldKey, Pointed
+from sessions.eventlog.timeline import Entry, Grouper, stored_events
 from sessions.models import Attempt, Kind, Turn
-from sessions.timeline import Entry, Grouper, stored_events
-from vm_gateway import events
-from vm_gateway.actions import HoldKey, Pointed
+from vm_gateway.capture import events
 
 Data = dict[str, Any]
 

@@ -7,9 +7,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from sessions.models import Attempt, Kind
-from vm_gateway import events
-from vm_gateway.actions import (
+from humangap.protocol.actions import (
     MAX_REPEATS,
     MAX_TEXT,
     Action,
@@ -22,7 +20,9 @@ from vm_gateway.actions import (
     Scroll,
     TypeText,
 )
-from vm_gateway.keys import KEYSYMS, key_name
+from humangap.protocol.keysyms import KEYSYMS, key_name
+from sessions.models import Attempt, Kind
+from vm_gateway.capture import events
 
 DRAG_PIXELS = 5
 DOUBLE_CLICK_SECONDS = 0.4

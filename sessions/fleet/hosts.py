@@ -8,12 +8,15 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from sessions import blobs, disk
+from humangap.common.errors import Refusal
+from sessions import blobs
 from sessions.fields import storable
+from sessions.fleet import disk
 from sessions.models import Host
-from vm_gateway import client, images
-from vm_gateway.errors import DesktopFault, Refusal
-from vm_gateway.images import Summary
+from vm_gateway import client
+from vm_gateway.errors import DesktopFault
+from vm_gateway.images import image_store
+from vm_gateway.images.image_store import Summary
 
 LISTED_FOR = timedelta(days=7)
 
@@ -73,9 +76,9 @@ def drain(name: str, *, is_draining: bool = True) -> None:
 def usual_image() -> Summary:
     """The image of today's recipe that the most desktops can run, and of those the newest."""
     if not settings.MANY_HOSTS:
-        return images.current()
-    name, hosts = images.chosen_name(), listed()
-    recipe = "" if name else images.recipe_hash()
+        return image_store.current()
+    name, hosts = image_store.chosen_name(), listed()
+    recipe = "" if name else image_store.recipe_hash()
     desktops: Counter[str] = Counter()
     found: dict[str, Summary] = {}
     for host in hosts:
@@ -120,7 +123,7 @@ def _why_not(host: Host, backend: str, digest: str) -> str:
 
 def _state(problem: str = "") -> dict[str, Any]:
     try:
-        found = images.finished()
+        found = image_store.finished()
     except Refusal as refusal:
         found, problem = [], str(refusal)
     return {

@@ -9,8 +9,8 @@ from typing import TypedDict
 from django.core.cache import caches
 from redis import RedisError
 
+from sessions.eventlog.replay_data import Reel
 from sessions.models import Attempt, State
-from sessions.reels import Reel
 from vm_gateway.errors import DesktopFault
 
 WANTED, KEPT_SECONDS = "wanted", 10

@@ -13,12 +13,13 @@ from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 from pydantic import BaseModel
 
-from scoring import downloads
-from scoring.judging import Judgement
-from scoring.tasks import Task
-from sessions import catalog, scores
+from humangap.common.errors import Refusal
+from scoring.evaluation.judging import Judgement
+from scoring.tasks import downloads
+from scoring.tasks.task import Task
+from sessions.catalog import offered_tasks
+from sessions.grading import scores
 from sessions.models import Attempt, AttemptQuerySet, Ending, Score, TaskVersion
-from vm_gateway.errors import Refusal
 
 BATCH = 200
 MAX_OBSTACLES = 20
@@ -92,7 +93,7 @@ def plan(task: Task, spool: Path, advance: Callable[[], None] = lambda: None) ->
 def apply(shown: Plan) -> None:
     """All of a task's new scores are stored, or none. Later attempts get this evaluator too."""
     task = shown.task
-    if offered := catalog.with_id(task.id):
+    if offered := offered_tasks.with_id(task.id):
         TaskVersion.store(offered)  # its later attempts need a row that names their evaluator
     version, versions = TaskVersion.store(task), TaskVersion.objects.filter(task_id=task.id)
     versions.filter(hash__in=_superseded(task)).update(judged_by=version)

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from uuid import UUID
 
-from scoring import judging
-from scoring.evidence import Evidence
-from scoring.instances import Instance
-from scoring.tasks import Task
+from scoring.evaluation import judging
+from scoring.evaluation.evidence import Evidence
+from scoring.tasks.instances import Instance
+from scoring.tasks.task import Task
 from sessions import blobs
 from sessions.models import Attempt, Ending, Purpose, Score, TaskVersion
 

@@ -2,9 +2,9 @@
 
 from django.utils import timezone
 
+from humangap.common.errors import Refusal
 from sessions.fields import storable
 from sessions.models import SetAside
-from vm_gateway.errors import Refusal
 
 MAX_REASON = 500
 

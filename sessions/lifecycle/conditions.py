@@ -1,6 +1,6 @@
 """What an actor is told and allowed beside the task. It is part of an attempt's conditions."""
 
-from scoring.instances import digest
+from scoring.tasks.instances import digest
 
 USUAL_BRIEFING = """\
 Each task comes with a desktop that is set up for it. Do what the task asks, save your work, and \

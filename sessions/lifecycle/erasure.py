@@ -6,14 +6,15 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.models import ProtectedError
 
-from sessions import lifecycle, search
+from sessions import search
+from sessions.lifecycle import transitions
 from sessions.models import Attempt, AttemptQuerySet, Score, Share, State, Trace
 
 
 def erase(attempts: AttemptQuerySet) -> None:
     """They are hidden at once, and gone as soon as they have finished."""
     for attempt in attempts.unfinished():
-        lifecycle.stop_unless_ended(attempt, "It was called off.")
+        transitions.stop_unless_ended(attempt, "It was called off.")
     attempts.update(is_erased=True, replaces=None)  # another may replace that void now
 
 

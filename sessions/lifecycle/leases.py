@@ -12,9 +12,9 @@ from typing import Any
 from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
+from humangap.common import logs
 from sessions import notify
 from sessions.models import Attempt
-from vm_gateway import logs
 
 logger = logging.getLogger(__name__)
 

@@ -12,11 +12,14 @@ from django.conf import settings
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from sessions import archive, claims, erasure, hosts, lifecycle, notify, presence, thumbnails, work
+from sessions import notify
+from sessions.eventlog import ingest
+from sessions.fleet import hosts, thumbnails
+from sessions.lifecycle import erasure, leases, presence, transitions, worker
 from sessions.models import SILENT_AFTER, WITH_DESKTOP, Attempt, Ending, Host, Kind, State, Void
 from vm_gateway import client
-from vm_gateway.clock import Reading
 from vm_gateway.errors import DesktopFault
+from vm_gateway.timing.clock import Reading
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +35,7 @@ def start_on_host() -> None:
     repeat(sweep, 0.5)
     repeat(once_steady(recover_from_dead_workers), 1)
     repeat(once_steady(presence.end_absent_and_idle), 1)
-    repeat(archive.store_leftovers, 3)
+    repeat(ingest.store_leftovers, 3)
     repeat(thumbnails.Publisher().publish, 0.7)
     start_anywhere()
 
@@ -66,13 +69,13 @@ def sweep() -> None:
         status, problem = client.Status(), str(fault)
     absence = problem or "The gateway was restarted."
     for attempt in running:
-        with lifecycle.void_on_fault(attempt, "Reading the event log"), _unless_database_fails():
+        with transitions.void_on_fault(attempt, "Reading the event log"), _unless_database_fails():
             if cause := status.desktops.get(str(attempt.id), absence):
-                lifecycle.void(attempt, cause)
+                transitions.void(attempt, cause)
             elif attempt.state == State.RUNNING:
                 _look_after(attempt, status.clocks[str(attempt.id)])
     _close_orphans(set(status.desktops))
-    if work.next_pending():
+    if worker.next_pending():
         notify.nudge(notify.WORK, settings.HOST_NAME)
 
 
@@ -81,11 +84,11 @@ def recover_from_dead_workers() -> None:
         # Only judging is safe to repeat: the other states leave a desktop half changed.
         is_retried = attempt.state == State.JUDGING and attempt.lapsed_leases < MAX_LAPSED_LEASES
         if is_retried:
-            claims.move(attempt, State.JUDGING, lapsed_leases=attempt.lapsed_leases + 1)
+            leases.move(attempt, State.JUDGING, lapsed_leases=attempt.lapsed_leases + 1)
         elif attempt.ending == Ending.VOID:
-            claims.move(attempt, State.FINISHED, finished=timezone.now())
+            leases.move(attempt, State.FINISHED, finished=timezone.now())
         else:
-            lifecycle.void(attempt, f"A worker died while the attempt was {attempt.state}.")
+            transitions.void(attempt, f"A worker died while the attempt was {attempt.state}.")
 
 
 def give_up_on_lost_hosts() -> None:
@@ -93,12 +96,12 @@ def give_up_on_lost_hosts() -> None:
     alive = Host.objects.filter(seen__gt=timezone.now() - SILENT_AFTER).values("name")
     for attempt in Attempt.objects.filter(state__in=WITH_DESKTOP).exclude(host__in=alive):
         cause = f"Its host, {attempt.host}, went silent."
-        if attempt.state != State.JUDGING and not lifecycle.void(attempt, cause):
+        if attempt.state != State.JUDGING and not transitions.void(attempt, cause):
             continue
         is_free = not attempt.lease_until or attempt.lease_until < timezone.now()
-        if is_free and claims.move(attempt, State.JUDGING, claim=True):
-            with claims.renewing(attempt):
-                work.score(attempt)
+        if is_free and leases.move(attempt, State.JUDGING, claim=True):
+            with leases.renewing(attempt):
+                worker.score(attempt)
 
 
 def once_steady(job: Callable[[], None]) -> Callable[[], None]:
@@ -129,13 +132,13 @@ def _unless_database_fails() -> Iterator[None]:
 
 
 def _look_after(attempt: Attempt, clock: Reading) -> None:
-    archive.take_in(attempt)
+    ingest.take_in(attempt)
     # Its clock stands still meanwhile, so it might never end otherwise.
     if "starved" in clock.holds:
         service = attempt.desktop.service()
         if cause := service.starvation(attempt.time_limit):
-            work.note_service(attempt, service)
-            lifecycle.void(attempt, cause, Void.STARVED)
+            worker.note_service(attempt, service)
+            transitions.void(attempt, cause, Void.STARVED)
             return
     (_look_after_person if attempt.kind == Kind.HUMAN else _look_after_agent)(attempt, clock)
 
@@ -143,7 +146,7 @@ def _look_after(attempt: Attempt, clock: Reading) -> None:
 def _look_after_person(attempt: Attempt, clock: Reading) -> None:
     if (is_cut_off := presence.is_cut_off(attempt)) != ("cut-off" in clock.holds):
         attempt.desktop.hold_clock(is_cut_off)
-    lifecycle.show_clock(attempt, clock.left, is_running=not clock.holds)
+    transitions.show_clock(attempt, clock.left, is_running=not clock.holds)
     if clock.left <= 0:
         presence.end_unless_lost(attempt, Ending.LIMIT)
 
@@ -151,11 +154,11 @@ def _look_after_person(attempt: Attempt, clock: Reading) -> None:
 def _look_after_agent(attempt: Attempt, clock: Reading) -> None:
     """Its loop ends it."""
     if attempt.lease_until:
-        lifecycle.show_clock(attempt, clock.left)
+        transitions.show_clock(attempt, clock.left)
         if clock.idle > STUCK_LOOP_SECONDS:
-            lifecycle.void(attempt, "The agent's loop did not end.")
-    elif clock.idle > max(attempt.time_limit, claims.LEASE.seconds):
-        lifecycle.void(attempt, "No worker was free to play the agent.")
+            transitions.void(attempt, "The agent's loop did not end.")
+    elif clock.idle > max(attempt.time_limit, leases.LEASE.seconds):
+        transitions.void(attempt, "No worker was free to play the agent.")
     else:
         notify.nudge(notify.DRIVE, attempt.host, str(attempt.id))
 

@@ -4,7 +4,8 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from sessions import lifecycle, uptime
+from sessions.fleet import uptime
+from sessions.lifecycle import transitions
 from sessions.models import Attempt, Ending, Kind, Presence, State, Void
 
 LOST = "The person's connection was lost.", Void.LOST
@@ -43,7 +44,7 @@ def end_absent_and_idle() -> None:
         if (now - missed_since).total_seconds() > (attempt.grace_seconds or attempt.time_limit):
             end_unless_lost(attempt, Ending.ABANDONED if attempt.grace_seconds else Ending.LIMIT)
         elif attempt.idle_seconds and idle > attempt.idle_seconds and now - seen < ABSENT_AFTER:
-            lifecycle.end(attempt, Ending.ABANDONED)
+            transitions.end(attempt, Ending.ABANDONED)
 
 
 def why_never_connected(attempt: Attempt) -> tuple[str, Void] | None:
@@ -63,11 +64,11 @@ def end_unless_lost(attempt: Attempt, ending: str) -> None:
     is_absent = is_followed and timezone.now() - seen >= ABSENT_AFTER
     # A server that wakes up reads the reports from before its outage, and takes them for new.
     if is_absent and uptime.last_outage(seen - CUT_OFF_AFTER):
-        lifecycle.void(attempt, *OUTAGE)
+        transitions.void(attempt, *OUTAGE)
     elif is_absent and not presence.has_left:
-        lifecycle.void(attempt, *(why_never_connected(attempt) or LOST))
+        transitions.void(attempt, *(why_never_connected(attempt) or LOST))
     else:
-        lifecycle.end(attempt, ending)
+        transitions.end(attempt, ending)
 
 
 def _of(attempt: Attempt) -> Presence:

@@ -1,6 +1,6 @@
 """Start, begin, end and void: what pages, commands and agents may ask of an attempt.
 
-Each only writes the row. `sessions.work` does the rest, in a worker.
+Each only writes the row. `sessions.lifecycle.worker` does the rest, in a worker.
 """
 
 import logging
@@ -15,16 +15,19 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from scoring.needs import needs
-from scoring.staging import TaskFault
-from scoring.tasks import Task
-from sessions import claims, conditions, disk, hosts, notify, placement
+from humangap.common import logs
+from humangap.common.errors import Refusal
+from scoring.evaluation.setup_and_collect import TaskFault
+from scoring.tasks.requirements import needs
+from scoring.tasks.task import Task
+from sessions import notify
 from sessions.fields import storable
+from sessions.fleet import disk, hosts, placement
+from sessions.lifecycle import conditions, leases
 from sessions.models import Attempt, Ending, Kind, Purpose, State, TaskVersion, Team, Void
-from vm_gateway import logs
 from vm_gateway.backends import STAND_IN
-from vm_gateway.errors import DesktopFault, Refusal
-from vm_gateway.images import Summary
+from vm_gateway.errors import DesktopFault
+from vm_gateway.images.image_store import Summary
 
 logger = logging.getLogger(__name__)
 
@@ -92,7 +95,7 @@ def call_up(attempt: Attempt, replaces: Attempt | None) -> None:
 
 def begin(attempt: Attempt) -> None:
     """A person whose desktop is ready starts the clock."""
-    if attempt.state == State.READY and claims.move(attempt, State.BEGINNING):
+    if attempt.state == State.READY and leases.move(attempt, State.BEGINNING):
         notify.nudge(notify.WORK, attempt.host)
 
 
@@ -100,7 +103,7 @@ def end(attempt: Attempt, ending: str) -> bool:
     """End a running attempt. The first ending counts. Collection makes one too late a `limit`."""
     attempt.refresh_from_db()
     while attempt.state == State.RUNNING:
-        if claims.move(attempt, State.ENDED, ending=ending, ended=timezone.now()):
+        if leases.move(attempt, State.ENDED, ending=ending, ended=timezone.now()):
             notify.nudge(notify.WORK, attempt.host)
             return True
         attempt.refresh_from_db()
@@ -126,8 +129,8 @@ def void(attempt: Attempt, cause: str, kind: str = Void.FAULT) -> bool:
     result: dict[str, Any] = {"ending": Ending.VOID, "void_kind": kind}
     result["cause"] = storable(cause)[:2000]
     if not attempt.host:  # it has nothing to close or to store
-        return claims.move(attempt, State.FINISHED, finished=timezone.now(), **result)
-    if not claims.move(attempt, State.JUDGING, **result):
+        return leases.move(attempt, State.FINISHED, finished=timezone.now(), **result)
+    if not leases.move(attempt, State.JUDGING, **result):
         return False
     if kind in (Void.FAULT, Void.STARVED) and attempt.is_replaceable:
         _replace(attempt, kind)

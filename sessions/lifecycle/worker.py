@@ -8,26 +8,19 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from scoring import staging
-from sessions import (
-    archive,
-    blobs,
-    claims,
-    conditions,
-    lifecycle,
-    notify,
-    placement,
-    presence,
-    scores,
-    timeline,
-    tracing,
-)
+from scoring.evaluation import setup_and_collect
+from sessions import blobs, notify
+from sessions.eventlog import ingest, timeline
+from sessions.fleet import placement
+from sessions.grading import scores
+from sessions.lifecycle import conditions, leases, presence, transitions
 from sessions.models import Attempt, Ending, Host, Kind, State, TaskVersion, Void
+from sessions.review import failure_signals
 from vm_gateway.backends import STAND_IN
 from vm_gateway.client import is_listening
-from vm_gateway.clock import awake
 from vm_gateway.errors import DesktopFault
-from vm_gateway.pressure import REMEDY, STARVED, Service
+from vm_gateway.timing.clock import awake
+from vm_gateway.timing.starvation import REMEDY, STARVED, Service
 
 # Seconds. Its waits for programs allow for a slow host, but a getter's time limit does not.
 LOST_IN_COLLECTION = 30
@@ -46,9 +39,9 @@ def do_next() -> bool:
         # While a gateway restarts, each replacement would be void at once.
         if state == State.STARTING and not is_listening(settings.GATEWAY.control):
             return False
-        if not claims.move(attempt, state, claim=True, host=settings.HOST_NAME):
+        if not leases.move(attempt, state, claim=True, host=settings.HOST_NAME):
             return True
-    with claims.renewing(attempt):
+    with leases.renewing(attempt):
         if state == State.STARTING:
             placement.nudge_next()
             _start_desktop(attempt)
@@ -72,25 +65,25 @@ def next_pending() -> Attempt | None:
 def score(attempt: Attempt) -> None:
     """Finish a claimed attempt from what is stored. After a crash this can be done again."""
     _close_desktop(attempt)
-    with lifecycle.void_on_fault(attempt, "Storing the event log"):
-        archive.store(attempt)
+    with transitions.void_on_fault(attempt, "Storing the event log"):
+        ingest.store(attempt)
     judgement = None
     if attempt.ending != Ending.VOID:
-        with lifecycle.void_on_fault(attempt, "The evaluator"):
+        with transitions.void_on_fault(attempt, "The evaluator"):
             version = scores.judging_version(attempt)
             judgement = scores.judge(attempt, version.task)
         if not judgement:
             return
         if attempt.kind == Kind.AGENT:  # the command that waits for it then stops the workers
-            tracing.trace(attempt)
+            failure_signals.trace(attempt)
     closing: dict[str, Any] = {"finished": timezone.now(), **timeline.totals(attempt)}
     with transaction.atomic():
-        if not (claims.move(attempt, State.FINISHED, **closing) and judgement):
+        if not (leases.move(attempt, State.FINISHED, **closing) and judgement):
             return
         scores.keep(attempt, version, judgement)
         TaskVersion.objects.filter(hash=attempt.version_id).update(paused_because="")
     _follow_regrade(attempt, version)
-    tracing.refresh(attempt.conditions, attempt.team_id)
+    failure_signals.refresh(attempt.conditions, attempt.team_id)
 
 
 def note_service(attempt: Attempt, service: Service) -> None:
@@ -100,49 +93,53 @@ def note_service(attempt: Attempt, service: Service) -> None:
 
 
 def _start_desktop(attempt: Attempt) -> None:
-    with lifecycle.void_on_fault(attempt, "Starting the desktop"):
+    with transitions.void_on_fault(attempt, "Starting the desktop"):
         task, instance, desktop = attempt.version.task, attempt.instance, attempt.desktop
         backend = desktop.open(attempt.backend, attempt.image, task.extras.spec)
-        notes = [] if backend == STAND_IN else staging.set_up(task, instance, desktop)
+        notes = [] if backend == STAND_IN else setup_and_collect.set_up(task, instance, desktop)
         given = task.conditions(instance, attempt.image, backend)
         met: dict[str, Any] = {"notes": notes, "prepared": timezone.now()}
         met["conditions"] = conditions.of(given, attempt.time_limit, attempt.briefing)
         if attempt.grace_seconds:
-            claims.move(attempt, State.READY, **met)
-        elif claims.move(attempt, State.BEGINNING, claim=True, **met):
+            leases.move(attempt, State.READY, **met)
+        elif leases.move(attempt, State.BEGINNING, claim=True, **met):
             _begin(attempt)
 
 
 def _begin(attempt: Attempt) -> None:
-    with lifecycle.void_on_fault(attempt, "Starting the clock"):
+    with transitions.void_on_fault(attempt, "Starting the clock"):
         by_browser, instruction = attempt.kind == Kind.HUMAN, attempt.instance.file.instruction
         began = attempt.desktop.begin(
             attempt.time_limit, by_browser=by_browser, copyable=instruction
         )
-        if not claims.move(attempt, State.RUNNING, began=began):  # called off meanwhile
+        if not leases.move(attempt, State.RUNNING, began=began):  # called off meanwhile
             _close_desktop(attempt)
-            archive.discard(str(attempt.id))
+            ingest.discard(str(attempt.id))
         elif not by_browser:
             notify.nudge(notify.DRIVE, attempt.host, str(attempt.id))
 
 
 def _collect(attempt: Attempt) -> bool:
-    with lifecycle.void_on_fault(attempt, "Collecting the evidence"):
+    with transitions.void_on_fault(attempt, "Collecting the evidence"):
         began, began_awake = time.monotonic(), awake()
         if why := _cut(attempt):
-            lifecycle.void(attempt, *why)
+            transitions.void(attempt, *why)
             return False
-        collect = staging.collect_nothing if attempt.backend == STAND_IN else staging.collect
+        collect = (
+            setup_and_collect.collect_nothing
+            if attempt.backend == STAND_IN
+            else setup_and_collect.collect
+        )
         evidence, notes = collect(attempt.version.task, scores.to_collect(attempt), attempt.desktop)
         stalled = time.monotonic() - began - (awake() - began_awake)
         if (lost := stalled + attempt.desktop.service().starved_seconds) >= LOST_IN_COLLECTION:
             cause = f"{STARVED} for {lost:.0f} s while its evidence was collected. {REMEDY}"
-            lifecycle.void(attempt, cause, Void.STARVED)
+            transitions.void(attempt, cause, Void.STARVED)
             return False
         for checksum, content in evidence.files.items():
             blobs.put(content, attempt.folder_of(checksum))
         collected = {"evidence": evidence.model_dump_json(), "notes": attempt.notes + notes}
-        return claims.move(attempt, State.JUDGING, claim=True, **collected)
+        return leases.move(attempt, State.JUDGING, claim=True, **collected)
     return False
 
 
@@ -163,7 +160,7 @@ def _cut(attempt: Attempt) -> tuple[str, Void] | None:
     vars(attempt).update(measured)
     Attempt.objects.filter(id=attempt.id, generation=attempt.generation).update(**measured)
     note_service(attempt, service)
-    archive.take_in(attempt)
+    ingest.take_in(attempt)
     if cause := service.starvation():
         return cause, Void.STARVED
     return presence.why_never_connected(attempt)

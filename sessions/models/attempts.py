@@ -12,8 +12,8 @@ from django.db.models.functions import Concat
 from django.urls import reverse
 from django.utils import timezone
 
-from scoring.evidence import Evidence
-from scoring.instances import Instance
+from scoring.evaluation.evidence import Evidence
+from scoring.tasks.instances import Instance
 from sessions import blobs
 from sessions.fields import JSONText
 from sessions.models.tasks import SetAside, TaskVersion

@@ -4,7 +4,7 @@ from sessions.models.tasks import TaskVersion
 
 
 class StoredCard(models.Model):
-    """A `sessions.cards.Card`. It is made anew when it is missing, or its basis has changed."""
+    """A `sessions.catalog.cards.Card`. It is made anew when missing, or when its basis changes."""
 
     version = models.OneToOneField(
         TaskVersion, models.CASCADE, primary_key=True, related_name="card"

@@ -4,7 +4,7 @@ from typing import Self
 
 from django.db import models
 
-from scoring.tasks import Task
+from scoring.tasks.task import Task
 from sessions import blobs
 from sessions.fields import JSONText
 

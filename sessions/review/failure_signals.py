@@ -6,11 +6,12 @@ from uuid import UUID
 from av import FFmpegError
 from django.db import IntegrityError
 
+from humangap.common import logs
 from scoring.analysis import signals
 from scoring.analysis.outcomes import SOLVED_FROM
-from sessions import effects, timeline
+from sessions.eventlog import timeline
 from sessions.models import Attempt, AttemptQuerySet, Ending, Kind, Trace
-from vm_gateway import logs
+from sessions.review import screen_changes
 
 logger = logging.getLogger(__name__)
 
@@ -34,12 +35,14 @@ def acts_of(attempt: Attempt) -> tuple[list[signals.Act], bytes]:
     """With their effects as a trace keeps them. Raises OSError, ValueError or FFmpegError."""
     entries = timeline.group(timeline.stored_events(attempt, "key", "button"))
     packed = Trace.objects.filter(attempt=attempt).values_list("effects", flat=True).first()
-    packed = bytes(packed or effects.pack(effects.measure(attempt, entries[: MAX_ACTIONS + 1])))
-    found = effects.unpack(packed)
+    packed = bytes(
+        packed or screen_changes.pack(screen_changes.measure(attempt, entries[: MAX_ACTIONS + 1]))
+    )
+    found = screen_changes.unpack(packed)
     acts = []
     for place, entry in enumerate(entries[:MAX_ACTIONS]):
         text = entry.detail if entry.verb in (signals.TYPE, signals.PRESS) else ""
-        acts.append(signals.Act(entry.verb, text, effects.points(entry), found.get(place)))
+        acts.append(signals.Act(entry.verb, text, screen_changes.points(entry), found.get(place)))
     return acts, packed
 
 

@@ -6,10 +6,10 @@ from uuid import UUID
 
 from django.db import transaction
 
-from scoring import names, tables
+from humangap.common.errors import Refusal
+from scoring.io import names, tables
 from sessions.fields import storable
 from sessions.models import MAX_NOTE_LENGTH, Attempt, Cause, Label, Maker, State
-from vm_gateway.errors import Refusal
 
 MAX_NAME_LENGTH = 200
 AT_ONCE = 500

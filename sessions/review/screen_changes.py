@@ -10,11 +10,11 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
+from humangap.protocol.actions import Pointed
 from scoring.analysis.signals import Effect
+from sessions.eventlog.timeline import Entry
 from sessions.models import Attempt
-from sessions.timeline import Entry
-from vm_gateway import events, recording
-from vm_gateway.actions import Pointed
+from vm_gateway.capture import events, recording
 
 Luma = NDArray[np.uint8]
 

@@ -3,7 +3,7 @@
 from django.template import Library
 from django.utils.html import format_html, format_html_join
 
-from scoring.catalog import category_name
+from scoring.tasks.catalog import category_name
 
 register = Library()
 register.filter(category_name)

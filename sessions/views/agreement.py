@@ -10,8 +10,8 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from sessions import listing
 from sessions.models import AttemptQuerySet, Cause, Label, Maker
+from sessions.views import attempt_list
 
 SHOWN_DIFFERENCES = 10
 
@@ -113,10 +113,10 @@ def compare(found: Findings, one: Reviewer, other: Reviewer) -> Pair:
 
 
 def agreement_page(request: HttpRequest) -> HttpResponse:
-    found = findings(listing.filtered(request, listing.listed(request)))
+    found = findings(attempt_list.filtered(request, attempt_list.listed(request)))
     pairs = [pair for two in combinations(found, 2) if (pair := compare(found, *two)).shared]
     shown = [pair.differences[:SHOWN_DIFFERENCES] for pair in pairs]
-    attempts = listing.listed(request).in_bulk({it.attempt for some in shown for it in some})
+    attempts = attempt_list.listed(request).in_bulk({it.attempt for some in shown for it in some})
     rows = [[(attempts[it.attempt], it) for it in some if it.attempt in attempts] for some in shown]
     counts = {who: Counter(it.cause for it in own.values()) for who, own in found.items()}
     context = {
@@ -127,4 +127,4 @@ def agreement_page(request: HttpRequest) -> HttpResponse:
             for who, own in counts.items()
         ],
     }
-    return render(request, "attempts/agreement.html", context | listing.form_context(request))
+    return render(request, "attempts/agreement.html", context | attempt_list.form_context(request))

@@ -19,7 +19,7 @@ from django.db.models import (
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from sessions import pairing, search, seen_answers
+from sessions import search, seen_answers
 from sessions.models import (
     Attempt,
     AttemptQuerySet,
@@ -33,6 +33,7 @@ from sessions.models import (
     TaskVersion,
 )
 from sessions.models.attempts import visibility
+from sessions.views import pairing
 
 PAGE_SIZE = 50
 COLUMNS = ("kind", "actor", "ending", "host", "purpose")

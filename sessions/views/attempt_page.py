@@ -13,10 +13,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from scoring.tasks import Task
-from sessions import lifecycle, presence, reels, replays, seen_answers
-from sessions.access import visible_attempt, withheld_page
+from humangap.common.errors import Refusal
+from scoring.tasks.task import Task
+from sessions import seen_answers
+from sessions.eventlog import replay_data
 from sessions.fields import storable
+from sessions.lifecycle import presence, transitions
 from sessions.models import (
     Attempt,
     Ending,
@@ -25,8 +27,9 @@ from sessions.models import (
     State,
     Void,
 )
+from sessions.views import replays
+from sessions.views.access import visible_attempt, withheld_page
 from vm_gateway import tokens
-from vm_gateway.errors import Refusal
 
 ACTORS_ENDINGS = (Ending.DONE, Ending.IMPOSSIBLE, Ending.GAVE_UP)
 
@@ -47,7 +50,7 @@ def attempt_page(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
         return render(request, "attempts/replay.html", context | replays.context(request, attempt))
     if context["is_actor"]:
         return render(request, "attempts/running.html", context)
-    return render(request, "attempts/live.html", context | {"reel": reels.head(attempt)})
+    return render(request, "attempts/live.html", context | {"reel": replay_data.head(attempt)})
 
 
 @login_not_required
@@ -74,7 +77,7 @@ def end(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
         raise PermissionDenied
     if (ending := request.POST.get("ending", "")) not in ACTORS_ENDINGS:
         return HttpResponseBadRequest(f"The ending is one of: {', '.join(ACTORS_ENDINGS)}.")
-    lifecycle.end(attempt, ending)
+    transitions.end(attempt, ending)
     return redirect(attempt)
 
 
@@ -84,9 +87,9 @@ def stop(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
     if not attempt.may_be_stopped_by(request.user):
         raise PermissionDenied
     if not attempt.is_actor(request.user, request.session):
-        lifecycle.stop_unless_ended(attempt, f"It was stopped by {request.user}.")
+        transitions.stop_unless_ended(attempt, f"It was stopped by {request.user}.")
     elif attempt.state in (State.QUEUED, State.STARTING):  # later, it would be a free second try
-        lifecycle.void(attempt, "It was cancelled before it began.", Void.STOPPED)
+        transitions.void(attempt, "It was cancelled before it began.", Void.STOPPED)
     return redirect(attempt)
 
 
@@ -116,5 +119,5 @@ def start_person(request: HttpRequest, task: Task, seed: int) -> HttpResponse:
         return redirect(unended)
     purpose = Purpose.PRACTICE if seen_answers.has_seen(request.user, task, seed) else Purpose.STUDY
     name, may_train = request.user.get_username(), "may_train" in request.POST
-    terms = lifecycle.Terms(Kind.HUMAN, name, request.user, purpose=purpose, may_train=may_train)
-    return redirect(lifecycle.start(task, seed, terms))
+    terms = transitions.Terms(Kind.HUMAN, name, request.user, purpose=purpose, may_train=may_train)
+    return redirect(transitions.start(task, seed, terms))

@@ -11,10 +11,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
-from sessions import hosts, placement
+from humangap.common.errors import Refusal
+from sessions.fleet import hosts, placement
 from sessions.models import Attempt, Ending, Host, State, Team, Void
-from vm_gateway.errors import Refusal
-from vm_gateway.pressure import REMEDY
+from vm_gateway.timing.starvation import REMEDY
 
 RECENT_FAULTS, RECENT = 15, timedelta(hours=6)
 

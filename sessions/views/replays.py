@@ -9,9 +9,10 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from scoring.analysis.outcomes import SOLVED_FROM
-from sessions import reels, seen_answers
-from sessions.listing import chosen_id, listed
+from sessions import seen_answers
+from sessions.eventlog import replay_data
 from sessions.models import Attempt, AttemptQuerySet, Kind, Maker, SetAside, Share, State
+from sessions.views.attempt_list import chosen_id, listed
 
 OTHERS_LISTED, OTHERS_OFFERED = 10, 50
 
@@ -22,7 +23,7 @@ def context(request: HttpRequest, attempt: Attempt) -> dict[str, Any]:
     offered = [*others[:OTHERS_OFFERED]] if attempt.began else []
     has_failed = attempt.kind != Kind.HUMAN and attempt.score and attempt.score.value < 1
     return {
-        "reel": reels.whole(attempt),
+        "reel": replay_data.whole(attempt),
         "usage": attempt.usage(),
         "files": {key: item for key, item in attempt.stored_evidence().items.items() if item.file},
         "others": offered[:OTHERS_LISTED],
@@ -39,7 +40,7 @@ def context(request: HttpRequest, attempt: Attempt) -> dict[str, Any]:
 
 
 def seen(request: HttpRequest, attempt: Attempt, number: int) -> HttpResponse:
-    return JsonResponse({"seen": reels.seen(get_object_or_404(attempt.turns, number=number))})
+    return JsonResponse({"seen": replay_data.seen(get_object_or_404(attempt.turns, number=number))})
 
 
 def beside(request: HttpRequest, attempt: Attempt) -> HttpResponse:
@@ -50,7 +51,7 @@ def beside(request: HttpRequest, attempt: Attempt) -> HttpResponse:
         return redirect(attempt)
     seen_answers.record_shown(request.user, other)
     sides = [
-        {"attempt": it, "reel": reels.whole(it), "instruction": it.instance.file.instruction}
+        {"attempt": it, "reel": replay_data.whole(it), "instruction": it.instance.file.instruction}
         for it in (attempt, other)
     ]
     offered = dict.fromkeys([*others[:OTHERS_OFFERED], other])

@@ -11,8 +11,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
-from sessions import reels, seen_answers
-from sessions.listing import Unindexed, chosen_id, filtered, having, listed, scored
+from sessions import seen_answers
+from sessions.eventlog import replay_data
 from sessions.models import (
     MAX_NOTE_LENGTH,
     Attempt,
@@ -26,6 +26,7 @@ from sessions.models import (
     State,
     Team,
 )
+from sessions.views.attempt_list import Unindexed, chosen_id, filtered, having, listed, scored
 
 
 class Note(forms.CharField):
@@ -72,7 +73,7 @@ def queue(request: HttpRequest) -> HttpResponse:
         context["previous"] = previous or _labelled_last(filtered(request, finished), mine)
         return render(request, "attempts/review.html", context)
     seen_answers.record_shown(request.user, attempt)
-    reel = reels.whole(attempt)
+    reel = replay_data.whole(attempt)
     earlier = attempt.labels.filter(**mine).values("cause", "step", "note").first()
     is_sent = request.method == "POST" and chosen
     form = LabelForm(request.POST if is_sent else None, {**(earlier or {})}, len(reel["steps"]))

@@ -19,9 +19,10 @@ from django.template.loader import render_to_string
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from sessions import blobs, reels
+from humangap.common.errors import Refusal
+from sessions import blobs
+from sessions.eventlog import replay_data
 from sessions.models import Attempt, Share
-from vm_gateway.errors import Refusal
 
 MAX_EXPORT_BYTES = 200 * 2**20
 # In the order of their imports.
@@ -42,14 +43,14 @@ def share(request: HttpRequest, attempt: Attempt) -> HttpResponse:
 
 
 def shared_page(request: HttpRequest, attempt: Attempt) -> HttpResponse:
-    context = _context(attempt, reels.whole(attempt, request.path))
+    context = _context(attempt, replay_data.whole(attempt, request.path))
     return render(request, "attempts/shared.html", context)
 
 
 def export(request: HttpRequest, attempt: Attempt) -> HttpResponse:
     _refuse_unless_shareable(request, attempt)
     try:
-        reel = reels.whole(attempt, "./") | _embedded(attempt)
+        reel = replay_data.whole(attempt, "./") | _embedded(attempt)
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect(attempt)
@@ -72,18 +73,18 @@ def _refuse_unless_shareable(request: HttpRequest, attempt: Attempt) -> None:
         raise PermissionDenied
 
 
-def _context(attempt: Attempt, reel: reels.Data) -> dict[str, Any]:
+def _context(attempt: Attempt, reel: replay_data.Data) -> dict[str, Any]:
     instruction = attempt.instance.file.instruction
     return {"attempt": attempt, "instruction": instruction, "reel": reel, "is_public": True}
 
 
-def _embedded(attempt: Attempt) -> reels.Data:
+def _embedded(attempt: Attempt) -> replay_data.Data:
     stored = {"recording.mp4": attempt.recording.name} if attempt.recording else {}
     seen = {}
     for turn in attempt.turns.iterator():
-        seen[turn.number] = reels.seen(turn)
+        seen[turn.number] = replay_data.seen(turn)
         for path in filter(
-            None, (it.get(kind) for it in seen[turn.number] for kind in reels.FILES)
+            None, (it.get(kind) for it in seen[turn.number] for kind in replay_data.FILES)
         ):
             checksum = PurePosixPath(path).stem
             stored[path] = blobs.name(checksum, attempt.folder_of(checksum))

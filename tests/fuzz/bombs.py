@@ -16,14 +16,18 @@ from pathlib import Path
 
 import psutil
 
-from humangap.agents import replies
-from humangap.results import folders, reading
-from scoring import scripts, tables, tasks, template_limits
+from humangap.agents.parsers import replies
+from humangap.common.errors import Refusal
+from humangap.osworld.results import folders, reading
 from scoring.analysis import outcome_files
+from scoring.io import tables
+from scoring.scripts import script_parser
+from scoring.taskfile import template_limits
+from scoring.tasks import loader
 from tests.fuzz import bundles, targets
 from tests.support import definition
-from vm_gateway import rfb, wire
-from vm_gateway.errors import Refusal
+from vm_gateway import wire
+from vm_gateway.rfb import codec
 
 CPU_SECONDS, MEMORY_BYTES = 5, 2**29  # beyond what making the input took
 MB = 2**20
@@ -61,7 +65,7 @@ def on_disk(read, content, name="task.json"):
 
 def task(instruction="Go.", **parameters):
     made = definition(instruction=instruction, humangap={"parameters": {"n": 1} | parameters})
-    return partial(on_disk, tasks.load, json.dumps(made).encode())
+    return partial(on_disk, loader.load, json.dumps(made).encode())
 
 
 def endless(**parameters):
@@ -109,7 +113,10 @@ LOOP = "{% for i in range(9999) %}"
 ROWS = {"for": "i in range(9999)"}
 # Each makes its input, and gives the call that reads it. Then come words of the refusal.
 BOMBS = {
-    "clipboard": (lambda: stream(rfb.read_message, b"\6\0\0\0\xff\xff\xff\xff"), "a clipboard of"),
+    "clipboard": (
+        lambda: stream(codec.read_message, b"\6\0\0\0\xff\xff\xff\xff"),
+        "a clipboard of",
+    ),
     "frame": (lambda: stream(wire.receive, b"\xff" * 8), "too large"),
     "deep frame": (
         lambda: stream(wire.receive, wire.LENGTHS.pack(len(DEEP), 0) + DEEP),
@@ -119,11 +126,11 @@ BOMBS = {
     "deep reply": (lambda: reply(f"<tool_call>{'[' * 90_000}", "qwen"), "recursion"),
     "deep code": (lambda: reply(f"```\npyautogui.click({'-' * 90_000}1)\n```"), "too deeply"),
     "many presses": (
-        lambda: partial(scripts.parse, f"pyautogui.press({['a'] * 999}, 999)", "script"),
+        lambda: partial(script_parser.parse, f"pyautogui.press({['a'] * 999}, 999)", "script"),
         "more than 1000 actions",
     ),
     "large task": (lambda: task("a" * 2 * MB), "limit of 1 MB"),
-    "deep task": (lambda: partial(on_disk, tasks.load, DEEP), "over 32 levels"),
+    "deep task": (lambda: partial(on_disk, loader.load, DEEP), "over 32 levels"),
     "unclosed tags": (lambda: task("{%" * 400_000), "at most 10000 characters"),
     "endless loops": (lambda: endless(a=LOOP * 3 + "{% endfor %}" * 3), "s to fill"),
     "endless macro": (
@@ -186,7 +193,7 @@ def under_caps(make):
         resource.setrlimit(limit, (most, most))
     try:
         return str(read())[:1000]
-    except (Refusal, rfb.ProtocolError, ValueError) as refusal:
+    except (Refusal, codec.ProtocolError, ValueError) as refusal:
         return str(refusal)[:1000]
 
 

@@ -17,24 +17,33 @@ from openpyxl import Workbook
 from PIL import Image
 from pydantic import ValidationError
 
-from humangap.agents import moves, replies
-from humangap.agents.dialects import anthropic_tool, gemini_tool, gestures, openai_tool
-from humangap.results import folders, reading, staging
+from humangap.agents import moves
+from humangap.agents.parsers import anthropic_tool, gemini_tool, gestures, openai_tool, replies
+from humangap.common.errors import Refusal
+from humangap.osworld.results import folders, reading, replay_files
+from humangap.protocol import actions
+from humangap.protocol.validation import as_list
 from humangap.trajectories import calls
-from scoring import catalog, certificates, judging, needs, scripts, task_folders, tasks
 from scoring.analysis import figure_files, outcome_files
-from scoring.conversions import CONVERSIONS
-from scoring.evidence import Evidence, Item, key
-from scoring.getters import Missing, Sources
-from scoring.given_files import GivenFiles
+from scoring.evaluation import certificates, judging
+from scoring.evaluation.evidence import Evidence, Item, key
+from scoring.evaluation.offline import GivenFiles
+from scoring.guest.getters import Missing, Sources
 from scoring.metrics import METRICS
-from scoring.validation import as_list
+from scoring.scripts import script_parser
+from scoring.taskfile import task_folders
+from scoring.taskfile.conversions import CONVERSIONS
+from scoring.tasks import catalog, loader, requirements
+from scoring.tasks.task import Task
 from tests.fuzz import bundles
 from tests.support import NOTE, bundled, definition, rule
-from vm_gateway import accessibility, actions, events, rfb, wire
+from vm_gateway import wire
+from vm_gateway.capture import events
 from vm_gateway.client import Outcome
-from vm_gateway.controls import Controls
-from vm_gateway.errors import Refusal
+from vm_gateway.input import action_events
+from vm_gateway.input.controls import Controls
+from vm_gateway.observation import accessibility
+from vm_gateway.rfb import codec
 
 HERE = Path(__file__).parent
 SCREEN = (800, 600)
@@ -82,8 +91,11 @@ def perform(asked):
     for move in moves.within_limits([moves.Move("", asked)]):
         sent = actions.ACTIONS.validate_json(actions.ACTIONS.dump_json(move.actions))
         calls.to_text(sent)
-        for action in [*sent, *(it for each in sent[:5] for it in actions.on_a_us_keyboard(each))]:
-            actions.at_once(action, held, SCREEN)
+        for action in [
+            *sent,
+            *(it for each in sent[:5] for it in action_events.on_a_us_keyboard(each)),
+        ]:
+            action_events.at_once(action, held, SCREEN)
     held.release()
 
 
@@ -101,9 +113,9 @@ def read_stream(data, read, refusal):
 
 
 def run_rfb(data):
-    messages, held = read_stream(data, rfb.read_message, rfb.ProtocolError), controls()
+    messages, held = read_stream(data, codec.read_message, codec.ProtocolError), controls()
     passed = [it for it in messages if isinstance(it, bytes) and it]
-    assert read_stream(b"".join(passed), rfb.read_message, rfb.ProtocolError) == passed
+    assert read_stream(b"".join(passed), codec.read_message, codec.ProtocolError) == passed
     for message in (it for it in messages if not isinstance(it, bytes)):
         held.feed(message)
     held.release()
@@ -111,9 +123,11 @@ def run_rfb(data):
 
 
 def rfb_seeds():
-    given = rfb.KeyInput(97, down=True), rfb.PointerInput(3, 4, 1), rfb.ClipboardInput("é")
+    given = codec.KeyInput(97, down=True), codec.PointerInput(3, 4, 1), codec.ClipboardInput("é")
     yield b"".join(it.encode() for it in given)
-    yield rfb.set_encodings([7, rfb.QEMU_KEYS]) + rfb.request_update(*SCREEN, incremental=True)
+    yield codec.set_encodings([7, codec.QEMU_KEYS]) + codec.request_update(
+        *SCREEN, incremental=True
+    )
     yield bytes(20) + b"\xf8" + bytes(7) + b"\1x" + b"\xfb" + bytes(5) + b"\1" + bytes(17)
 
 
@@ -145,13 +159,13 @@ def script_seeds():
 
 def action_seeds():
     for seed in [*written("scripts.txt"), *script_seeds()]:
-        steps = scripts.parse(seed.decode(), "").steps
+        steps = script_parser.parse(seed.decode(), "").steps
         yield actions.ACTIONS.dump_json([it for step in steps for it in step.actions])
 
 
 def run_script(data):
     try:
-        script = scripts.parse(as_text(data), "seed")
+        script = script_parser.parse(as_text(data), "seed")
     except Refusal:
         return False
     for step in script.steps:
@@ -185,9 +199,9 @@ def run_task(data):
             if name.strip(".") and "/" not in name:
                 Path(folder, name).write_bytes(content)
         try:
-            task = tasks.load(Path(folder, task_folders.TASK_FILE))
+            task = loader.load(Path(folder, task_folders.TASK_FILE))
             instance = task.instance(1)
-            needs.needs(task, instance, None, "sandbox")
+            requirements.needs(task, instance, None, "sandbox")
             return bool(task.title and task.hash and task.evaluator_hash(instance))
         except Refusal:
             return False
@@ -223,7 +237,7 @@ def run_result(data):
         return False
     assert result.ending == "void" if result.score is None else 0 <= result.score <= 1
     with tempfile.TemporaryDirectory() as folder:
-        staging.stage(result, datetime.now(UTC), Path(folder))
+        replay_files.stage(result, datetime.now(UTC), Path(folder))
     return True
 
 
@@ -301,7 +315,7 @@ def solved(metric, task_id):
         rules, content = NOT_IN_THE_SUITE[metric]
         expected = rule(**rules) if rules else {"type": "task_file", "path": "gold"}
         evaluator = definition()["evaluator"] | {"func": metric, "expected": expected}
-        task = tasks.Task(definition(evaluator=evaluator), "os", {"gold": content}, metric)
+        task = Task(definition(evaluator=evaluator), "os", {"gold": content}, metric)
         (check,), evidence = task.instance(0).checks, Evidence()
         evidence.add(check.result, Sources(GivenFiles({NOTE: content}), {}))
         return task, check, evidence

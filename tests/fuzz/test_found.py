@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from humangap.agents import keys, protocol
-from humangap.agents.api import api
+from humangap.agents.api import keys
+from humangap.agents.api.routes import api
+from humangap.protocol import bodies
 from tests.fuzz import bundles
 from tests.fuzz.targets import TARGETS, written
 from tests.support import definition, step
@@ -49,9 +50,9 @@ def test_the_apis_schema_names_the_answer_to_a_malformed_body(client, admin_user
 )
 def test_the_api_takes_no_value_of_another_type(wrong):
     right = {"number": 1.0, "cost": 1, "actions": [{"kind": "hotkey", "keys": ["a"]}]}
-    assert protocol.Step.model_validate(right).number == 1
+    assert bodies.Step.model_validate(right).number == 1
     with pytest.raises(ValueError, match="should be"):
-        protocol.Step.model_validate(right | wrong)
+        bodies.Step.model_validate(right | wrong)
 
 
 def test_the_apis_schema_names_the_text_in_which_a_guard_answers(client):

@@ -114,7 +114,7 @@ def of_schema(name, schema):
 
 
 def http_api():
-    described = import_module("humangap.agents.api").api.get_openapi_schema()
+    described = import_module("humangap.agents.api.routes").api.get_openapi_schema()
     for path, methods in described["paths"].items():
         for method, operation in methods.items():
             name, parameters = f"{method.upper()} {path}", operation["parameters"]

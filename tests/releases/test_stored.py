@@ -15,7 +15,7 @@ from humangap.agents.models import Run
 from humangap.studies.models import Round
 from sessions.models import Attempt
 from tests.releases import store
-from vm_gateway import events
+from vm_gateway.capture import events
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consume"),

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from scoring import catalog, certificates, needs, tasks
+from scoring.evaluation import certificates
+from scoring.tasks import catalog, loader, requirements
+from scoring.tasks.task import MAX_SEED
 
 TAGS = {
     *("precise-pointing", "many-steps", "domain-knowledge", "several-apps", "judgement"),
@@ -26,14 +28,14 @@ def test_each_category_has_ten_tasks_of_which_few_are_settings_or_impossible():
 @each_task
 def test_a_task_is_sound_labelled_and_varies_with_its_seed(task):
     path = Path(task.origin)
-    assert (task.id, tasks.load(path).hash) == (path.parent.name, task.hash)
+    assert (task.id, loader.load(path).hash) == (path.parent.name, task.hash)
     assert task.definition["source"] == "humangap (model-written)"
     assert task.extras.difficulty
     assert set() < set(task.extras.tags) <= TAGS
-    first, other = task.instance(0), task.instance(tasks.MAX_SEED)
-    assert needs.needs(task, first, None, "sandbox") == []
+    first, other = task.instance(0), task.instance(MAX_SEED)
+    assert requirements.needs(task, first, None, "sandbox") == []
     assert first.values != other.values
-    assert task.instance(tasks.MAX_SEED).values == other.values
+    assert task.instance(MAX_SEED).values == other.values
     scripts = [task.solution(control, other) for control in task.solutions]
     assert all(scripts.count(script) == 1 for script in scripts)
 

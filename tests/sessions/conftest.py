@@ -1,6 +1,6 @@
 import pytest
 
-from sessions import lifecycle
+from sessions.lifecycle import transitions
 from sessions.models import Kind
 
 
@@ -16,7 +16,7 @@ def start(make_task, researcher):
     """Starts an attempt. No worker runs: a test does their work with `work.do_next`."""
 
     def start(kind=Kind.HUMAN, seed=0, **changes):
-        terms = lifecycle.Terms(kind, "researcher", researcher, is_replaceable=kind == Kind.AGENT)
-        return lifecycle.start(make_task(**changes), seed, terms)
+        terms = transitions.Terms(kind, "researcher", researcher, is_replaceable=kind == Kind.AGENT)
+        return transitions.start(make_task(**changes), seed, terms)
 
     return start

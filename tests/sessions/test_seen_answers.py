@@ -9,11 +9,13 @@ from django.core.files.base import ContentFile
 from django.test import Client
 from django.utils import timezone
 
-from humangap.agents import runs, scripted
-from sessions import claims, lifecycle, thumbnails
+from humangap.agents.harnesses import scripted
+from humangap.agents.runs import scheduler
+from sessions.consumers.wall import WallConsumer
+from sessions.fleet import thumbnails
+from sessions.lifecycle import leases, transitions
 from sessions.models import Attempt, Kind, Purpose, SeenAnswer, Share, State, TaskVersion
-from sessions.wall import WallConsumer
-from tests.sessions.test_onlookers import sent_by
+from tests.sessions.views.test_access import sent_by
 from tests.support import bundled
 
 pytestmark = pytest.mark.storage
@@ -28,15 +30,15 @@ def finish(attempt, score=1, ending="done"):
     result = {"began": timezone.now(), "finished": timezone.now(), "ending": ending}
     if ending != "void":
         result["score"] = attempt.scores.create(value=score, checks=[])
-    claims.move(attempt, State.FINISHED, **result)
+    leases.move(attempt, State.FINISHED, **result)
     return attempt
 
 
 @pytest.fixture
 def by_agent(researcher):
     def start(task=None, seed=1):
-        terms = lifecycle.Terms(Kind.AGENT, "agent", researcher)
-        return lifecycle.start(task or bundled("file-invoice"), seed, terms)
+        terms = transitions.Terms(Kind.AGENT, "agent", researcher)
+        return transitions.start(task or bundled("file-invoice"), seed, terms)
 
     return start
 
@@ -109,7 +111,7 @@ def test_so_does_a_replay_beside_ones_own(client, by_agent, try_it):
 
 @pytest.mark.parametrize("where", ["live view", "wall"])
 def test_so_does_watching(client, researcher, by_agent, try_it, settings, monkeypatch, where):
-    claims.move(attempt := by_agent(), State.RUNNING, began=timezone.now())
+    leases.move(attempt := by_agent(), State.RUNNING, began=timezone.now())
     if where == "wall":
         settings.CACHES = settings.CACHES | {"thumbnails": settings.CACHES["default"]}
         picture = thumbnails.Thumbnail(picture="p", checksum="", steps=1)
@@ -123,7 +125,7 @@ def test_so_does_watching(client, researcher, by_agent, try_it, settings, monkey
 
 def test_what_shows_no_answer_changes_nothing(client, admin_client, researcher, by_agent, try_it):
     solved, never_began = finish(by_agent()), by_agent()
-    lifecycle.void(never_began, "No desktop started.")
+    transitions.void(never_began, "No desktop started.")
     for address in ("/", "/attempts/", PAGE, never_began.get_absolute_url()):
         assert client.get(address).status_code == 200
     admin_client.get(solved.get_absolute_url())
@@ -134,7 +136,7 @@ def test_what_shows_no_answer_changes_nothing(client, admin_client, researcher, 
 
 @pytest.mark.parametrize(("state", "purpose"), [("running", "practice"), ("ended", "study")])
 def test_looking_it_up_counts_until_the_attempt_has_ended(client, try_it, state, purpose):
-    claims.move(attempt := try_it(), state, ending="done" * (state == "ended"))
+    leases.move(attempt := try_it(), state, ending="done" * (state == "ended"))
     client.get(f"{OTHER_PAGE}?agent")
     assert Attempt.objects.get().purpose == Purpose.STUDY
     client.get(f"{PAGE}?agent")
@@ -143,7 +145,7 @@ def test_looking_it_up_counts_until_the_attempt_has_ended(client, try_it, state,
 
 
 def test_a_repeat_is_practice_while_the_first_is_still_being_scored(try_it):
-    claims.move(try_it(), State.ENDED, ending="done")
+    leases.move(try_it(), State.ENDED, ending="done")
     assert try_it().purpose == Purpose.PRACTICE
 
 
@@ -185,10 +187,11 @@ def test_a_runs_page_tells_it_too_and_ones_own_void_does_not(
     client, researcher, offer, make_task, try_it
 ):
     page, task = offer(**IMPOSSIBLE), make_task(**IMPOSSIBLE)
-    run = runs.create(
-        runs.plan(runs.Wish([scripted.from_text("a", "FAIL")], [task], 1)), owner=researcher
+    run = scheduler.create(
+        scheduler.plan(scheduler.Wish([scripted.from_text("a", "FAIL")], [task], 1)),
+        owner=researcher,
     )
-    runs.advance_unattended()
+    scheduler.advance_unattended()
     Attempt.objects.update(host="local")
     finish(Attempt.objects.get(), ending="impossible")
     text = client.get(finish(try_it(page), ending="void").get_absolute_url()).text
@@ -200,9 +203,9 @@ def test_a_runs_page_tells_it_too_and_ones_own_void_does_not(
 
 def test_the_upgrade_finds_those_who_had_seen_it(researcher, make_task, by_agent, try_it):
     def stored(name, seed=0, purpose=Purpose.STUDY, **changes):
-        terms = lifecycle.Terms(Kind.HUMAN, "researcher", researcher, purpose=purpose)
+        terms = transitions.Terms(Kind.HUMAN, "researcher", researcher, purpose=purpose)
         task = make_task(**{"id": name, "instruction": name} | SEEDED | changes)
-        return finish(lifecycle.start(task, seed, terms))
+        return finish(transitions.start(task, seed, terms))
 
     counting = [stored("edited", 1), stored("edited", 2), stored("later")]
     stored("edited", 1, instruction="In other words.")
@@ -211,7 +214,7 @@ def test_the_upgrade_finds_those_who_had_seen_it(researcher, make_task, by_agent
     for name in ("watched", "later"):
         finish(by_agent(make_task(id=name, instruction=name)))
     stored("watched")
-    unowned = lifecycle.start(bundled("file-invoice"), 0, lifecycle.Terms(Kind.AGENT, "agent"))
+    unowned = transitions.start(bundled("file-invoice"), 0, transitions.Terms(Kind.AGENT, "agent"))
     finish(unowned).labels.create(cause="other", maker="person", user=researcher)
     assert not SeenAnswer.objects.exists()
 

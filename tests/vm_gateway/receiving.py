@@ -13,7 +13,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from humangap.agents.prelude import PRELUDE
-from scoring import scripts
+from scoring.scripts import script_parser
 from tests.support import wait_for
 from vm_gateway.client import RemoteDesktop
 
@@ -146,7 +146,7 @@ class Editor:
         if self.runs_programs:
             run_program(self._desktop, code)
             return
-        for step in scripts.parse(code, "a gesture").steps:
+        for step in script_parser.parse(code, "a gesture").steps:
             assert self._desktop.act(step.text, step.actions)
 
     def _slowly(self, commands: list[str]) -> list[str]:

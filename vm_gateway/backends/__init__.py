@@ -1,4 +1,4 @@
-"""Ways to run an image. Each must pass tests/vm_gateway/test_backend_contract.py."""
+"""Ways to run an image. Each must pass tests/vm_gateway/backends/test_backend_contract.py."""
 
 from vm_gateway.backends.interface import Backend
 from vm_gateway.backends.sandbox import Sandbox

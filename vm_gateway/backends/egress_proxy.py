@@ -11,7 +11,7 @@ import os
 import socket
 from urllib.parse import urlsplit
 
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
 from vm_gateway.wire import Stream
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from vm_gateway import wire
 from vm_gateway.errors import DesktopFault
-from vm_gateway.images import Image
+from vm_gateway.images.image_store import Image
 
 Network = Literal["none", "internet"]
 

@@ -16,11 +16,11 @@ from pathlib import Path
 
 from vm_gateway import wire
 from vm_gateway.backends import seccomp
+from vm_gateway.backends.egress_proxy import Proxy
 from vm_gateway.backends.interface import DESKTOP_CORES, DESKTOP_MEMORY_BYTES, GUEST, Spec
 from vm_gateway.errors import DesktopFault
 from vm_gateway.guest import session
-from vm_gateway.images import Image
-from vm_gateway.proxy import Proxy
+from vm_gateway.images.image_store import Image
 
 START_SECONDS = 30
 HOME_BYTES = 2**30

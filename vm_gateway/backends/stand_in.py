@@ -6,17 +6,18 @@ import struct
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from vm_gateway import rfb, wire
+from vm_gateway import wire
 from vm_gateway.backends.interface import Spec
 from vm_gateway.guest.channels import stream_pair
-from vm_gateway.images import Image
+from vm_gateway.images.image_store import Image
+from vm_gateway.rfb import codec
 
 STAND_IN = "stand-in"
 WIDTH, HEIGHT = 64, 48
 PIXEL_FORMAT = struct.pack(">BBBBHHHBBBxxx", 32, 24, 0, 1, 255, 255, 255, 16, 8, 0)
-GREETING = rfb.VERSION + b"\x01" + rfb.NO_SECURITY + bytes(4)
+GREETING = codec.VERSION + b"\x01" + codec.NO_SECURITY + bytes(4)
 GREETING += struct.pack(">HH", WIDTH, HEIGHT) + PIXEL_FORMAT + bytes(4)
-PICTURE = struct.pack(">BxHHHHHi", 0, 1, 0, 0, WIDTH, HEIGHT, rfb.RAW) + b"\x80" * (
+PICTURE = struct.pack(">BxHHHHHi", 0, 1, 0, 0, WIDTH, HEIGHT, codec.RAW) + b"\x80" * (
     4 * WIDTH * HEIGHT
 )
 
@@ -77,9 +78,9 @@ async def _agree(helper: wire.Stream) -> None:
 
 async def _show_grey(client: wire.Stream) -> None:
     client[1].write(GREETING)
-    await client[0].readexactly(len(rfb.VERSION + rfb.NO_SECURITY + rfb.SHARED))
+    await client[0].readexactly(len(codec.VERSION + codec.NO_SECURITY + codec.SHARED))
     while True:
-        message = await rfb.read_message(client[0])
+        message = await codec.read_message(client[0])
         if isinstance(message, bytes) and message.startswith(b"\x03\x00"):  # not incremental
             client[1].write(PICTURE)
             await client[1].drain()

@@ -8,7 +8,7 @@ from typing import IO, Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from vm_gateway.spool import SpoolFile
+from vm_gateway.capture.spool import SpoolFile
 
 
 class Stamped(BaseModel):

@@ -19,8 +19,8 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
-from vm_gateway.screen import Pixels, Screen
-from vm_gateway.spool import SpoolFile
+from vm_gateway.capture.spool import SpoolFile
+from vm_gateway.rfb.screen import Pixels, Screen
 
 MILLISECOND = Fraction(1, 1000)
 FRAME_SECONDS = 0.08

@@ -20,9 +20,10 @@ from typing import IO
 import rattler
 from rattler.exceptions import GatewayError, InstallerError, SolverError
 
-from vm_gateway import images, locks
-from vm_gateway.errors import Refusal
-from vm_gateway.images import Image
+from humangap.common import locks
+from humangap.common.errors import Refusal
+from vm_gateway.images import image_store
+from vm_gateway.images.image_store import Image
 
 Progress = Callable[[str, float], None]
 
@@ -35,10 +36,10 @@ PROGRAM_FOLDERS = ("usr/bin", "usr/sbin", "usr/local/bin")
 
 
 def build(progress: Progress, replacing: Image | None = None) -> Image:
-    folder = images.images_folder()
+    folder = image_store.images_folder()
     with workshop() as work:
         # No two builds are alike, and attempts on the second would pair with none on the first.
-        if (meanwhile := images.latest()) and meanwhile != replacing:
+        if (meanwhile := image_store.latest()) and meanwhile != replacing:
             progress("Done, by the other build", 1)
             return meanwhile
         check_host()
@@ -46,16 +47,16 @@ def build(progress: Progress, replacing: Image | None = None) -> Image:
         recipe = _stage_recipe(work / "recipe")
         digest = _bootstrap(recipe, work / "image" / "root", folder / "build.log", progress)
         image = _describe(work / "image", digest)
-        (image.folder / images.MANIFEST).write_text(image.model_dump_json(indent=1))
+        (image.folder / image_store.MANIFEST).write_text(image.model_dump_json(indent=1))
         image.folder.rename(folder / digest[:16])
     progress("Done", 1)
-    return images.by_digest(digest)
+    return image_store.by_digest(digest)
 
 
 @contextmanager
 def workshop() -> Iterator[Path]:
     """A hidden folder to make an image in. Renamed last, an image is whole or absent."""
-    folder = images.images_folder()
+    folder = image_store.images_folder()
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / ".lock").open("w") as lock:
         if not locks.try_lock(lock):
@@ -76,7 +77,7 @@ def as_root() -> list[str]:
 
 
 def check_host() -> None:
-    folder = images.images_folder()
+    folder = image_store.images_folder()
     folder.mkdir(parents=True, exist_ok=True)
     for program in ("mmdebstrap", *as_root()[:1]):
         if not shutil.which(program):
@@ -89,7 +90,7 @@ def check_host() -> None:
 
 
 def _stage_recipe(recipe: Path) -> Path:
-    shutil.copytree(images.RECIPE, recipe)
+    shutil.copytree(image_store.RECIPE, recipe)
     _fetch_python_packages(recipe)
     asyncio.run(_fetch_code_server(recipe))
     return recipe
@@ -218,7 +219,7 @@ def _describe(folder: Path, digest: str) -> Image:
     return Image(
         folder=folder,
         digest=digest,
-        recipe=images.recipe_hash(),
+        recipe=image_store.recipe_hash(),
         built=datetime.now(UTC),
         packages=packages,
         programs=sorted(

@@ -7,9 +7,9 @@ import hashlib
 import subprocess
 from pathlib import Path
 
-from vm_gateway import image_build, images
-from vm_gateway.errors import Refusal
-from vm_gateway.images import Image
+from humangap.common.errors import Refusal
+from vm_gateway.images import image_build, image_store
+from vm_gateway.images.image_store import Image
 
 CHECKSUM_BYTES = 32
 
@@ -22,7 +22,7 @@ def pack(image: Image, target: Path) -> None:
         )
     partial = target.absolute().parent / f".{target.name}.partial"
     try:
-        _tar(image.folder, "--create", "--file", str(partial), images.MANIFEST, "root")
+        _tar(image.folder, "--create", "--file", str(partial), image_store.MANIFEST, "root")
         with partial.open("ab") as file:
             file.write(_checksum(partial, partial.stat().st_size))
         partial.rename(target)
@@ -33,20 +33,20 @@ def pack(image: Image, target: Path) -> None:
 
 
 def unpack(source: Path) -> Image:
-    folder = images.images_folder()
+    folder = image_store.images_folder()
     try:
         _refuse_damaged(source)
         with image_build.workshop() as work:
             options = "--extract", "--no-same-owner", "--preserve-permissions"
             _tar(work, *options, "--file", str(source.absolute()))
-            digest = images.load(work).digest
+            digest = image_store.load(work).digest
             if not (folder / digest[:16]).exists():
                 work.rename(folder / digest[:16])
     except OSError as error:
         raise Refusal(
             f"{source} could not be unpacked ({error}). Check its path, and the space in {folder}."
         ) from error
-    return images.by_digest(digest)
+    return image_store.by_digest(digest)
 
 
 def _refuse_damaged(source: Path) -> None:

@@ -9,10 +9,10 @@ from pathlib import Path
 from platformdirs import user_cache_path
 from pydantic import BaseModel, Field
 
-from vm_gateway import linux
-from vm_gateway.errors import Refusal
+from humangap.common import linux
+from humangap.common.errors import Refusal
 
-RECIPE = Path(__file__).with_name("recipe")
+RECIPE = Path(__file__).parents[1] / "recipe"
 MANIFEST, DOMAIN = "manifest.json", "domain.xml"
 SYSTEMS = ("ubuntu", "windows", "macos")
 

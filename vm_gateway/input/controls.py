@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from vm_gateway import events
-from vm_gateway.events import EventLog
-from vm_gateway.keys import CAPS_LOCK
-from vm_gateway.rfb import ClipboardInput, Input, KeyInput, PointerInput
-from vm_gateway.spare_keys import SpareKeys
+from humangap.protocol.keysyms import CAPS_LOCK
+from vm_gateway.capture import events
+from vm_gateway.capture.events import EventLog
+from vm_gateway.input.spare_keys import SpareKeys
+from vm_gateway.rfb.codec import ClipboardInput, Input, KeyInput, PointerInput
 
 
 class Controls:

@@ -12,9 +12,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from vm_gateway import actions, wire
-from vm_gateway.actions import (
-    MOVING_ON,
+from humangap.protocol.actions import (
     Action,
     Click,
     Drag,
@@ -22,14 +20,16 @@ from vm_gateway.actions import (
     HoldKey,
     Hotkey,
     MoveTo,
-    Pause,
     Pointed,
     Scroll,
     TypeText,
     Wait,
 )
-from vm_gateway.controls import Controls
-from vm_gateway.rfb import PointerInput
+from vm_gateway import wire
+from vm_gateway.input import action_events
+from vm_gateway.input.action_events import MOVING_ON, Pause
+from vm_gateway.input.controls import Controls
+from vm_gateway.rfb.codec import PointerInput
 
 BETWEEN_ACTIONS_SECONDS = 0.1  # as pyautogui pauses after every call
 DOUBLE_CLICK_SECONDS = 0.42  # toolkits join clicks within 0.4 s
@@ -58,8 +58,8 @@ class Delivery:
         if not isinstance(action, Wait):
             await self._await_turn(action, screen)
             self._previous = action
-        for part in actions.on_a_us_keyboard(action) if self.has_us_keyboard else [action]:
-            for each in actions.inputs(part, self.controls, screen, self.slowness):
+        for part in action_events.on_a_us_keyboard(action) if self.has_us_keyboard else [action]:
+            for each in action_events.inputs(part, self.controls, screen, self.slowness):
                 if isinstance(each, Pause):
                     await asyncio.sleep(each.seconds)
                     await self._await_desktop(each)
@@ -84,7 +84,7 @@ class Delivery:
 
     def _pause_before(self, action: Action, screen: tuple[int, int]) -> Pause:
         previous, pointer = self._previous, self.controls.pointer
-        interval = actions.interval_of(previous) if previous else 0
+        interval = action_events.interval_of(previous) if previous else 0
         match previous, action:
             case (None | HoldKey(down=True), _):
                 return Pause(0)
@@ -92,7 +92,7 @@ class Delivery:
                 return Pause(interval)  # one call of `press` or `write`
             case (Click() | HoldButton() | MoveTo(), Click() | HoldButton() as pointed):
                 # Two clicks at one place are meant as a double click.
-                if actions.target(pointed, pointer, screen) == (pointer.x, pointer.y):
+                if action_events.target(pointed, pointer, screen) == (pointer.x, pointer.y):
                     return Pause(max(interval, BETWEEN_ACTIONS_SECONDS), "passed")
         return Pause(max(interval, BETWEEN_ACTIONS_SECONDS * self.slowness), "handled")
 
@@ -125,7 +125,7 @@ def longest_seconds(action: Action, slowness: float) -> float:
             repeats = abs(action.up) + abs(action.right)
         case _:
             repeats = 0
-    each = actions.interval_of(action) + 2 * PASSING_SECONDS * slowness
+    each = action_events.interval_of(action) + 2 * PASSING_SECONDS * slowness
     way = action.duration if isinstance(action, Pointed) else 0
     moves_on = sum(map(action.text.count, MOVING_ON)) if isinstance(action, TypeText) else 0
     return repeats * each + way + (6 + moves_on) * HANDLING_SECONDS * slowness

@@ -7,7 +7,7 @@ import math
 import time
 from collections.abc import Callable
 
-from vm_gateway import rfb
+from vm_gateway.rfb import codec
 from vm_gateway.wire import Stream
 
 logger = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ WHOLE_PICTURE_SECONDS = 1
 
 
 async def relay(
-    browser: Stream, desktop: Stream, on_input: Callable[[rfb.Input], None] | None
+    browser: Stream, desktop: Stream, on_input: Callable[[codec.Input], None] | None
 ) -> None:
     """Return when either side closes. The caller closes both. A viewer has no `on_input`."""
     both = [
@@ -33,7 +33,7 @@ async def relay(
         for direction in ended:
             with contextlib.suppress(EOFError, ConnectionError):
                 direction.result()
-    except rfb.ProtocolError as error:
+    except codec.ProtocolError as error:
         logger.warning("Closed a browser's connection: %s.", error)
     finally:
         for direction in both:
@@ -49,22 +49,22 @@ async def _pass_picture(desktop: asyncio.StreamReader, browser: asyncio.StreamWr
 async def _filter_requests(
     browser: asyncio.StreamReader,
     desktop: asyncio.StreamWriter,
-    on_input: Callable[[rfb.Input], None] | None,
+    on_input: Callable[[codec.Input], None] | None,
 ) -> None:
-    await rfb.relay_greeting(browser, desktop)
+    await codec.relay_greeting(browser, desktop)
     since, count, pasted, whole_at = time.monotonic(), 0, 0, -math.inf
     while True:
-        message = await rfb.read_message(browser)
+        message = await codec.read_message(browser)
         if time.monotonic() - since > MAX_MESSAGES_SECONDS:
             since, count = time.monotonic(), 0
         count += 1
-        pasted += len(message.text) if isinstance(message, rfb.ClipboardInput) else 0
+        pasted += len(message.text) if isinstance(message, codec.ClipboardInput) else 0
         if count > MAX_MESSAGES:
-            raise rfb.ProtocolError(f"over {MAX_MESSAGES} messages in {MAX_MESSAGES_SECONDS} s")
+            raise codec.ProtocolError(f"over {MAX_MESSAGES} messages in {MAX_MESSAGES_SECONDS} s")
         if pasted > MAX_CLIPBOARD_BYTES_IN_ALL:
-            raise rfb.ProtocolError(f"over {MAX_CLIPBOARD_BYTES_IN_ALL} bytes of clipboard")
+            raise codec.ProtocolError(f"over {MAX_CLIPBOARD_BYTES_IN_ALL} bytes of clipboard")
         if isinstance(message, bytes):
-            if not on_input and rfb.asks_for_unchanged(message):
+            if not on_input and codec.asks_for_unchanged(message):
                 await asyncio.sleep(whole_at + WHOLE_PICTURE_SECONDS - time.monotonic())
                 whole_at = time.monotonic()
             desktop.write(message)

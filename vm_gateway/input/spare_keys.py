@@ -4,10 +4,10 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
 
+from humangap.protocol.keysyms import SHIFT, is_on_the_keyboard
 from vm_gateway import wire
 from vm_gateway.errors import DesktopFault
-from vm_gateway.keys import SHIFT, is_on_the_keyboard
-from vm_gateway.rfb import KeyInput
+from vm_gateway.rfb.codec import KeyInput
 
 MAX_USED_KEYS = 80
 CALM_SECONDS, RESET_SECONDS, POLL_SECONDS = 0.1, 10, 0.5

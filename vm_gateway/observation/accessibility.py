@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from vm_gateway import untrusted_xml
+from humangap.common import untrusted_xml
 from vm_gateway.backends.interface import GUEST
 from vm_gateway.client import GuestRefusal, RemoteDesktop
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from vm_gateway.screen import TILE, Pixels, Screen
+from vm_gateway.rfb.screen import TILE, Pixels, Screen
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 ZLIB_HEADER, LAST_BLOCK = b"\x78\x01", b"\x03\x00"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from PIL import Image, ImageDraw, ImageFont
 
-from vm_gateway import accessibility
-from vm_gateway.accessibility import Node
+from vm_gateway.observation import accessibility
+from vm_gateway.observation.accessibility import Node
 
 FONT_PIXELS = 15
 

@@ -7,7 +7,7 @@ import time
 import numpy as np
 from numpy.typing import NDArray
 
-from vm_gateway import rfb
+from vm_gateway.rfb import codec
 from vm_gateway.wire import Stream
 
 Pixels = NDArray[np.uint8]
@@ -36,18 +36,18 @@ class Screen:
     async def connect(self, stream: Stream) -> None:
         self._reader, self._writer = stream
         take = self._reader.readexactly
-        await take(len(rfb.VERSION))
-        self.send(rfb.VERSION)
+        await take(len(codec.VERSION))
+        self.send(codec.VERSION)
         await take((await take(1))[0])
-        self.send(rfb.NO_SECURITY)
+        self.send(codec.NO_SECURITY)
         if await take(4) != bytes(4):
-            raise rfb.ProtocolError("the server asks for a password")
-        self.send(rfb.SHARED)
+            raise codec.ProtocolError("the server asks for a password")
+        self.send(codec.SHARED)
         width, height, name_length = struct.unpack(">HH16xI", await take(24))
         await self._skip(name_length)
         self._resize(width, height)
-        self.send(BGRX + rfb.set_encodings([rfb.RAW, rfb.DESKTOP_SIZE]))
-        self.send(rfb.request_update(width, height, incremental=False))
+        self.send(BGRX + codec.set_encodings([codec.RAW, codec.DESKTOP_SIZE]))
+        self.send(codec.request_update(width, height, incremental=False))
 
     def send(self, message: bytes) -> None:
         if not self._writer.is_closing():
@@ -65,7 +65,7 @@ class Screen:
                     case 3:  # clipboard
                         await self._skip(int.from_bytes((await self._reader.readexactly(7))[3:]))
                     case unknown:
-                        raise rfb.ProtocolError(f"unknown server message {unknown}")
+                        raise codec.ProtocolError(f"unknown server message {unknown}")
         finally:
             self._writer.close()
 
@@ -74,7 +74,7 @@ class Screen:
 
     async def refresh(self) -> None:
         """Return once the picture holds what the server has drawn so far."""
-        self.send(rfb.request_update(1, 1, incremental=False))
+        self.send(codec.request_update(1, 1, incremental=False))
         await self.next_update()
 
     def strips_since(self, moment: float) -> list[tuple[int, Pixels]]:
@@ -91,20 +91,20 @@ class Screen:
         room = self.pixels.size
         for _ in range(count):
             x, y, width, height, encoding = struct.unpack(">HHHHi", await take(12))
-            if encoding == rfb.DESKTOP_SIZE:
+            if encoding == codec.DESKTOP_SIZE:
                 arrived.clear()
                 self._resize(width, height)
                 continue
             area = self.pixels[y : y + height, x : x + width]
-            if encoding != rfb.RAW or area.shape != (height, width, 4):
-                raise rfb.ProtocolError("the server sent a rectangle that was not asked for")
+            if encoding != codec.RAW or area.shape != (height, width, 4):
+                raise codec.ProtocolError("the server sent a rectangle that was not asked for")
             content = np.frombuffer(await take(area.size), np.uint8).reshape(area.shape)
             arrived.append((x, y, content))
             if (room := room - area.size) < 0:  # a hostile server's update may have no end
                 self._draw(arrived)
                 arrived.clear()
         self._draw(arrived)
-        self.send(rfb.request_update(*self.size, incremental=True))
+        self.send(codec.request_update(*self.size, incremental=True))
         self._updated.set()
         self._updated.clear()
 
@@ -120,7 +120,7 @@ class Screen:
 
     def _resize(self, width: int, height: int) -> None:
         if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
-            raise rfb.ProtocolError(f"a screen of {width}x{height}")
+            raise codec.ProtocolError(f"a screen of {width}x{height}")
         self.pixels = np.zeros((height, width, 4), np.uint8)
 
     async def _skip(self, length: int) -> None:

@@ -9,21 +9,26 @@ from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from functools import partial
 
-from vm_gateway import actions, doors, events, pressure, rfb, wire
+from humangap.protocol import actions
+from vm_gateway import wire
 from vm_gateway.backends import RUNNABLE
-from vm_gateway.clock import STALL_SECONDS, Clock, Reading, awake
-from vm_gateway.controls import Controls
-from vm_gateway.cpu_time import Children, ProcessTree
-from vm_gateway.delivery import Delivery
+from vm_gateway.capture import events
+from vm_gateway.capture.recording import Recorder
 from vm_gateway.errors import DesktopFault
-from vm_gateway.onlookers import Onlookers
+from vm_gateway.input import input_filter
+from vm_gateway.input.controls import Controls
+from vm_gateway.input.delivery import Delivery
+from vm_gateway.input.spare_keys import SpareKeys
+from vm_gateway.observation.screenshots import Screenshots
 from vm_gateway.paths import GatewayPaths
-from vm_gateway.pool import Fresh, Kind
-from vm_gateway.recording import Recorder
-from vm_gateway.resting import Rest
-from vm_gateway.screen import Screen
-from vm_gateway.screenshots import Screenshots
-from vm_gateway.spare_keys import SpareKeys
+from vm_gateway.rfb import codec
+from vm_gateway.rfb.screen import Screen
+from vm_gateway.server.pool import Fresh, Kind
+from vm_gateway.server.viewers import Onlookers
+from vm_gateway.timing import starvation
+from vm_gateway.timing.clock import STALL_SECONDS, Clock, Reading, awake
+from vm_gateway.timing.cpu_time import Children, ProcessTree
+from vm_gateway.timing.resting import Rest
 from vm_gateway.tokens import Role
 
 HELPER_GRACE_SECONDS = 30
@@ -32,7 +37,7 @@ DEATH_SECONDS = 3  # by then a back end has reported a desktop that died
 MAX_BROWSERS = 64
 FOREIGN_CALM_SECONDS = 2  # only its picture shows that it works
 
-AtCut = tuple[Reading, pressure.Service] | None  # None if it never began
+AtCut = tuple[Reading, starvation.Service] | None  # None if it never began
 Door = Callable[[wire.Stream], Awaitable[None]]
 
 
@@ -73,7 +78,7 @@ class Seat:
         async with asyncio.timeout(SCREEN_SECONDS * self.slowness):
             await self.screen.connect(await self._desktop.connect_screen())
         processes = await asyncio.to_thread(ProcessTree, self._fresh.folder)
-        self.meter = pressure.Meter(processes, self.screen)
+        self.meter = starvation.Meter(processes, self.screen)
         self.rest = Rest(self._ask, self.screen, self.meter, self.slowness)
         if not self.is_foreign:
             self._spare_keys = SpareKeys(self._ask, self.rest.full, self.slowness)
@@ -171,7 +176,7 @@ class Seat:
                 self._samplers.append(asyncio.create_task(self.rest.keep_sampling()))
             self.meter.restart()
             # Root can stop a VM's X server, and must not earn a void that way.
-            late_from = pressure.STARVED_FROM_DELAY_SECONDS * self.slowness
+            late_from = starvation.STARVED_FROM_DELAY_SECONDS * self.slowness
             timing = self.meter.time_input(math.inf if self._actor_had_root else late_from)
             self._samplers.append(asyncio.create_task(timing))
         return began
@@ -253,7 +258,7 @@ class Seat:
                 with contextlib.suppress(EOFError, ConnectionError):
                     await self.screen.follow()
                 await self.screen.connect(await self._desktop.connect_screen())
-        except (OSError, EOFError, rfb.ProtocolError):
+        except (OSError, EOFError, codec.ProtocolError):
             await self._lose("The desktop's screen was lost.")
 
     async def _open_door(self, role: Role, serve: Door) -> None:
@@ -280,7 +285,7 @@ class Seat:
                 await serve(browser, desktop)
 
     async def _watch(self, browser: wire.Stream, desktop: wire.Stream) -> None:
-        await doors.relay(browser, desktop, on_input=None)
+        await input_filter.relay(browser, desktop, on_input=None)
 
     async def _control(self, browser: wire.Stream, desktop: wire.Stream) -> None:
         """The newest browser holds control, so that a reload need not wait for the old page."""
@@ -290,16 +295,16 @@ class Seat:
         self._holder = browser[1]
         controls = self._controls = self._new_controls(desktop[1].write)
 
-        def feed(message: rfb.Input) -> None:
+        def feed(message: codec.Input) -> None:
             clock.note_input()
-            if controls.is_open and rfb.is_press(message, controls.pointer):
+            if controls.is_open and codec.is_press(message, controls.pointer):
                 self._recorder.before_input()
-            if not isinstance(message, rfb.ClipboardInput) or message.is_part_of(self._copyable):
+            if not isinstance(message, codec.ClipboardInput) or message.is_part_of(self._copyable):
                 controls.feed(message)
 
         self._log.append(events.Control(held=True))
         try:
-            await doors.relay(browser, desktop, feed)
+            await input_filter.relay(browser, desktop, feed)
         finally:
             if self._holder is browser[1]:
                 self._release_control()

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from vm_gateway import images
+from humangap.common.errors import Refusal
 from vm_gateway.backends import RUNNABLE, STAND_IN
 from vm_gateway.backends.interface import Desktop, Spec, start_session
-from vm_gateway.errors import DesktopFault, Refusal
+from vm_gateway.errors import DesktopFault
+from vm_gateway.images import image_store
 
 logger = logging.getLogger(__name__)
 
@@ -89,7 +90,7 @@ class Pool:
             return None
 
     async def _start(self, kind: Kind) -> Fresh:
-        image = await asyncio.to_thread(images.by_digest, kind.image)
+        image = await asyncio.to_thread(image_store.by_digest, kind.image)
         folder = self._folder / secrets.token_hex(4)
         folder.mkdir(mode=0o700)
         async with contextlib.AsyncExitStack() as on_failure:

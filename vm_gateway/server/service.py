@@ -9,15 +9,19 @@ import signal
 import uuid
 from collections.abc import Awaitable, Callable
 
-from vm_gateway import cpu_time, heap, logs, pressure, wire
-from vm_gateway.actions import ACTIONS
+from humangap.common import logs
+from humangap.common.errors import Refusal
+from humangap.protocol.actions import ACTIONS
+from vm_gateway import wire
 from vm_gateway.backends.interface import Spec
-from vm_gateway.clock import Clock, awake
-from vm_gateway.errors import DesktopFault, Refusal
+from vm_gateway.errors import DesktopFault
 from vm_gateway.paths import GatewayPaths
-from vm_gateway.pool import Kind, Pool
-from vm_gateway.rfb import ProtocolError
-from vm_gateway.seat import Seat
+from vm_gateway.rfb.codec import ProtocolError
+from vm_gateway.server import malloc_trim
+from vm_gateway.server.desktop_session import Seat
+from vm_gateway.server.pool import Kind, Pool
+from vm_gateway.timing import cpu_time, starvation
+from vm_gateway.timing.clock import Clock, awake
 from vm_gateway.wire import Frame, Message
 
 logger = logging.getLogger(__name__)
@@ -66,7 +70,7 @@ class Gateway:
 
     async def _measure(self) -> None:
         while True:
-            await asyncio.sleep(pressure.SAMPLE_SECONDS)
+            await asyncio.sleep(starvation.SAMPLE_SECONDS)
             if seats := list(self._seats.values()):
                 children, now = await asyncio.to_thread(cpu_time.host_processes), awake()
                 for seat in seats:
@@ -185,7 +189,7 @@ class Gateway:
     async def _close(self, request: Message, _: bytes) -> Frame:
         if seat := self._seats.pop(request["attempt"], None):
             await seat.close()
-            await asyncio.to_thread(heap.give_back)
+            await asyncio.to_thread(malloc_trim.give_back)
         return {}, b""
 
 

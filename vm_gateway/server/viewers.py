@@ -9,8 +9,9 @@ from pathlib import Path
 
 from PIL import Image
 
-from vm_gateway import recording, wire
-from vm_gateway.screen import Pixels, Screen
+from vm_gateway import wire
+from vm_gateway.capture import recording
+from vm_gateway.rfb.screen import Pixels, Screen
 
 THUMBNAIL_WIDTH = 480
 TAPE_SECONDS = 1

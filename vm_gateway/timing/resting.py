@@ -7,12 +7,13 @@ from collections.abc import Awaitable, Callable
 
 from pydantic import ValidationError
 
-from vm_gateway import pressure, settling, wire
+from vm_gateway import wire
 from vm_gateway.errors import DesktopFault
-from vm_gateway.screen import Screen
+from vm_gateway.rfb.screen import Screen
+from vm_gateway.timing import settling, starvation
 
 # A desktop that needs longer for its time than this is starved.
-STRETCH, STRETCH_SECONDS = 1 / pressure.STARVED_BELOW_CORES, 40
+STRETCH, STRETCH_SECONDS = 1 / starvation.STARVED_BELOW_CORES, 40
 
 AskHelper = Callable[[wire.Message], Awaitable[wire.Message]]
 
@@ -26,7 +27,7 @@ class Rest:
     """Each wait returns whether the desktop rested before its `seconds` were used up."""
 
     def __init__(
-        self, ask_helper: AskHelper, screen: Screen, meter: pressure.Meter, slowness: float
+        self, ask_helper: AskHelper, screen: Screen, meter: starvation.Meter, slowness: float
     ) -> None:
         self.activity = settling.Activity(slowness)
         self._ask_helper, self._screen, self._meter = ask_helper, screen, meter

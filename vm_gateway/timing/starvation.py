@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from vm_gateway import cpu_time
-from vm_gateway.clock import awake
-from vm_gateway.screen import Screen
+from vm_gateway.rfb.screen import Screen
+from vm_gateway.timing import cpu_time
+from vm_gateway.timing.clock import awake
 
 SAMPLE_SECONDS = 1
 STARVED_BELOW_CORES = 0.25

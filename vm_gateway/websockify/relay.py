@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from websockify.websocketproxy import WebSocketProxy
 
 from vm_gateway import tokens
-from vm_gateway.backpressure import WaitingHandler
 from vm_gateway.paths import GatewayPaths
+from vm_gateway.websockify.backpressure import WaitingHandler
 
 HEARTBEAT_SECONDS = 20  # proxies drop a connection that a still screen leaves silent
 

@@ -10,15 +10,15 @@ from typing import get_args
 
 from PIL import Image, ImageDraw, ImageFont
 
-from humangap.agents import loop, observing, prices
+from humangap.agents import loop, observations, prices
 from humangap.agents.definition import Model, Native
-from humangap.agents.interface import Coordinates
 from humangap.agents.moves import Move, Point, Result
-from humangap.agents.observing import Size
-from scoring.schema import USUAL_AGENT_STEPS
-from sessions import conditions
-from vm_gateway.accessibility import STATES, Node
-from vm_gateway.actions import Click, HoldButton, Pointed
+from humangap.agents.observations import Size
+from humangap.protocol.actions import Click, HoldButton, Pointed
+from humangap.protocol.interface import Coordinates
+from scoring.taskfile.schema import USUAL_AGENT_STEPS
+from sessions.lifecycle import conditions
+from vm_gateway.observation.accessibility import STATES, Node
 
 # As shares of the screen. A wrong scale shows most at the right and at the bottom.
 BUTTONS = {
@@ -110,19 +110,19 @@ def advice(agent: Model, screen: Size, found: list[Shot]) -> str:
         return ""
     if sum(it.fractions is not None for it in found) > len(found) / 2:
         return 'Its numbers are fractions of the screen. Set coordinates = "fractions".'
-    used = observing.stretch(agent, screen)
+    used = observations.stretch(agent, screen)
     given = [(it.target, it.click[0] / used[0], it.click[1] / used[1]) for it in found if it.click]
     if len(given) < len(found) / 2:
         return "It mostly did not click. Check the dialect against what it said."
     for name in () if isinstance(agent, Native) else get_args(Coordinates):
-        by = observing.stretch(agent.model_copy(update={"coordinates": name}), screen)
+        by = observations.stretch(agent.model_copy(update={"coordinates": name}), screen)
         if is_sound(sum(_is_on(target, (x * by[0], y * by[1])) for target, x, y in given)):
             return f'Its numbers fit another convention. Set coordinates = "{name}".'
     scale = median(y * used[1] / target[1] for target, _, y in given)
     if scale > 0 and is_sound(
         sum(_is_on(it, (x * used[0] / scale, y * used[1] / scale)) for it, x, y in given)
     ):
-        side = round(max(observing.picture_size(agent, screen)) * scale)
+        side = round(max(observations.picture_size(agent, screen)) * scale)
         return (
             f"It points as if the picture's longest side were {side}, so its server may resize "
             "pictures. Set max_picture_side to that or less."
@@ -143,7 +143,9 @@ def _shoot(agent: Model, drawing: Drawing, label: str) -> Shot:
             if click or fractions or answer.ending or any(move.ending for move in answer.moves):
                 break
             results = [
-                Result(it.error, png=observing.look(drawing, agent, it.look) if it.look else None)
+                Result(
+                    it.error, png=observations.look(drawing, agent, it.look) if it.look else None
+                )
                 for it in answer.moves
             ]
     return Shot(label, drawing.centres[label], click, said, prices.total(costs), fractions)

@@ -11,9 +11,10 @@ from urllib.parse import urlsplit
 import tomli_w
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, model_validator
 
-from humangap.agents.interface import Dialect, Interface, picture_side
-from scoring import textfiles, validation
-from scoring.validation import setting
+from humangap.protocol import validation
+from humangap.protocol.interface import Dialect, Interface, picture_side
+from humangap.protocol.validation import setting
+from scoring.io import textfiles
 
 PYTHON_PREFIX = "python:"
 MAX_TABLE_LENGTH = 100_000

@@ -5,18 +5,20 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from humangap.agents import observing
-from humangap.agents.interface import Interface
+from humangap.agents import observations
+from humangap.agents.harnesses.base import Message
 from humangap.agents.moves import Move, Program, Result
-from humangap.agents.players.base import Message
 from humangap.agents.prelude import PRELUDE
-from humangap.connections import release_database
-from sessions import blobs, lifecycle, notify
+from humangap.protocol.interface import Interface
+from sessions import blobs, notify
+from sessions.database import release_database
 from sessions.fields import storable
+from sessions.lifecycle import transitions
 from sessions.models import Attempt, Ending
-from vm_gateway import accessibility, pacing
+from vm_gateway import pacing
 from vm_gateway.client import GuestRefusal
-from vm_gateway.clock import awake
+from vm_gateway.observation import accessibility
+from vm_gateway.timing.clock import awake
 
 PROGRAM_SECONDS = 90
 MAX_OUTPUT_LENGTH = 4000
@@ -86,7 +88,7 @@ class AttemptDesk:
             began = time.monotonic()
             pacing.settle(self.attempt.desktop)
             self.settle_seconds += time.monotonic() - began
-        return Result(png=observing.look(self, self._agent, move.look)) if move.look else result
+        return Result(png=observations.look(self, self._agent, move.look)) if move.look else result
 
     def store(self, message: Message) -> dict[str, str]:
         stored = {"role": message.role, "text": storable(message.text)}
@@ -103,7 +105,7 @@ class AttemptDesk:
         free = self._agent.max_wait_seconds if self._agent.clock == "acting" else 0
         charged, self._charged = self._charged, max(0, self.waited - free)
         left = self.attempt.desktop.account(charged=self._charged - charged, excused=excused)
-        lifecycle.show_clock(self.attempt, left)
+        transitions.show_clock(self.attempt, left)
         return left
 
     def _run(self, program: Program) -> Result:

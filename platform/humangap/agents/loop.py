@@ -3,29 +3,30 @@
 from contextlib import closing
 from importlib import import_module
 
-from humangap.agents import moves, runs
+from humangap.agents import moves
 from humangap.agents.definition import Model
-from humangap.agents.desk import AttemptDesk
-from humangap.agents.interface import Interface
+from humangap.agents.desktop import AttemptDesk
+from humangap.agents.harnesses.base import Answer, Desk, Player
+from humangap.agents.harnesses.remote import RemotePlayer
 from humangap.agents.moves import Move, Result
-from humangap.agents.players.base import Answer, Desk, Player
-from humangap.agents.players.remote import RemotePlayer
-from humangap.connections import release_database
+from humangap.agents.runs import scheduler
+from humangap.protocol.actions import ACTIONS
+from humangap.protocol.interface import Interface
 from sessions import notify
+from sessions.database import release_database
 from sessions.fields import storable
 from sessions.models import Attempt, Ending, Turn
-from vm_gateway.actions import ACTIONS
-from vm_gateway.clock import awake
+from vm_gateway.timing.clock import awake
 
 MAX_STEP_TEXT = 2000
 MAX_STORED_REPLY = 10**6
 # Each maker's SDK takes a second or two to import, so only the one in use is.
 PLAYERS = {
-    "prompted": "humangap.agents.players.prompted",
-    "anthropic": "humangap.agents.players.claude",
-    "openai": "humangap.agents.players.responses",
-    "gemini": "humangap.agents.players.gemini",
-    "python": "humangap.agents.players.python_object",
+    "prompted": "humangap.agents.harnesses.prompted",
+    "anthropic": "humangap.agents.harnesses.claude",
+    "openai": "humangap.agents.harnesses.openai_responses",
+    "gemini": "humangap.agents.harnesses.gemini",
+    "python": "humangap.agents.harnesses.python_object",
 }
 
 
@@ -44,12 +45,12 @@ def play(attempt: Attempt, agent: Interface) -> str:
     results: list[Result] = []
     with closing(player):
         for number in range(1, steps + 1):
-            runs.interrupt_unless_running(attempt)
+            scheduler.interrupt_unless_running(attempt)
             if desk.is_over() or not (answer := _ask(player, desk, number, results)):
                 break
             turn = _stored(desk, number, answer)
             if number == 1 and answer.cost is None:
-                runs.refuse_if_unbounded(attempt, agent)
+                scheduler.refuse_if_unbounded(attempt, agent)
             if answer.ending:
                 return answer.ending
             results, ending = _carry_out(desk, turn, moves.within_limits(answer.moves))
@@ -71,7 +72,7 @@ def _ask(player: Player, desk: AttemptDesk, number: int, results: list[Result]) 
 
 def _stored(desk: AttemptDesk, number: int, answer: Answer) -> Turn:
     if desk.attempt.run:
-        runs.spend(desk.attempt.run, answer.cost)
+        scheduler.spend(desk.attempt.run, answer.cost)
     return desk.attempt.turns.create(
         number=number,
         prompt=[*map(desk.store, answer.prompt)],

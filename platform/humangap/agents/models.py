@@ -9,9 +9,9 @@ from django.urls import reverse
 from pydantic import BaseModel
 
 from humangap.agents import definition
-from scoring.instances import digest
-from sessions import conditions
+from scoring.tasks.instances import digest
 from sessions.fields import JSONText
+from sessions.lifecycle import conditions
 from sessions.models import Attempt, AttemptQuerySet, Team
 from sessions.models.teams import OfATeam, seen_by
 

@@ -6,11 +6,11 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from scoring.scripts import MAX_ACTIONS_IN_A_STEP
-from scoring.validation import describe
-from vm_gateway import actions
-from vm_gateway.actions import Action
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from humangap.protocol import actions
+from humangap.protocol.actions import Action
+from humangap.protocol.validation import describe
+from scoring.scripts.script_parser import MAX_ACTIONS_IN_A_STEP
 
 UNREADABLE = (
     *(Refusal, SyntaxError, ValueError, TypeError),

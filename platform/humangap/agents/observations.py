@@ -9,10 +9,10 @@ from typing import Protocol
 from PIL import Image
 
 from humangap.agents.definition import Claude
-from humangap.agents.interface import Interface
 from humangap.agents.moves import Look, Point, View
-from vm_gateway import accessibility, marks
-from vm_gateway.accessibility import Node
+from humangap.protocol.interface import Interface
+from vm_gateway.observation import accessibility, set_of_marks
+from vm_gateway.observation.accessibility import Node
 
 Size = tuple[int, int]
 
@@ -42,7 +42,7 @@ def observe(screen: Screen, agent: Interface) -> Observation:
     png = screen.screenshot() if agent.mode != "tree" else None
     table, centres = "", []
     if tree and png and agent.mode == "marks":
-        marked = marks.draw(png, tree)
+        marked = set_of_marks.draw(png, tree)
         png, table, centres, tree = (
             marked.png,
             accessibility.cut(marked.table),

@@ -8,17 +8,18 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import Q
 
-from humangap.agents import definition, scripted
+from humangap.agents import definition
 from humangap.agents.definition import Model
-from humangap.agents.interface import Interface
+from humangap.agents.harnesses import scripted
 from humangap.agents.models import Entrant, Run, RunState, SavedAgent
-from scoring import validation
-from scoring.tasks import Task
-from sessions import lifecycle
+from humangap.common.errors import Refusal
+from humangap.protocol import validation
+from humangap.protocol.interface import Interface
+from scoring.tasks.task import Task
 from sessions.fields import storable
+from sessions.lifecycle import transitions
 from sessions.models import Attempt, AttemptQuerySet, Kind, Purpose
-from vm_gateway.errors import Refusal
-from vm_gateway.images import Summary
+from vm_gateway.images.image_store import Summary
 
 Agent = scripted.Agent | Interface
 
@@ -127,25 +128,25 @@ def refuse_a_reserved_name(agent: Agent) -> None:
 def refuse_unless_playable(
     agents: Iterable[Agent], task: Task, seed: int, backend: str, image: Summary
 ) -> None:
-    lifecycle.refuse_unless_runnable(task, seed, backend, image)
+    transitions.refuse_unless_runnable(task, seed, backend, image)
     for agent in agents:
         if isinstance(agent, scripted.Agent):
             agent.script(task, seed)
 
 
-def terms(entrant: Entrant, **others: Any) -> lifecycle.Terms:
+def terms(entrant: Entrant, **others: Any) -> transitions.Terms:
     if not entrant.driver:
-        return lifecycle.Terms(Kind.CONTROL, entrant.actor, purpose=Purpose.CHECK, **others)
+        return transitions.Terms(Kind.CONTROL, entrant.actor, purpose=Purpose.CHECK, **others)
     agent = of_driver(entrant.actor, entrant.driver)
     if isinstance(agent, Interface):
         others["time_limit"] = others.get("time_limit") or agent.time_limit
         others["may_run_code"] = agent.allow_code
     others["is_replaceable"] = "remote" not in entrant.driver  # nobody would play that
-    return lifecycle.Terms(Kind.AGENT, entrant.actor, driver=entrant.driver, **others)
+    return transitions.Terms(Kind.AGENT, entrant.actor, driver=entrant.driver, **others)
 
 
 def start(agent: Agent, task: Task, seed: int, owner: User | None, **others: Any) -> Attempt:
     if isinstance(agent, scripted.Agent):
         agent.script(task, seed)  # a refusal should come before a desktop does
     named = entrant(agent, [(task.hash, task.instance(seed).seed)])
-    return lifecycle.start(task, seed, terms(named, owner=owner, **others))
+    return transitions.start(task, seed, terms(named, owner=owner, **others))

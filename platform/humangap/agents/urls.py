@@ -1,9 +1,9 @@
 from django.contrib.auth.decorators import login_not_required
 from django.urls import path
 
-from humangap.agents import protocol
-from humangap.agents.api import api
+from humangap.agents.api.routes import api
 from humangap.agents.views import keys, runs, saved
+from humangap.protocol import bodies
 
 api_urls = api.urls
 for pattern in api_urls[0]:
@@ -18,5 +18,5 @@ urlpatterns = [
     path("agents/<int:agent_id>/", saved.agent_page, name="agent"),
     path("agents/<int:agent_id>.toml", saved.agent_file, name="agent-file"),
     path("keys/", keys.key_list, name="agent-keys"),
-    path(protocol.PREFIX, api_urls),
+    path(bodies.PREFIX, api_urls),
 ]

@@ -10,8 +10,8 @@ from typing import IO
 
 from pydantic import BaseModel, Field, ValidationError
 
-from humangap import home
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from humangap.config import home
 
 VERSION = 1
 MANIFEST, TABLES, FILES, CHECKSUM = "humangap-backup.json", "tables/", "files/", "sha256"

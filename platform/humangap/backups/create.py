@@ -23,11 +23,11 @@ from django.db import connections
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from humangap import home, services
-from humangap.backups import databases, files, packing, tables
+from humangap.backups import archive, databases, files, tables
 from humangap.backups.databases import SNAPSHOT
+from humangap.common.errors import Refusal
+from humangap.config import home, services
 from sessions import blobs
-from vm_gateway.errors import Refusal
 
 TRIES = 5
 BATCH = 500
@@ -49,7 +49,7 @@ def secret_check(secret: str) -> str:
     return salted_hmac("backup", "", secret, algorithm="sha256").hexdigest()
 
 
-def make(target: Path, progress: packing.Progress) -> Made:
+def make(target: Path, progress: archive.Progress) -> Made:
     if os.path.lexists(target):
         raise Refusal(f"{target} exists, and a backup replaces nothing. Name a new file.")
     if target.resolve().is_relative_to(settings.MEDIA_ROOT.resolve()):
@@ -71,7 +71,7 @@ def make(target: Path, progress: packing.Progress) -> Made:
     return made
 
 
-def _write_until_whole(draft: Path, progress: packing.Progress) -> Made:
+def _write_until_whole(draft: Path, progress: archive.Progress) -> Made:
     draft.touch(0o600)
     for _ in range(TRIES):
         try:
@@ -89,16 +89,16 @@ def _write_until_whole(draft: Path, progress: packing.Progress) -> Made:
 class _Backup:
     """It reads the schema that the database has, so it can be made before an upgrade changes it."""
 
-    def __init__(self, tar: tarfile.TarFile, scratch: Path, progress: packing.Progress) -> None:
+    def __init__(self, tar: tarfile.TarFile, scratch: Path, progress: archive.Progress) -> None:
         migrations = tables.applied(connections[SNAPSHOT])
-        manifest = packing.Manifest(
+        manifest = archive.Manifest(
             release=version("humangap"),
             made=timezone.now(),
             migrations=migrations,
             secret=None if home.setting(home.SECRET) else settings.SECRET_KEY,
             secret_check=secret_check(settings.SECRET_KEY),
         )
-        self._schema, self._writer = tables.schema(migrations), packing.Writer(tar, manifest)
+        self._schema, self._writer = tables.schema(migrations), archive.Writer(tar, manifest)
         self._scratch, self._progress, self._made = scratch, progress, Made()
 
     def write(self) -> Made:
@@ -106,7 +106,7 @@ class _Backup:
             self._progress("Tables", number / len(self._schema))
             with tempfile.TemporaryFile(dir=self._scratch) as rows:
                 tables.dump(table, SNAPSHOT, rows)
-                self._writer.add(f"{packing.TABLES}{name}.jsonl.gz", rows)
+                self._writer.add(f"{archive.TABLES}{name}.jsonl.gz", rows)
         self._add_attempts()
         versions = self._rows("attempts.taskversion").using(SNAPSHOT)
         named = versions.values_list("files", flat=True).iterator()
@@ -143,7 +143,7 @@ class _Backup:
                         shutil.copyfileobj(file, copy)
                 except FileNotFoundError:
                     continue
-                self._writer.add(packing.FILES + name, copy)
+                self._writer.add(archive.FILES + name, copy)
             self._made.files += 1
             wanted.discard(name)
         return sorted(wanted)

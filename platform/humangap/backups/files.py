@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from django.core.files.storage import default_storage
 
-from humangap import shared_checks
+from humangap.runtime import cluster_checks
 
 ATTEMPTS = "attempts"
 
@@ -15,7 +15,7 @@ def under(folder: str = "", *, but: str = "") -> Iterator[str]:
         folders, names = default_storage.listdir(folder)
     except FileNotFoundError:
         return
-    prefix, others = folder and f"{folder}/", (but, shared_checks.MARK, "lost+found")
+    prefix, others = folder and f"{folder}/", (but, cluster_checks.MARK, "lost+found")
     for name in sorted([*folders, *names]):
         if not name.startswith(".") and (path := prefix + name) not in others:
             yield from under(path) if name in folders else [path]

@@ -7,9 +7,11 @@ from pathlib import Path
 from django.core.management.color import no_style
 from django.db import connection
 
-from humangap.studies import balance, journal, starting, withdrawal
-from humangap.studies.estimate import minor
+from humangap.studies.assignment import attempt_starts, balance
+from humangap.studies.design.estimate import minor
 from humangap.studies.models import Batch, Entry, Exit, Participant, Payment, Round, Stage
+from humangap.studies.participation import withdrawal
+from humangap.studies.pay import journal
 
 
 @dataclass
@@ -69,7 +71,7 @@ def _apply(round: Round, line: journal.Line) -> None:
         if entry.has_withdrawn:
             withdrawal.erase(participant)
         elif entry.exit and participant.stage != Stage.OUT:
-            starting.drop_upcoming(participant)
+            attempt_starts.drop_upcoming(participant)
             balance.release(participant)
             participant.stage, participant.attempt = Stage.OUT, None
             participant.save()

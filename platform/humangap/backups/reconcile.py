@@ -9,10 +9,11 @@ from django.db.models import F
 from django.utils import timezone
 
 from humangap.agents.models import Run, RunState
-from humangap.backups.catching_up import CaughtUp, catch_up
-from humangap.studies import journal, payments, progress, withdrawal
+from humangap.backups.journal_replay import CaughtUp, catch_up
 from humangap.studies.models import Batch, Payment, PaymentState, Round, Standing, Study, Way
-from sessions import timeline
+from humangap.studies.participation import progress, withdrawal
+from humangap.studies.pay import journal, payments
+from sessions.eventlog import timeline
 from sessions.models import Attempt, Ending, State, Team, Void
 
 UNFINISHED = "It was unfinished when the backup was made."

@@ -19,14 +19,15 @@ from django.core.files.storage import default_storage
 from django.db import DataError, IntegrityError, transaction
 from django.db import Error as DatabaseError
 
-from humangap import embedded, home, services
-from humangap.backups import aftermath, databases, files, making, packing, tables
-from humangap.backups.packing import Damaged, Manifest
-from humangap.studies import journal
+from humangap.backups import archive, create, databases, files, reconcile, tables
+from humangap.backups.archive import Damaged, Manifest
+from humangap.common.errors import Refusal
+from humangap.config import home, services
+from humangap.runtime import embedded
 from humangap.studies.models import Round
-from sessions import erasure
+from humangap.studies.pay import journal
+from sessions.lifecycle import erasure
 from sessions.models import Attempt, Host
-from vm_gateway.errors import Refusal
 
 UNREADABLE_ROWS = (
     *(BadGzipFile, EOFError, zlib.error, StopIteration, RecursionError),
@@ -39,11 +40,11 @@ class Restored:
     manifest: Manifest
     attempts: int
     files: int
-    aftermath: aftermath.Aftermath
+    aftermath: reconcile.Aftermath
     has_same_secret: bool
 
 
-def restore(source: Path, progress: packing.Progress, journals: Path | None = None) -> Restored:
+def restore(source: Path, progress: archive.Progress, journals: Path | None = None) -> Restored:
     """Without `journals`, this installation's own are applied, if it has any."""
     if journals and not any(journals.glob("*.jsonl")):
         raise Refusal(
@@ -56,9 +57,9 @@ def restore(source: Path, progress: packing.Progress, journals: Path | None = No
     try:
         with embedded.nothing_running():
             _refuse_unless_empty()
-            manifest = packing.verified_manifest(source, progress)
+            manifest = archive.verified_manifest(source, progress)
             if not tables.are_known(manifest.migrations):
-                raise Refusal(packing.NEWER)
+                raise Refusal(archive.NEWER)
             return _fill(source, manifest, progress, journals)
     except (OSError, DatabaseError, sqlite3.Error) as error:
         raise Refusal(f"Nothing was restored: {error}. Mend that, and try again.") from error
@@ -79,36 +80,36 @@ def _refuse_unless_empty() -> None:
 
 
 def _fill(
-    source: Path, manifest: Manifest, progress: packing.Progress, journals: Path | None
+    source: Path, manifest: Manifest, progress: archive.Progress, journals: Path | None
 ) -> Restored:
-    members = islice(packing.members(source, lambda done: progress("Restoring", done)), 1, None)
+    members = islice(archive.members(source, lambda done: progress("Restoring", done)), 1, None)
     with _removed_on_failure() as written, databases.replacement():
         tables.create(manifest.migrations)
         stored = 0
         for name, content in _load_tables(members, manifest):
-            if not name.startswith(packing.FILES):
+            if not name.startswith(archive.FILES):
                 raise Damaged(f"it holds {name[:200]!r}")
-            print(name := name.removeprefix(packing.FILES), file=written)
+            print(name := name.removeprefix(archive.FILES), file=written)
             default_storage.save(name, File(content))
             stored += 1
         tables.upgrade()
         Host.objects.update(is_stopped=True, spares=[])
-        settled = aftermath.settle(manifest.made, journals)
+        settled = reconcile.settle(manifest.made, journals)
         erasure.delete_erased()
         attempts = Attempt.objects.filter(is_erased=False).count()
         if journals:
             _keep_journals(journals)
         if manifest.secret:
             _keep_secret(manifest.secret)
-    is_same = making.secret_check(home.secret_key()) == manifest.secret_check
+    is_same = create.secret_check(home.secret_key()) == manifest.secret_check
     return Restored(manifest, attempts, stored, settled, is_same)
 
 
 @transaction.atomic
-def _load_tables(members: Iterator[packing.Member], manifest: Manifest) -> Iterator[packing.Member]:
+def _load_tables(members: Iterator[archive.Member], manifest: Manifest) -> Iterator[archive.Member]:
     """Returns the members that follow them."""
     schema = tables.schema(manifest.migrations)
-    due = {f"{packing.TABLES}{name}.jsonl.gz": table for name, table in schema.items()}
+    due = {f"{archive.TABLES}{name}.jsonl.gz": table for name, table in schema.items()}
     for name, content in islice(members, len(due)):
         try:
             tables.load(due.pop(name), content)

@@ -27,8 +27,8 @@ from django.db.models import (
     Value,
 )
 
+from humangap.common.errors import Refusal
 from sessions.fields import storable
-from vm_gateway.errors import Refusal
 
 Migrations = tuple[tuple[str, str], ...]
 Table = type[Model]

@@ -2,7 +2,7 @@
 
 import platform
 
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
 
 IS_HERE = platform.system() == "Linux"
 REMEDY = (

@@ -2,7 +2,7 @@
 
 from typing import IO
 
-from vm_gateway import linux
+from humangap.common import linux
 
 if linux.IS_HERE:
     import fcntl

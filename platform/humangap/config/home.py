@@ -13,12 +13,12 @@ from urllib.parse import SplitResult, urlsplit
 
 from platformdirs import user_data_path
 
-from vm_gateway import linux
+from humangap.common import linux
+from humangap.common.errors import Refusal
 from vm_gateway.backends import BACKENDS
-from vm_gateway.errors import Refusal
 from vm_gateway.paths import GatewayPaths
 
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel has the templates and the docs inside the package; a checkout has them at its top.
 IS_CHECKOUT = not (_PACKAGE / "templates").is_dir()
 ASSETS = _PACKAGE.parent.parent if IS_CHECKOUT else _PACKAGE

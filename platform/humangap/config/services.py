@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from humangap import home
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from humangap.config import home
 
 DATABASE, REDIS, STORAGE = "HUMANGAP_DATABASE_URL", "HUMANGAP_REDIS_URL", "HUMANGAP_STORAGE"
 CONNECT_SECONDS = 5
@@ -102,7 +102,7 @@ def files_folder() -> Path:
 def storage() -> dict[str, Any]:
     if found := re.fullmatch(r"s3://([^/]*)/*(.*)", home.setting(STORAGE)):
         options = {"bucket_name": found[1], "location": found[2]}
-        return {"BACKEND": "humangap.s3.S3Storage", "OPTIONS": options}
+        return {"BACKEND": "humangap.config.s3.S3Storage", "OPTIONS": options}
     return {
         "BACKEND": "django.core.files.storage.FileSystemStorage",
         "OPTIONS": {"allow_overwrite": True},

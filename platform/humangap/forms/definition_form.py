@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
-from scoring.instances import digest
+from scoring.tasks.instances import digest
 
 FAULTS = {
     "greater_than": "Enter more than {gt}.",

@@ -2,10 +2,10 @@ from typing import Any
 
 from django import forms
 
-from scoring import scripts
-from scoring.tasks import MAX_SEED
-from scoring.textfiles import MAX_TEXT_BYTES
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from scoring.io.textfiles import MAX_TEXT_BYTES
+from scoring.scripts import script_parser
+from scoring.tasks.task import MAX_SEED
 
 
 class SeedForm(forms.Form):
@@ -19,7 +19,7 @@ class ScriptField(forms.CharField):
     def clean(self, value: Any) -> str:
         text: str = super().clean(value)
         try:
-            scripts.parse(text, "The script")
+            script_parser.parse(text, "The script")
         except Refusal as refusal:
             raise forms.ValidationError(str(refusal)) from refusal
         return text

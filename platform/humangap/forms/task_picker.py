@@ -7,10 +7,9 @@ from django import forms
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from humangap.catalogue import in_order
-from scoring.catalog import category_name
-from sessions import cards
-from sessions.cards import Card
+from scoring.tasks.catalog import category_name
+from sessions.catalog import cards
+from sessions.catalog.cards import Card
 from sessions.models import SetAside
 
 
@@ -27,7 +26,7 @@ class Picker(forms.Widget):
         return [*dict.fromkeys(" ".join(data.getlist(name)).split())]
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
-        every, aside = in_order(cards.offered()), SetAside.task_ids()
+        every, aside = cards.in_order(cards.offered()), SetAside.task_ids()
         lacking = self._kept - {it.id for it in every if not it.needs}
         shown = [it for it in every if not it.needs or it.id in lacking]
         context = {

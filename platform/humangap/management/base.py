@@ -17,17 +17,18 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from humangap import doctor, embedded
-from humangap.agents.runs import MAX_BUDGET
+from humangap.agents.runs.scheduler import MAX_BUDGET
 from humangap.backups import tables
-from scoring import catalog as finder
-from scoring import downloads, needs
+from humangap.common import linux
+from humangap.common.errors import Refusal
+from humangap.runtime import doctor, embedded
 from scoring.osworld import environment
-from scoring.tasks import MAX_SEED, Task
-from sessions import catalog, hosts
-from vm_gateway import linux
+from scoring.tasks import catalog as finder
+from scoring.tasks import downloads, requirements
+from scoring.tasks.task import MAX_SEED, Task
+from sessions.catalog import offered_tasks
+from sessions.fleet import hosts
 from vm_gateway.backends import BACKENDS
-from vm_gateway.errors import Refusal
 
 TASK_HELP = "an id, a category, a task file, an index or a folder"
 
@@ -155,7 +156,7 @@ def select_tasks(words: Sequence[str], cache: Path | None) -> list[Task]:
     """The named tasks, or all offered ones, with those of their downloads that are here."""
     if cache and not cache.is_dir():
         raise Refusal(f"--cache {cache} is not a folder. Name OSWorld's folder `cache`.")
-    offered = catalog.offered()
+    offered = offered_tasks.offered()
     chosen = finder.select(words, offered) if words else offered
     earlier = {task.id: task for task in offered}
     cached = (downloads.with_cached(task, cache) for task in chosen)
@@ -164,8 +165,8 @@ def select_tasks(words: Sequence[str], cache: Path | None) -> list[Task]:
 
 def fetch_if_useful(task: Task, backend: str) -> Task:
     """Download a task's files and its evaluator, unless it could not run even with them."""
-    lacking = needs.needs(task, task.instance(0), hosts.usual_image_or_none(), backend)
-    if not needs.only_downloads(lacking):
+    lacking = requirements.needs(task, task.instance(0), hosts.usual_image_or_none(), backend)
+    if not requirements.only_downloads(lacking):
         return task
     task = downloads.with_fetched(task)
     if task.instance(0).uses_desktop_env and linux.IS_HERE:

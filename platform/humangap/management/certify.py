@@ -11,14 +11,17 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 from PIL import Image
 
-from humangap import doctor, embedded
-from humangap.agents import launching, scripted
-from humangap.outages import skipped_without_database
-from scoring import certificates
-from scoring.tasks import REFERENCE, Task
-from sessions import hosts, lifecycle, scores
+from humangap.agents import registry
+from humangap.agents.harnesses import scripted
+from humangap.common.errors import Refusal
+from humangap.runtime import doctor, embedded
+from scoring.evaluation import certificates
+from scoring.tasks.task import REFERENCE, Task
+from sessions.database import skipped_without_database
+from sessions.fleet import hosts
+from sessions.grading import scores
+from sessions.lifecycle import transitions
 from sessions.models import Attempt, Ending, State, Void
-from vm_gateway.errors import Refusal
 
 IDLE = "idle"
 POLL_SECONDS = 0.3
@@ -50,11 +53,11 @@ class Trial:
 
     def refuse_unless_playable(self, backend: str) -> None:
         controls, image = map(scripted.control, self.controls), hosts.usual_image()
-        launching.refuse_unless_playable(controls, self.task, self.seed, backend, image)
+        registry.refuse_unless_playable(controls, self.task, self.seed, backend, image)
 
     def start(self, control: str, backend: str) -> None:
         agent = scripted.control(control)
-        self.attempts[control] = launching.start(agent, self.task, self.seed, None, backend=backend)
+        self.attempts[control] = registry.start(agent, self.task, self.seed, None, backend=backend)
 
     def advance(self) -> None:
         for control, known in self.attempts.items():
@@ -123,7 +126,7 @@ def _called_off_at_the_end() -> Iterator[list[Trial]]:
         yield begun
     finally:
         for attempt in (it for trial in begun for it in trial.attempts.values()):
-            lifecycle.stop(attempt, "Its check was interrupted.", Void.INTERRUPTED)
+            transitions.stop(attempt, "Its check was interrupted.", Void.INTERRUPTED)
 
 
 def is_certified(trial: Trial, backend: str) -> bool:

@@ -9,13 +9,13 @@ from uuid import UUID
 from django.conf import settings
 from django.utils import timezone
 
-from humangap import doctor, embedded
-from humangap.agents import progress, runs
 from humangap.agents.models import Run, RunState
+from humangap.agents.runs import progress, scheduler
+from humangap.common.errors import Refusal
 from humangap.management.base import printable
-from humangap.outages import skipped_without_database
+from humangap.runtime import doctor, embedded
+from sessions.database import skipped_without_database
 from sessions.models import Attempt, State
-from vm_gateway.errors import Refusal
 
 POLL_SECONDS = 0.2
 SILENT_AFTER = timedelta(seconds=60)
@@ -46,14 +46,14 @@ def attend(
             raise Refusal(cause := "The server that did the work was stopped.") from None
         finally:
             if run.state == RunState.RUNNING:
-                runs.halt(run.id, RunState.PAUSED, cause)
+                scheduler.halt(run.id, RunState.PAUSED, cause)
                 sys.stderr.write(f"\nThe run is paused. To go on: humangap runs resume {run}\n")
 
 
 def _advance(run: Run) -> bool:
     ours = Run.objects.filter(id=run.id, attended_until__lt=timezone.now() + SILENT_AFTER * 0.9)
     ours.update(attended_until=timezone.now() + SILENT_AFTER)
-    runs.advance(run.id)
+    scheduler.advance(run.id)
     run.refresh_from_db(fields=["state", "cause", "spent", "budget"])
     return run.state != RunState.RUNNING and not run.attempts.unfinished().exists()
 

@@ -5,9 +5,9 @@ from typing import TypeVar
 from django.contrib.auth.models import User
 from django.db.models import Model, QuerySet
 
+from humangap.common.errors import Refusal
 from humangap.studies.models import Study
-from scoring.catalog import MIN_ID_PREFIX
-from vm_gateway.errors import Refusal
+from scoring.tasks.catalog import MIN_ID_PREFIX
 
 Row = TypeVar("Row", bound=Model)
 

@@ -5,12 +5,12 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from humangap.agents import attending, progress
 from humangap.agents.models import Run, RunState
-from humangap.management import base
+from humangap.agents.runs import progress
+from humangap.common.errors import Refusal
+from humangap.management import base, foreground_run
 from sessions.models import Attempt, Void
 from sessions.templatetags.wording import dollars
-from vm_gateway.errors import Refusal
 
 
 def attend(begin: Callable[[datetime], UUID], backend: str) -> Run:
@@ -27,7 +27,7 @@ def attend(begin: Callable[[datetime], UUID], backend: str) -> Run:
                 line = f"{attempt.version.task_id}, {attempt.actor}: {result}"
                 bar.console.print(base.printable(line), soft_wrap=True)
 
-        return attending.attend(begin, backend, show)
+        return foreground_run.attend(begin, backend, show)
 
 
 def print_results(command: base.Command, run: Run, *, as_json: bool) -> None:

@@ -7,19 +7,19 @@ from typing import Any
 from django.db.models import Q
 
 from humangap.agents.models import Run
-from humangap.lookup import by_id, find_study
 from humangap.management import base
-from scoring.tasks import Task
-from sessions import catalog
+from humangap.management.lookup import by_id, find_study
+from scoring.tasks.task import Task
+from sessions.catalog import offered_tasks
 from sessions.models import Attempt, AttemptQuerySet, Kind, TaskVersion
 
 
 def known_tasks() -> list[Task]:
     """One for each id: the offered task, or else the newest version that was run by its path."""
-    ids = {task.id for task in catalog.offered()}
+    ids = {task.id for task in offered_tasks.offered()}
     others = TaskVersion.objects.exclude(task_id__in=ids).order_by("created")
     newest = {version.task_id: version for version in others}
-    offered = filter(None, map(catalog.with_id, sorted(ids)))
+    offered = filter(None, map(offered_tasks.with_id, sorted(ids)))
     return [*offered, *(version.task for version in newest.values())]
 
 

@@ -6,12 +6,11 @@ from collections import defaultdict
 from contextlib import closing
 from typing import Any
 
-from humangap import certifying
-from humangap.certifying import Trial
-from humangap.management import base
-from scoring import certificates
-from scoring.tasks import MAX_SEED, NEAR_MISS, Task
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from humangap.management import base, certify
+from humangap.management.certify import Trial
+from scoring.evaluation import certificates
+from scoring.tasks.task import MAX_SEED, NEAR_MISS, Task
 
 Problems = dict[str, list[str]]  # by the task's hash
 
@@ -79,7 +78,7 @@ def _trials(task: Task, options: dict[str, Any]) -> list[Trial]:
     return [
         it
         for it in trials
-        if not (options["resume"] and certifying.is_certified(it, options["backend"]))
+        if not (options["resume"] and certify.is_certified(it, options["backend"]))
     ]
 
 
@@ -90,7 +89,7 @@ def _play(
     turns = [(place, it) for some in trials.values() for place, it in enumerate(some)]
     ordered = [trial for _, trial in sorted(turns, key=lambda turn: turn[0])]
     listed = {some[0].task.hash: name for name, some in trials.items() if some}
-    with base.progress_bar() as bar, closing(certifying.play(ordered, options["backend"])) as over:
+    with base.progress_bar() as bar, closing(certify.play(ordered, options["backend"])) as over:
         counter = bar.add_task("Checking", total=len(ordered))
         for trial in over:
             found = problems[listed[trial.task.hash]]
@@ -98,7 +97,7 @@ def _play(
             if options["certify"] and found:
                 certificates.withdraw(trial.task)
             elif options["certify"]:
-                certifying.certify(trial)
+                certify.certify(trial)
             retries = (f"ok at the second try. {cause}" for cause in trial.retried.values())
             said = " ".join(trial.problems or retries) or "ok"
             bar.advance(counter)

@@ -11,16 +11,16 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from humangap import embedded
+from humangap.common.errors import Refusal
 from humangap.management import base
 from humangap.management.commands import serve
-from humangap.outages import skipped_without_database
+from humangap.runtime import embedded
 from humangap.writing import folders
 from humangap.writing.models import Draft
-from scoring import downloads, needs
-from scoring.task_folders import TASK_FILE
-from scoring.tasks import Task
-from vm_gateway.errors import Refusal
+from scoring.taskfile.task_folders import TASK_FILE
+from scoring.tasks import downloads, requirements
+from scoring.tasks.task import Task
+from sessions.database import skipped_without_database
 
 POLL_SECONDS = 0.2
 LEASE = timedelta(seconds=60)
@@ -99,7 +99,7 @@ def _take_in(command: base.Command, folder: Path, install: Callable[[Task], None
         task = folders.read(folder)
         if install:
             install(task)
-        elif needs.of_operator(task, task.instance(0)):
+        elif requirements.of_operator(task, task.instance(0)):
             _say(command, "To run its Python checks as you change them, add --allow-python.")
         downloads.with_fetched(downloads.with_cached(task, None))
     except Refusal as refusal:

@@ -13,17 +13,21 @@ from typing import IO, Any
 
 from django.conf import settings
 
-from humangap import embedded
-from humangap.agents import launching, orders, protocol, replies
-from humangap.agents.interface import MAX_STEPS, MAX_WAIT_SECONDS, Interface
+from humangap.agents import registry
+from humangap.agents.api import step_queue
 from humangap.agents.models import Order
+from humangap.agents.parsers import replies
+from humangap.common.errors import Refusal
 from humangap.management import base
-from scoring import catalog as finder
-from scoring import downloads, needs, validation
-from scoring.tasks import Task
-from sessions import catalog, lifecycle
+from humangap.protocol import bodies, validation
+from humangap.protocol.interface import MAX_STEPS, MAX_WAIT_SECONDS, Interface
+from humangap.runtime import embedded
+from scoring.tasks import catalog as finder
+from scoring.tasks import downloads, requirements
+from scoring.tasks.task import Task
+from sessions.catalog import offered_tasks
+from sessions.lifecycle import transitions
 from sessions.models import Attempt, Ending, State, Void
-from vm_gateway.errors import Refusal
 
 POLL_SECONDS = 1
 EXAMPLES = Path("evaluation_examples/examples")
@@ -54,7 +58,7 @@ class Attendant:
             interface = validation.validate(Interface, agent | limits)
         task = downloads.with_cached(_task(definition, screen), Path(cache))
         task = base.fetch_if_useful(task, settings.BACKEND)
-        self._started = attempt = launching.start(interface, task, seed, None)
+        self._started = attempt = registry.start(interface, task, seed, None)
         self._await()
         url = base.origin() + attempt.get_absolute_url()
         return {
@@ -72,12 +76,12 @@ class Attendant:
         if step["code"] is None:
             step |= {"code": "", "reply": json.dumps(action), "dialect": "computer_13"}
         with validation.refusing("The action"):
-            seen = self._carry_out(validation.validate(protocol.Step, step))
+            seen = self._carry_out(validation.validate(bodies.Step, step))
         return {"seen": seen, "ending": self._attempt.ending}
 
     def score(self) -> float:
         """Without DONE or FAIL, the runner has come to its limit."""
-        orders.end(self._attempt, Ending.LIMIT)
+        step_queue.end(self._attempt, Ending.LIMIT)
         self._await()
         assert self._attempt.score
         return self._attempt.score.value
@@ -98,24 +102,24 @@ class Attendant:
         attempt, self._started = self._started, None
         if attempt:
             attempt.refresh_from_db()
-            lifecycle.stop_unless_ended(attempt, "Its runner did not evaluate it.", Void.STOPPED)
+            transitions.stop_unless_ended(attempt, "Its runner did not evaluate it.", Void.STOPPED)
 
-    def _carry_out(self, step: protocol.Step | None) -> dict[str, Any] | None:
+    def _carry_out(self, step: bodies.Step | None) -> dict[str, Any] | None:
         try:
-            order = orders.place(self._attempt, step)
-        except orders.Declined as declined:
-            if declined.status != orders.ENDED:
+            order = step_queue.place(self._attempt, step)
+        except step_queue.Declined as declined:
+            if declined.status != step_queue.ENDED:
                 raise
             order = None
         self._await(order)
-        seen = order and orders.observation(self._attempt, order)
+        seen = order and step_queue.observation(self._attempt, order)
         return seen.model_dump() if seen else None
 
     def _await(self, order: Order | None = None) -> None:
         attempt = self._attempt
         while True:
             self._keep_up()
-            orders.await_state(attempt, POLL_SECONDS, order)
+            step_queue.await_state(attempt, POLL_SECONDS, order)
             if attempt.ending == Ending.VOID:
                 raise Refusal(f"The attempt {attempt.id} is void. {attempt.cause}")
             if not attempt.ending and self._is_runner_gone():  # work that is done is still scored
@@ -129,14 +133,14 @@ def _task(definition: Any, screen: list[int]) -> Task:
     """The offered one if that says the same, so that people meet equal conditions."""
     task = Task(definition, "other", {}, "task_config")
     task.instance(0)  # refuses a faulty one
-    offered = catalog.with_id(task.id)
+    offered = offered_tasks.with_id(task.id)
     if offered and offered.definition | {"humangap": 0} == definition | {"humangap": 0}:
         task = offered
     else:
         task = replace(task, category=task.extras.category or _category(task, offered))
     if task.is_osworlds and task.extras.screen != tuple(screen):
         task = task.with_extras(screen=screen)
-    return needs.with_internet(task)
+    return requirements.with_internet(task)
 
 
 def _category(task: Task, offered: Task | None) -> str:

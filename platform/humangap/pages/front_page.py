@@ -10,15 +10,17 @@ from django.shortcuts import render
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
-from humangap.agents import progress
 from humangap.agents.models import Run, RunState
-from humangap.reports import claims, keeping
+from humangap.agents.runs import progress
 from humangap.reports.report import Method, Report
-from humangap.studies import agent_runs, payments
+from humangap.reports.sources import report_cache
+from humangap.reports.text import conclusions
+from humangap.studies import agent_runs
 from humangap.studies.models import Entry, Exit, Round, RoundState, Study, Version
-from sessions import hosts
-from sessions.listing import listed
+from humangap.studies.pay import payments
+from sessions.fleet import hosts
 from sessions.models import WITH_DESKTOP, Attempt, Kind, Member
+from sessions.views.attempt_list import listed
 
 RECENT = 8
 LATEST_RUNS = 20
@@ -49,15 +51,15 @@ def latest_gap(request: HttpRequest) -> HttpResponse:
     user = request.user
     team = listed(request).counted().exclude(score=None).values_list("team", flat=True).first()
     study = Study.objects.visible_to(user).filter(pk=team).first() if team else None
-    asked = keeping.Asked.by(user, study, Method())
+    asked = report_cache.Asked.by(user, study, Method())
     return render(
-        request, "latest_gap.html", keeping.figures(asked, "home", _gap) | {"study": study}
+        request, "latest_gap.html", report_cache.figures(asked, "home", _gap) | {"study": study}
     )
 
 
-def _gap(report: Report) -> keeping.Figures:
+def _gap(report: Report) -> report_cache.Figures:
     primary = [] if report.gaps.is_empty() else report.gaps.filter("primary").to_dicts()
-    return {"gaps": primary, "conclusions": claims.conclusions(report)}
+    return {"gaps": primary, "conclusions": conclusions.conclusions(report)}
 
 
 def _now(user: User) -> dict[str, Any]:

@@ -8,8 +8,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from humangap import health, home
-from humangap.gauges import Gauges
+from humangap.config import home
+from humangap.pages.prometheus import Gauges
+from humangap.runtime import health
 
 TOKEN = "HUMANGAP_METRICS_TOKEN"  # noqa: S105
 

@@ -12,10 +12,10 @@ from django.utils import timezone
 from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.registry import Collector
 
-from humangap import health
 from humangap.agents.models import Run, RunState
+from humangap.runtime import health
 from humangap.studies.models import Participant, Payment, PaymentState, Round, RoundState, Stage
-from sessions import hosts, placement
+from sessions.fleet import hosts, placement
 from sessions.models import Attempt, Ending, Kind, Presence, State, TaskVersion, Void
 
 RECENT = timedelta(hours=1)

@@ -8,13 +8,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.cache import patch_cache_control
 
-from scoring.catalog import category_name
-from scoring.task_folders import FIRST_SCREEN
-from sessions import cards, catalog
-from sessions.cards import Card
+from scoring.taskfile.task_folders import FIRST_SCREEN
+from sessions.catalog import cards, offered_tasks
+from sessions.catalog.cards import Card
 from sessions.models import SetAside
 
-DIFFICULTIES = ["easy", "medium", "hard", None]
 FILTERS = ("category", "tag", "words", "runnable")
 PAGE_SIZE = 120
 YEAR = 365 * 24 * 3600
@@ -22,7 +20,7 @@ YEAR = 365 * 24 * 3600
 
 def task_list(request: HttpRequest) -> HttpResponse:
     asked = {name: request.GET.get(name, "").strip() for name in FILTERS}
-    every = in_order(cards.offered())
+    every = cards.in_order(cards.offered())
     found = sorted((it for it in every if _fits(it, **asked)), key=lambda it: bool(it.needs))
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
     counts = Counter(it.category for it in found if not it.needs)
@@ -43,20 +41,12 @@ def task_list(request: HttpRequest) -> HttpResponse:
 
 
 def first_screen(request: HttpRequest, category: str, task_id: str) -> HttpResponse:
-    task = catalog.find(category, task_id)
+    task = offered_tasks.find(category, task_id)
     if not (task and FIRST_SCREEN in task.files):
         raise Http404
     response = HttpResponse(task.files[FIRST_SCREEN], "image/webp")
     patch_cache_control(response, private=True, max_age=YEAR, immutable=True)
     return response
-
-
-def in_order(some: list[Card]) -> list[Card]:
-    def place(card: Card) -> tuple[str, str, int, str, str]:
-        name, difficulty = category_name(card.category), DIFFICULTIES.index(card.difficulty)
-        return name.casefold(), card.category, difficulty, card.title.casefold(), card.id
-
-    return sorted(some, key=place)
 
 
 def _fits(card: Card, category: str, tag: str, words: str, runnable: str) -> bool:

@@ -10,19 +10,23 @@ from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from humangap.agents import launching, scripted
+from humangap.agents import registry
+from humangap.agents.harnesses import scripted
 from humangap.agents.models import Run, RunState
-from humangap.forms import ScriptForm, SeedForm
+from humangap.common.errors import Refusal
+from humangap.forms.task_forms import ScriptForm, SeedForm
 from humangap.studies.models import Study
-from scoring.catalog import category_name
-from scoring.needs import needs
-from scoring.tasks import NEAR_MISS, REFERENCE, Task
-from sessions import catalog, hosts, seen_answers, setting_aside
-from sessions.cards import Card
-from sessions.listing import categories, chosen_id, listed
+from scoring.tasks.catalog import category_name
+from scoring.tasks.requirements import needs
+from scoring.tasks.task import NEAR_MISS, REFERENCE, Task
+from sessions import seen_answers
+from sessions.catalog import offered_tasks
+from sessions.catalog.cards import Card
+from sessions.fleet import hosts
+from sessions.grading import task_exclusion
 from sessions.models import SetAside, TaskVersion
-from sessions.views import start_person
-from vm_gateway.errors import Refusal
+from sessions.views.attempt_list import categories, chosen_id, listed
+from sessions.views.attempt_page import start_person
 
 RECENT = 8
 
@@ -46,7 +50,7 @@ def wall_page(request: HttpRequest) -> HttpResponse:
 
 def task_page(request: HttpRequest, category: str, task_id: str) -> HttpResponse:
     assert isinstance(request.user, User)
-    if not (task := catalog.find(category, task_id)):
+    if not (task := offered_tasks.find(category, task_id)):
         raise Http404
     seed_form = SeedForm(request.GET)
     seed = seed_form.cleaned_data["seed"] or 0 if seed_form.is_valid() else 0
@@ -75,7 +79,7 @@ def task_page(request: HttpRequest, category: str, task_id: str) -> HttpResponse
         "recipe": image and image.recipe[:12],
         "controls": _controls(task),
         "set_aside": SetAside.objects.filter(task_id=task.id).first(),
-        "max_reason": setting_aside.MAX_REASON,
+        "max_reason": task_exclusion.MAX_REASON,
         "version": TaskVersion.objects.filter(hash=task.hash).first(),
         "attempts": listed(request).filter(version__task_id=task.id, version__category=category)[
             :RECENT
@@ -94,11 +98,11 @@ def _set_aside(request: HttpRequest, task: Task) -> HttpResponse:
     if not request.user.is_superuser:
         raise PermissionDenied
     if "restore" in request.POST:
-        setting_aside.restore(task.id)
+        task_exclusion.restore(task.id)
         messages.success(request, "The task counts again.")
     else:
         reason = request.POST.get("reason", "")
-        setting_aside.set_aside(task.id, reason, request.user.get_username())
+        task_exclusion.set_aside(task.id, reason, request.user.get_username())
         messages.success(request, "The task is set aside.")
     return redirect("task", task.category, task.id)
 
@@ -114,4 +118,4 @@ def _start(request: HttpRequest, task: Task, seed: int, form: ScriptForm) -> Htt
         agent = scripted.from_text(form.cleaned_data["name"], form.cleaned_data["script"])
     else:
         return None
-    return redirect(launching.start(agent, task, seed, request.user))
+    return redirect(registry.start(agent, task, seed, request.user))

@@ -1,31 +1,16 @@
-"""What an agent can do, as typed records, and the input that each one stands for."""
+"""What an agent can do, as typed records."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import pairwise
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
 
-from vm_gateway.controls import Controls
-from vm_gateway.keys import SHIFT, keysym, lacks_shift, needs_shift, pressed_symbol, symbols_of_key
-from vm_gateway.rfb import KeyInput, PointerInput
+from humangap.protocol.keysyms import keysym
 
 MAX_TEXT = 10_000
 MAX_REPEATS = 1_000
 MAX_KEYS_AT_ONCE = 10
 MAX_COORDINATE = 100_000
 MAX_WAIT_SECONDS = 600
-BUTTON_BITS = {"left": 1, "middle": 2, "right": 4}
-WHEEL_UP, WHEEL_DOWN, WHEEL_LEFT, WHEEL_RIGHT = 8, 16, 32, 64
-# Toolkits start a drag only once they have seen the pointer travel, and time pass.
-STOPS, STOP_SECONDS, MIN_STOP_PIXELS = 12, 0.015, 4
-REPEAT_SECONDS, NOTCH_SECONDS = 0.02, 0.01
-TWO_FRAMES_SECONDS = 0.035
-KEYSTROKE_SECONDS = 0.05
-# After these LibreOffice moves to the next cell late, and would put what follows in this one.
-MOVING_ON = ("\t", "\n")
 
 
 def _known_key(key: str) -> str:
@@ -115,144 +100,3 @@ Action = MoveTo | Click | HoldButton | Drag | Scroll | TypeText | Hotkey | HoldK
 ACTIONS: TypeAdapter[list[Action]] = TypeAdapter(
     list[Annotated[Action, Field(discriminator="kind")]]
 )
-
-
-class Pause(NamedTuple):
-    """It lasts `seconds`, and then until the X server has passed on the input so far, or until
-    the programs have handled it."""
-
-    seconds: float
-    until: Literal["passed", "handled"] | None = None
-
-
-def interval_of(action: Action) -> float:
-    return action.interval if isinstance(action, Click | Hotkey | TypeText) else 0
-
-
-def on_a_us_keyboard(action: Action) -> Iterator[Action]:
-    """A hypervisor presses keys, not characters: it adds no Shift, and its queue is short."""
-    if not isinstance(action, TypeText | Hotkey):
-        yield action
-        return
-    is_chord = isinstance(action, Hotkey)
-    for keys in [action.keys] if isinstance(action, Hotkey) else map(list, _characters(action)):
-        is_shifted = needs_shift(keys[-1]) and "shift" not in keys
-        chord = [*keys[:-1], "shift", keys[-1]][-MAX_KEYS_AT_ONCE:] if is_shifted else keys
-        yield Hotkey(keys=chord, interval=action.interval if is_chord else 0)
-        yield Wait(seconds=max(action.interval, KEYSTROKE_SECONDS))
-
-
-def at_once(action: Action, controls: Controls, screen: tuple[int, int]) -> None:
-    """The action's input, without its pauses."""
-    for each in inputs(action, controls, screen, slowness=1):
-        if not isinstance(each, Pause):
-            controls.feed(each)
-
-
-def inputs(
-    action: Action, controls: Controls, screen: tuple[int, int], slowness: float
-) -> Iterator[KeyInput | PointerInput | Pause]:
-    """Each must be fed to `controls` before the next is taken, since it depends on what is held."""
-    match action:
-        case Wait():
-            yield Pause(action.seconds)
-        case TypeText():
-            for before, character in pairwise(["", *_characters(action)]):
-                seconds = action.interval if before else 0
-                yield Pause(seconds, "handled" if before in MOVING_ON else None)
-                yield from _key(controls, character, down=True)
-                yield from _key(controls, character, down=False)
-        case Hotkey():
-            strokes = [(key, True) for key in action.keys]
-            strokes += [(key, False) for key in reversed(action.keys)]
-            for place, (key, down) in enumerate(strokes):
-                if place and action.interval and len(action.keys) > 1:
-                    yield Pause(action.interval)
-                yield from _key(controls, key, down=down)
-        case HoldKey():
-            yield from _key(controls, action.key, down=action.down)
-        case Pointed():
-            yield from _pointer(action, controls.pointer, screen, slowness)
-
-
-def target(action: Pointed, pointer: PointerInput, screen: tuple[int, int]) -> tuple[int, int]:
-    def along(wanted: int | None, now: int, size: int) -> int:
-        position = now if wanted is None else wanted + (now if action.relative else 0)
-        return max(0, min(position, size - 1))
-
-    return along(action.x, pointer.x, screen[0]), along(action.y, pointer.y, screen[1])
-
-
-def _characters(action: TypeText) -> str:
-    return action.text.replace("\r\n", "\n")
-
-
-def _key(controls: Controls, key: str, *, down: bool) -> Iterator[KeyInput]:
-    if not down:  # Shift or Caps Lock may have changed since the key went down
-        for symbol in controls.held_keys & symbols_of_key(key):
-            yield KeyInput(symbol, down=False)
-        return
-    pressed = KeyInput(pressed_symbol(key, controls.held_keys, controls.has_caps_lock), down=True)
-    if lacks_shift(key, controls.held_keys):
-        yield from (KeyInput(SHIFT, down=True), pressed, KeyInput(SHIFT, down=False))
-    else:
-        yield pressed
-
-
-def _pointer(
-    action: Pointed, start: PointerInput, screen: tuple[int, int], slowness: float
-) -> Iterator[PointerInput | Pause]:
-    (x, y), held = target(action, start, screen), start.buttons
-    if isinstance(action, Drag):
-        bit = BUTTON_BITS[action.button]
-        yield (pressed := replace(start, buttons=held | bit))
-        yield from _travel(pressed, x, y, action.duration, slowness)
-        yield PointerInput(x, y, held & ~bit)
-        return
-    yield from _travel(start, x, y, action.duration, slowness)
-    match action:
-        case Click():
-            bit = BUTTON_BITS[action.button]
-            for place in range(action.clicks):
-                if place:  # Chromium takes two presses in one millisecond for the same one
-                    yield from (Pause(0, "passed"), Pause(max(action.interval, REPEAT_SECONDS)))
-                yield from (PointerInput(x, y, held | bit), PointerInput(x, y, held & ~bit))
-        case HoldButton():
-            bit = BUTTON_BITS[action.button]
-            yield PointerInput(x, y, held | bit if action.down else held & ~bit)
-        case Scroll(up=up, right=right):
-            notches = [WHEEL_UP if up > 0 else WHEEL_DOWN] * abs(up)
-            notches += [WHEEL_RIGHT if right > 0 else WHEEL_LEFT] * abs(right)
-            for place, notch in enumerate(notches):
-                if place:  # GTK loses notches that come at once
-                    yield from (Pause(0, "passed"), Pause(NOTCH_SECONDS * slowness))
-                yield from (PointerInput(x, y, held | notch), PointerInput(x, y, held))
-
-
-def _travel(
-    start: PointerInput, x: int, y: int, seconds: float, slowness: float
-) -> Iterator[PointerInput | Pause]:
-    """The pointer jumps, unless it is given time or drags something."""
-    distance = math.dist((start.x, start.y), (x, y))
-    if not distance or not (seconds or start.buttons):
-        yield PointerInput(x, y, start.buttons)
-        yield Pause(seconds)
-        return
-    stops = min(STOPS, math.ceil(distance / MIN_STOP_PIXELS))
-    # GTK may drop at the last stop but one, so that is only a pixel short.
-    shares = [stop / stops for stop in range(1, stops)] + [1 - 1 / distance, 1]
-    # A program must have begun the drag before it ends, and know its place before the drop.
-    decisive = (len(shares) // 2, len(shares) - 1) if start.buttons else ()
-    between = max(seconds / len(shares), STOP_SECONDS * slowness)
-    for stop, share in enumerate(shares):
-        yield from _until_drawn(slowness) if stop in decisive else ()
-        yield Pause(between)
-        across, down = round((x - start.x) * share), round((y - start.y) * share)
-        yield PointerInput(start.x + across, start.y + down, start.buttons)
-    if start.buttons:
-        yield from _until_drawn(slowness)
-
-
-def _until_drawn(slowness: float) -> Iterator[Pause]:
-    """GTK keeps a move until its next frame, and meanwhile seems to have handled it."""
-    yield from (Pause(0, "handled"), Pause(TWO_FRAMES_SECONDS * slowness, "handled"))

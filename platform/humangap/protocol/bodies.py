@@ -7,10 +7,10 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field, WithJsonSchema, model_validator
 
-from humangap.agents.interface import MAX_STEPS, Dialect, Interface
-from scoring.scripts import MAX_ACTIONS_IN_A_STEP
-from scoring.validation import Strict
-from vm_gateway.actions import Action
+from humangap.protocol.actions import Action
+from humangap.protocol.interface import MAX_STEPS, Dialect, Interface
+from humangap.protocol.validation import Strict
+from scoring.scripts.script_parser import MAX_ACTIONS_IN_A_STEP
 
 PREFIX = "api/v1/"
 MAX_WAIT_SECONDS = 50  # proxies give up after 60

@@ -4,8 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from scoring.schema import MAX_AGENT_STEPS, MAX_TIME_LIMIT, USUAL_AGENT_STEPS, Extras, Name
-from scoring.validation import Strict, setting
+from humangap.protocol.validation import Strict, setting
+from scoring.taskfile.schema import MAX_AGENT_STEPS, MAX_TIME_LIMIT, USUAL_AGENT_STEPS, Extras, Name
 
 MAX_STEPS = MAX_AGENT_STEPS
 USUAL_WAIT_SECONDS, MAX_WAIT_SECONDS = 1200, 3600

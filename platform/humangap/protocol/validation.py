@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
 
 Model = TypeVar("Model", bound=BaseModel)
 Key = Sequence[str | int]

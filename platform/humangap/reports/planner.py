@@ -7,8 +7,9 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from humangap.reports import showing, views
-from humangap.studies import forecast
+from humangap.reports import views
+from humangap.reports.output import rendering
+from humangap.studies.design import forecast
 from scoring.analysis import planning
 from scoring.analysis.planning import Design
 
@@ -49,7 +50,7 @@ def page(request: HttpRequest) -> HttpResponse:
     context = {"form": form, **views.frame(request, "planner")}
     if form.is_valid():
         table = _forecasts(form.design())
-        context |= {"view": showing.cells(table), "advice": _advice(*table.to_dicts()[:4])}
+        context |= {"view": rendering.cells(table), "advice": _advice(*table.to_dicts()[:4])}
     return render(request, "reports/planner.html", context)
 
 

@@ -8,10 +8,10 @@ from typing import Any, get_args
 import polars as pl
 from polars import col
 
+from humangap.osworld.results.run_settings import KEPT
 from humangap.reports.report import Report
-from humangap.results.run_settings import KEPT
-from humangap.studies.definition import Flag
-from humangap.studies.exclusions import NO_INPUT
+from humangap.studies.assignment.exclusions import NO_INPUT
+from humangap.studies.design.definition import Flag
 
 WITHHELD = "[withheld]"
 SET_ASIDE = "its task is set aside"

@@ -8,7 +8,7 @@ from polars import col
 
 from scoring.analysis import gaps, outcomes
 from scoring.analysis.outcomes import HUMANS, IS_HUMAN, IS_REAL, IS_SCORED, OVERALL, SOLVED_FROM
-from scoring.catalog import GROUPS
+from scoring.tasks.catalog import GROUPS
 
 _GROUP_OF = {
     name: group

@@ -11,15 +11,17 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from humangap.reports import bundle, columns, keeping, published, sample, showing, stored
-from humangap.reports.links import Links
+from humangap.common.errors import Refusal
+from humangap.reports import columns
+from humangap.reports.output import bundle, rendering
+from humangap.reports.output.links import Links
 from humangap.reports.report import SPLITS, Method, Report
 from humangap.reports.sections import SECTIONS
+from humangap.reports.sources import published, queries, report_cache, sample
 from humangap.studies.models import Study
-from humangap.transfers import download
+from humangap.web.transfers import download
 from scoring.analysis import outcomes
-from sessions.listing import chosen_id
-from vm_gateway.errors import Refusal
+from sessions.views.attempt_list import chosen_id
 
 NARROWED_BY = {"tasks": SPLITS, "references": ("category",)}
 
@@ -53,7 +55,7 @@ def section_page(request: HttpRequest, section: str = "") -> HttpResponse:
     elif section == "references":  # they depend on no attempt
         figures = make(Report(outcomes.complete(pl.DataFrame(schema=outcomes.COLUMNS))))
     else:
-        figures = keeping.figures(asked, (section, within, links.page(section)), make)
+        figures = report_cache.figures(asked, (section, within, links.page(section)), make)
     context = frame(request, section) | figures
     context |= {
         "title": sample.report().title if is_sample else asked.study,
@@ -72,10 +74,10 @@ def section_page(request: HttpRequest, section: str = "") -> HttpResponse:
 
 def _figures(
     report: Report, section: str, within: tuple[str, str] | None, links: Links
-) -> keeping.Figures:
+) -> report_cache.Figures:
     chosen = report.only(*within) if within else report
-    views = (showing.shown(view, chosen, links) for view in SECTIONS[section][1])
-    return showing.summary(report) | {
+    views = (rendering.shown(view, chosen, links) for view in SECTIONS[section][1])
+    return rendering.summary(report) | {
         "views": [render_to_string("reports/view.html", {"view": view}) for view in views],
         "has_gaps": not report.gaps.is_empty(),
         "has_imported": bool(report.imported),
@@ -85,14 +87,14 @@ def _figures(
 def offline_file(request: HttpRequest) -> HttpResponse:
     report = sample.report() if "sample" in request.GET else _asked(request).report()
     name = "simulated-report.html" if report.is_simulated else "report.html"
-    return download(showing.as_file(report), name)
+    return download(rendering.as_file(report), name)
 
 
 def bundle_file(request: HttpRequest) -> HttpResponse:
     if "sample" in request.GET:
         raise Http404
     asked = _asked(request)
-    return download(bundle.pack(asked.report(), stored.plans(asked.study)), "bundle.zip")
+    return download(bundle.pack(asked.report(), queries.plans(asked.study)), "bundle.zip")
 
 
 @require_POST
@@ -115,7 +117,7 @@ def _links(request: HttpRequest) -> Links:
     return Links({name: request.GET[name] for name in kept if request.GET.get(name)})
 
 
-def _asked(request: HttpRequest) -> keeping.Asked:
+def _asked(request: HttpRequest) -> report_cache.Asked:
     user = request.user
     assert isinstance(user, User)
     try:
@@ -125,4 +127,4 @@ def _asked(request: HttpRequest) -> keeping.Asked:
     if threshold is not None and not 0 < threshold <= 1:
         raise BadRequest("The threshold is a number above 0, up to 1.")
     method = Method(threshold, pairs_imported=bool(request.GET.get("pair_imported")))
-    return keeping.Asked.by(user, chosen_study(request), method)
+    return report_cache.Asked.by(user, chosen_study(request), method)

@@ -10,8 +10,8 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils.crypto import salted_hmac
 
-from humangap import home, services
-from sessions import hosts
+from humangap.config import home, services
+from sessions.fleet import hosts
 
 MAX_CLOCK_ERROR_SECONDS = 2
 MARK = "humangap-server"

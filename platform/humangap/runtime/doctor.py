@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from django.conf import settings
 
-from humangap import home, services, shared_checks
-from sessions import disk
-from vm_gateway import images, linux
+from humangap.common import linux
+from humangap.common.errors import Refusal
+from humangap.config import home, services
+from humangap.runtime import cluster_checks
+from sessions.fleet import disk
 from vm_gateway.backends import BACKENDS
-from vm_gateway.errors import Refusal
+from vm_gateway.images import image_store
 
 
 class Check(NamedTuple):
@@ -26,12 +28,12 @@ def _program(name: str, package: str) -> Check:
 
 def _image() -> str | None:
     try:
-        images.current()
+        image_store.current()
     except Refusal as refusal:
         copy = (
             "A host has no image yet. Copy the others' with `humangap image export` and `import`."
         )
-        return copy if settings.MANY_HOSTS and not images.finished() else str(refusal)
+        return copy if settings.MANY_HOSTS and not image_store.finished() else str(refusal)
     return None
 
 
@@ -67,15 +69,15 @@ def for_commands() -> list[Check]:
 
 def for_server() -> list[Check]:
     """Among many hosts it runs no desktops."""
-    claim = [Check("shared services", shared_checks.claim_services)]
+    claim = [Check("shared services", cluster_checks.claim_services)]
     if settings.MANY_HOSTS:
         return [NOVNC, _program("setpriv", "util-linux"), *claim]
     return [NOVNC, *for_host(), *(claim if home.setting(services.STORAGE) else [])]
 
 
 _REDIS_SERVER = _program("redis-server", "redis-server")
-_SHARED = Check("shared services", shared_checks.same_as_the_server)
-DATABASE = Check("database", shared_checks.database)
+_SHARED = Check("shared services", cluster_checks.same_as_the_server)
+DATABASE = Check("database", cluster_checks.database)
 LINUX = Check("Linux", linux.problem)
 NOVNC = Check("noVNC", _novnc)
 BUILDER = _program("mmdebstrap", "mmdebstrap debian-archive-keyring")

@@ -14,15 +14,19 @@ from typing import IO
 from django.conf import settings
 from django.db import connection
 
-from humangap import doctor, home, stopping
-from humangap.supervisor import READY_SECONDS, Part, Supervisor
-from scoring.catalog import bundled
-from scoring.schema import Extras
-from sessions import hosts
-from vm_gateway import certificates, client, images, linux, locks, proxy
-from vm_gateway.backends import BACKENDS
+from humangap.common import linux, locks
+from humangap.common.errors import Refusal
+from humangap.config import home
+from humangap.runtime import doctor, shutdown
+from humangap.runtime.supervisor import READY_SECONDS, Part, Supervisor
+from scoring.taskfile.schema import Extras
+from scoring.tasks.catalog import bundled
+from sessions.fleet import hosts
+from vm_gateway import client
+from vm_gateway.backends import BACKENDS, egress_proxy
 from vm_gateway.backends.vm import acceleration
-from vm_gateway.errors import Refusal
+from vm_gateway.images import image_store
+from vm_gateway.websockify import tls
 
 
 class ServerStopped(Refusal):
@@ -45,7 +49,7 @@ def server(
         if settings.MANY_HOSTS:
             supervisor = Supervisor(settings.HOME / "logs")
             stack.callback(supervisor.stop)
-            stack.callback(stopping.tell_who_is_cut_off)
+            stack.callback(shutdown.tell_who_is_cut_off)
             supervisor.start(web)
         else:
             stack.enter_context(only_one("server"))
@@ -62,7 +66,7 @@ def joined_host(listener: socket.socket, address: str) -> Iterator[Supervisor]:
     doctor.require(doctor.for_host())
     with only_one("server"):
         home.make_socket_folder()
-        certificate = certificates.make(settings.GATEWAY.certificate)
+        certificate = tls.make(settings.GATEWAY.certificate)
         websockify = _python_part("websockify", str(listener.fileno()))
         websockify.inherits = (listener.fileno(),)
         with _host(
@@ -83,7 +87,7 @@ def workers() -> Iterator[Callable[[], None]]:
         if not locks.try_lock(lock):
             yield _await_server(lock)
             return
-        stopping.call_off_unfinished("The command or server that ran it was killed.")
+        shutdown.call_off_unfinished("The command or server that ran it was killed.")
         with _host() as supervisor:
             try:
                 yield supervisor.keep_up
@@ -110,7 +114,7 @@ def running_address() -> str | None:
 
 def warm_up() -> None:
     image = hosts.usual_image()
-    if any(each.digest == image.digest for each in images.finished()):
+    if any(each.digest == image.digest for each in image_store.finished()):
         extras = Extras() if image.system else bundled()[0].extras
         client.warm(settings.GATEWAY.control, settings.BACKEND, image.digest, extras.spec)
 
@@ -158,7 +162,7 @@ def _host(
     gateway.stops_gently = True  # it completes its recordings
     supervisor = Supervisor(settings.HOME / "logs")
     home.make_socket_folder()
-    proxy.blocked_networks()  # a faulty setting is refused now, and not at a desktop's request
+    egress_proxy.blocked_networks()  # a faulty setting is refused now, not at a desktop's request
     usable = {
         name: most for name, most in settings.CAPACITY.items() if not BACKENDS[name].problem()
     }
@@ -177,7 +181,7 @@ def _host(
         try:
             yield supervisor
         except KeyboardInterrupt:
-            stopping.wind_down(supervisor.keep_up, waits_for_actors=waits)
+            shutdown.wind_down(supervisor.keep_up, waits_for_actors=waits)
             raise
 
 
@@ -191,7 +195,7 @@ def _versions() -> dict[str, str]:
     found = {"humangap": version("humangap"), "Linux": platform.release()}
     if settings.BACKEND == "libvirt":
         found["QEMU"] = acceleration.host_fingerprint().split()[3]
-        how = acceleration.choose(images.built().root / "boot" / "kernel")
+        how = acceleration.choose(image_store.built().root / "boot" / "kernel")
         found["VMs"] = "with KVM" if how == "kvm" else "by emulation"
     return found
 
@@ -205,12 +209,12 @@ def _stop(supervisor: Supervisor) -> None:
         supervisor.stop()
         connection.close()  # it has lain unused since the start
         hosts.sign_off()
-        stopping.call_off_unfinished(stopping.was_stopped())
+        shutdown.call_off_unfinished(shutdown.was_stopped())
 
 
 def _python_part(name: str, *arguments: str) -> Part:
     # -P: a folder named like one of our packages may lie in the user's working folder.
-    return Part(name, [sys.executable, "-P", "-m", "humangap.parts", name, *arguments])
+    return Part(name, [sys.executable, "-P", "-m", "humangap.processes", name, *arguments])
 
 
 def _lock_file(name: str) -> IO[str]:

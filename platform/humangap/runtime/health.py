@@ -10,8 +10,9 @@ from django.core.files.storage import default_storage
 from django.db import Error as DatabaseError
 from django.db import connection
 
-from humangap import home, services, shared_checks
-from sessions import disk
+from humangap.config import home, services
+from humangap.runtime import cluster_checks
+from sessions.fleet import disk
 from sessions.models import Host
 
 logger = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ def _redis() -> bool:
 
 def _files() -> bool:
     # The server's mark is missing from a folder whose disk is not mounted.
-    is_there = not home.setting(services.STORAGE) or default_storage.exists(shared_checks.MARK)
+    is_there = not home.setting(services.STORAGE) or default_storage.exists(cluster_checks.MARK)
     return is_there and not disk.shortage()
 
 

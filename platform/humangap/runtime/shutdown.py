@@ -13,7 +13,9 @@ from django.db.models import Q
 from django.utils import timezone
 
 from humangap.studies.models import SEATED, Participant, Stage
-from sessions import claims, hosts, lifecycle, notify, work
+from sessions import notify
+from sessions.fleet import hosts
+from sessions.lifecycle import leases, transitions, worker
 from sessions.models import Attempt, AttemptQuerySet, Ending, State, Void
 
 AT_WORK = (State.BEGINNING, State.RUNNING)
@@ -34,7 +36,7 @@ def wind_down(keep_up: Callable[[], None], *, waits_for_actors: bool) -> None:
                     hosts.take_no_more()
                 unended = _ours().filter(ending="")
                 for attempt in unended.exclude(state__in=AT_WORK if waits_for_actors else ()):
-                    lifecycle.void(attempt, was_stopped(), _kind_of_void())
+                    transitions.void(attempt, was_stopped(), _kind_of_void())
                 left = _described(_ours())
                 if waits_for_actors and not settings.MANY_HOSTS:
                     left += [f"{it!r} is about to get their code" for it in _near_their_code()]
@@ -56,10 +58,10 @@ def call_off_unfinished(cause: str) -> None:
     """For when no worker runs here. Among many hosts, the others take over."""
     with notify.silenced():
         for attempt in _ours():
-            lifecycle.stop(attempt, cause, _kind_of_void())
+            transitions.stop(attempt, cause, _kind_of_void())
         for attempt in _ours().filter(state=State.JUDGING):
-            if claims.move(attempt, State.JUDGING, claim=True):
-                work.score(attempt)
+            if leases.move(attempt, State.JUDGING, claim=True):
+                worker.score(attempt)
 
 
 def tell_who_is_cut_off() -> None:

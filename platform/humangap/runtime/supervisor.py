@@ -9,8 +9,8 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from humangap.common.errors import Refusal
 from vm_gateway.client import is_listening
-from vm_gateway.errors import Refusal
 
 READY_SECONDS = 60
 STOP_SECONDS = 10

@@ -5,11 +5,12 @@ from typing import Any
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
-from humangap.agents import launching, runs
+from humangap.agents import registry
 from humangap.agents.models import Run, RunPlan, RunState, TaskInstance
-from humangap.studies import plans
+from humangap.agents.runs import scheduler
+from humangap.studies.design import plans
+from humangap.studies.design.plans import Plan
 from humangap.studies.models import Round, RoundState
-from humangap.studies.plans import Plan
 from sessions.models import Purpose, SetAside
 
 PAUSED = "Its study was paused."
@@ -33,7 +34,7 @@ def follow(round: Round, plan: Plan) -> None:
     run = run or Run(team_id=round.study_id)
     run.stored_plan = RunPlan(
         entrants=[
-            named.get(name) or launching.entrant(plans.agent(definition, name), met)
+            named.get(name) or registry.entrant(plans.agent(definition, name), met)
             for name in definition.agents
         ],
         instances=instances,
@@ -57,9 +58,9 @@ def follow_state(round: Round) -> None:
     if not run or round.purpose != Purpose.STUDY:
         return
     if round.state == RoundState.PAUSED:
-        runs.halt(run.id, RunState.PAUSED, PAUSED)
+        scheduler.halt(run.id, RunState.PAUSED, PAUSED)
     elif round.state == RoundState.OPEN and run.cause == PAUSED and not run.is_spent:
-        runs.resume(run.id)
+        scheduler.resume(run.id)
 
 
 @receiver(post_delete, sender=SetAside)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from django.db.models import Q
 
-from humangap.reports import stored
+from humangap.common.errors import Refusal
+from humangap.reports.sources import queries
 from humangap.studies.models import Assignment, Round, Standing
 from sessions.models import Attempt, Kind, Presence, Purpose
-from vm_gateway.errors import Refusal
 
 Table = list[dict[str, object]]
 
@@ -18,7 +18,7 @@ def outcomes(round: Round) -> Table:
     wanted = Q(id__in=settled.values("attempt"))
     if round.purpose == Purpose.STUDY:
         wanted |= Q(team=round.study_id, kind=Kind.AGENT)
-    table = stored.table_of(Attempt.objects.filter(wanted), round)
+    table = queries.table_of(Attempt.objects.filter(wanted), round)
     related = settled.select_related("attempt__presence", "participant__version")
     details = {str(each.attempt_id): _details(each) for each in related}
     simulated = {"kind": "simulated"} if round.is_simulated else {}

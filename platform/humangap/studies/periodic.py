@@ -10,16 +10,8 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from humangap.studies import (
-    balance,
-    downtime,
-    exclusions,
-    journal,
-    payments,
-    progress,
-    rounds,
-    withdrawal,
-)
+from humangap.studies import rounds
+from humangap.studies.assignment import balance, exclusions
 from humangap.studies.models import (
     SEATED,
     Assignment,
@@ -31,19 +23,22 @@ from humangap.studies.models import (
     Stage,
     Standing,
 )
+from humangap.studies.participation import downtime, progress, withdrawal
+from humangap.studies.pay import journal, payments
 from humangap.studies.prolific import sync
-from sessions import sweep, uptime
+from sessions.fleet import uptime
+from sessions.lifecycle import periodic
 from sessions.models import Purpose, State
 
 logger = logging.getLogger(__name__)
 
 
 def start() -> None:
-    sweep.repeat(downtime.announce, uptime.EVERY_SECONDS)
-    sweep.repeat(sweep.once_steady(look_after_people), 0.5)
-    sweep.repeat(sync.sync_due, 1)
-    sweep.repeat(expire, 600)
-    sweep.repeat(journal.write_what_is_behind, 10)
+    periodic.repeat(downtime.announce, uptime.EVERY_SECONDS)
+    periodic.repeat(periodic.once_steady(look_after_people), 0.5)
+    periodic.repeat(sync.sync_due, 1)
+    periodic.repeat(expire, 600)
+    periodic.repeat(journal.write_what_is_behind, 10)
 
 
 @contextmanager

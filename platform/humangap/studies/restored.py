@@ -6,10 +6,11 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from humangap.studies import journal, payments, stages, withdrawal
+from humangap.common.errors import Refusal
 from humangap.studies.models import Exit, Payment, PaymentState, Round, Stage, Way
+from humangap.studies.participation import stages, withdrawal
+from humangap.studies.pay import journal, payments
 from sessions.models import Team
-from vm_gateway.errors import Refusal
 
 MAX_LISTED = 10
 HEADING = {"id", "amount"}  # of a list to pay

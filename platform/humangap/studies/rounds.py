@@ -7,8 +7,12 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from humangap.studies import agent_runs, balance, estimate, plans, texts
-from humangap.studies.definition import Definition
+from humangap.common.errors import Refusal
+from humangap.studies import agent_runs
+from humangap.studies.assignment import balance
+from humangap.studies.design import estimate, plans, texts
+from humangap.studies.design.definition import Definition
+from humangap.studies.design.plans import Plan
 from humangap.studies.models import (
     SEATED,
     Exit,
@@ -20,10 +24,9 @@ from humangap.studies.models import (
     Version,
     new_code,
 )
-from humangap.studies.plans import Plan
-from sessions import erasure, hosts
+from sessions.fleet import hosts
+from sessions.lifecycle import erasure
 from sessions.models import Attempt, Host, Member, Purpose, Team
-from vm_gateway.errors import Refusal
 
 MAX_ROUNDS = 1000
 # The settings that cannot change after the launch.

@@ -1,9 +1,8 @@
-"""Typed actions as pyautogui calls, which `scoring.scripts` reads back."""
+"""Typed actions as pyautogui calls, which `scoring.scripts.script_parser` reads back."""
 
 from collections.abc import Iterable, Iterator
 
-from scoring.scripts import MAX_ACTIONS_IN_A_STEP, MAX_LINE_LENGTH
-from vm_gateway.actions import (
+from humangap.protocol.actions import (
     Action,
     Click,
     Drag,
@@ -15,6 +14,7 @@ from vm_gateway.actions import (
     TypeText,
     Wait,
 )
+from scoring.scripts.script_parser import MAX_ACTIONS_IN_A_STEP, MAX_LINE_LENGTH
 
 _CLICKS = {
     ("left", 1): "click",

@@ -10,13 +10,13 @@ from pathlib import Path
 from av import FFmpegError
 from django.utils.crypto import salted_hmac
 
-from humangap import transfers
+from humangap.common.errors import Refusal
 from humangap.trajectories import records, steps
-from humangap.trajectories.choice import Choice, Grouped
 from humangap.trajectories.files import PICTURES, TREES, Files
 from humangap.trajectories.records import LINES, Size, Trajectory
+from humangap.trajectories.selection import Choice, Grouped
+from humangap.web import transfers
 from sessions.models import Attempt, Kind
-from vm_gateway.errors import Refusal
 
 CARD = "README.md"
 # The lines come last, so that whoever finds them finds what they refer to.

@@ -11,7 +11,7 @@ from PIL import Image
 from humangap.trajectories.records import Observation, Size
 from sessions import blobs
 from sessions.models import Attempt
-from vm_gateway import recording
+from vm_gateway.capture import recording
 
 PICTURES, TREES = "pictures", "trees"
 HALF_A_MILLISECOND = 0.0005

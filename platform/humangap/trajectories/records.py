@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field, is_dataclass
 from typing import Any, get_args, get_origin, get_type_hints
 
-from vm_gateway.actions import Action
+from humangap.protocol.actions import Action
 
 VERSION = 1
 LINES = "trajectories.jsonl"

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Case, Count, F, Q, Value, When
 
 from humangap.studies.models import Participant
-from scoring.instances import digest
+from scoring.tasks.instances import digest
 from sessions.models import AttemptQuerySet, Ending, Kind, Purpose, SetAside
 
 EPSILON = 1e-6

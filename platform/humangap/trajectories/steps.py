@@ -11,15 +11,15 @@ from operator import attrgetter
 
 from django.core.files.storage import default_storage
 
+from humangap.common.errors import Refusal
+from humangap.protocol.actions import ACTIONS, Action, Hotkey, Pointed, TypeText
 from humangap.trajectories import calls
 from humangap.trajectories.files import Files
 from humangap.trajectories.records import Message, Observation, Step
-from scoring import scripts
-from sessions import timeline
+from scoring.scripts import script_parser
+from sessions.eventlog import timeline
 from sessions.models import Attempt, Ending, Kind, Turn
-from vm_gateway import events
-from vm_gateway.actions import ACTIONS, Action, Hotkey, Pointed, TypeText
-from vm_gateway.errors import Refusal
+from vm_gateway.capture import events
 
 LAST_WORDS: dict[str, str] = {Ending.DONE: "DONE", Ending.IMPOSSIBLE: "FAIL"}
 AIM_PIXELS, AIM_SECONDS = 50, 1.0
@@ -95,7 +95,9 @@ def _of_agent(logged: list[events.Event]) -> Iterator[Act]:
     for (_, step), (first, last) in zip(starts, bounds, strict=True):
         actions: list[Action] = []
         with contextlib.suppress(Refusal):
-            actions = [it for line in scripts.parse(step.text, "").steps for it in line.actions]
+            actions = [
+                it for line in script_parser.parse(step.text, "").steps for it in line.actions
+            ]
         entries = [] if actions else timeline.group(logged[first:last])
         if actions := actions or [it for entry in entries for it in entry.actions]:
             yield step.t, actions

@@ -16,7 +16,7 @@ from django.shortcuts import redirect
 from django.utils.crypto import constant_time_compare
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from humangap import rates
+from humangap.web import ratelimit
 
 DEMO_USER = "owner"
 TOO_MANY = "too_many"
@@ -26,14 +26,14 @@ class ThrottledForm(AuthenticationForm):
     def clean(self) -> dict[str, Any]:
         """Only wrong passwords count, so any number of people can sign in from one address."""
         assert self.request
-        name, address = self.cleaned_data.get("username", ""), rates.client(self.request)
+        name, address = self.cleaned_data.get("username", ""), ratelimit.client(self.request)
         counted = {
-            rates.WRONG_PASSWORDS: (name, address),
-            rates.WRONG_PASSWORDS_FOR_A_NAME: (name,),
-            rates.WRONG_PASSWORDS_FROM_AN_ADDRESS: (address,),
+            ratelimit.WRONG_PASSWORDS: (name, address),
+            ratelimit.WRONG_PASSWORDS_FOR_A_NAME: (name,),
+            ratelimit.WRONG_PASSWORDS_FROM_AN_ADDRESS: (address,),
         }
         if any(rate.is_reached(*who) for rate, who in counted.items()):
-            raise ValidationError(f"Too many tries. Wait {rates.MINUTES} minutes.", TOO_MANY)
+            raise ValidationError(f"Too many tries. Wait {ratelimit.MINUTES} minutes.", TOO_MANY)
         try:
             return super().clean()
         except ValidationError:

@@ -7,7 +7,7 @@ the interpreter with hundreds of others, and every request would wait for it unt
 import asyncio
 import contextlib
 
-from sessions.passthrough import Application, Message, Receive, Send
+from sessions.consumers.vnc_proxy import Application, Message, Receive, Send
 
 AT_ONCE = 3
 # A request that waits for something else, such as Prolific, must not hold up the rest.

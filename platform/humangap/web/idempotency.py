@@ -15,7 +15,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from humangap.security import View
+from humangap.web.security import View
 from sessions.models import SentForm
 
 KEPT_FOR = timedelta(days=7)

@@ -11,7 +11,7 @@ from limits.storage import MemoryStorage, RedisStorage
 from limits.strategies import FixedWindowRateLimiter
 from redis import RedisError
 
-from humangap import services
+from humangap.config import services
 
 MINUTES = 5
 

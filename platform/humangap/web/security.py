@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.http.request import split_domain_port, validate_host
 from django.template.loader import render_to_string
 
-from sessions.passthrough import Application, Message, Receive, Send
+from sessions.consumers.vnc_proxy import Application, Message, Receive, Send
 
 View = Callable[[HttpRequest], HttpResponse]
 

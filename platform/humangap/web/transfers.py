@@ -8,8 +8,8 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
-from scoring import textfiles
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from scoring.io import textfiles
 
 
 def uploaded_text(file: "UploadedFile[bytes]") -> str:

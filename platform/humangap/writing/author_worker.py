@@ -10,16 +10,18 @@ from uuid import UUID
 from django.conf import settings
 from django.db import connection
 
-from humangap.connections import release_database
+from humangap.common.errors import Refusal
 from humangap.writing.models import Sitting
-from humangap.writing.recording import Recording
-from scoring import judging, staging
-from scoring.tasks import Task
-from sessions import lifecycle
+from humangap.writing.script_recorder import Recording
+from scoring.evaluation import judging, setup_and_collect
+from scoring.tasks.task import Task
+from sessions.database import release_database
 from sessions.fields import storable
+from sessions.lifecycle import transitions
 from sessions.models import Attempt, State
-from vm_gateway import accessibility, events
-from vm_gateway.errors import DesktopFault, Refusal
+from vm_gateway.capture import events
+from vm_gateway.errors import DesktopFault
+from vm_gateway.observation import accessibility
 
 logger = logging.getLogger(__name__)
 
@@ -66,7 +68,7 @@ class Attendant:
     def _attend(self, sitting: Sitting) -> None:
         self._follow()
         if not sitting.draft.is_open:
-            lifecycle.stop(self._attempt, "The folder was closed.")
+            transitions.stop(self._attempt, "The folder was closed.")
         elif sitting.asked > sitting.answered:
             self.answer(sitting)
         elif not self._recording.tree or time.monotonic() < self._stirred + WATCH_SECONDS:
@@ -101,7 +103,7 @@ class Attendant:
         assert sitting.version
         try:
             return self._check(sitting, sitting.version.task)
-        except (staging.TaskFault, Refusal) as fault:
+        except (setup_and_collect.TaskFault, Refusal) as fault:
             return {"fault": str(fault)}
         except DesktopFault:
             raise
@@ -117,7 +119,7 @@ class Attendant:
         elif instance.postconfig and earlier is None:
             self._row.update(steps_before_postconfig=len(steps))
         try:
-            evidence, notes = staging.collect(task, instance, desktop)
+            evidence, notes = setup_and_collect.collect(task, instance, desktop)
         finally:
             desktop.allow_sudo(self._attempt.version.task.extras.root == "actor")
         judged = judging.judge(task, instance, evidence, said_impossible=instance.is_infeasible)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from scoring.targets import Target
-from vm_gateway.accessibility import Node
+from scoring.scripts.targets import Target
+from vm_gateway.observation.accessibility import Node
 
 Point = tuple[int, int]
 

@@ -6,13 +6,14 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from humangap import transfers
-from scoring import catalog, tasks, textfiles
-from scoring.schema import TaskFile
-from scoring.task_folders import TASK_FILE
-from scoring.tasks import NEAR_MISS, NEAR_MISS_FILE, REFERENCE, REFERENCE_FILE, Task
-from scoring.validation import Invalid, validate
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from humangap.protocol.validation import Invalid, validate
+from humangap.web import transfers
+from scoring.io import textfiles
+from scoring.taskfile.schema import TaskFile
+from scoring.taskfile.task_folders import TASK_FILE
+from scoring.tasks import catalog, loader
+from scoring.tasks.task import NEAR_MISS, NEAR_MISS_FILE, REFERENCE, REFERENCE_FILE, Task
 
 STARTER = Path(__file__).with_name("starter")
 
@@ -37,13 +38,13 @@ def create(folder: Path) -> Task:
         for source in STARTER.iterdir():
             text = definition if source.name == TASK_FILE else source.read_text(encoding="utf-8")
             (folder / source.name).write_text(text, encoding="utf-8")
-    return tasks.load(folder / TASK_FILE)
+    return loader.load(folder / TASK_FILE)
 
 
 def read(folder: Path) -> Task:
     """Its solutions may be faulty, as they are after a parameter was renamed."""
     path = folder / TASK_FILE
-    return tasks.with_unchecked_solutions(textfiles.read_json(path), path)
+    return loader.with_unchecked_solutions(textfiles.read_json(path), path)
 
 
 def faults_of_solutions(task: Task, seed: int) -> Iterator[Refusal]:

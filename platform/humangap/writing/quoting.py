@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from scoring.templates import Values
+from scoring.taskfile.templates import Values
 
 # A shorter item of a list is too often typed by chance.
 MIN_NESTED_LENGTH = 3

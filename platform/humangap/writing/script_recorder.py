@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from humangap.protocol.actions import MAX_REPEATS, Action, Click, Drag, MoveTo
 from humangap.trajectories import calls
-from humangap.writing import naming
+from humangap.writing import click_targets
 from humangap.writing.quoting import Quoter
-from scoring.targets import Target
-from scoring.templates import Values
-from sessions import timeline
-from vm_gateway import events
-from vm_gateway.accessibility import Node
-from vm_gateway.actions import MAX_REPEATS, Action, Click, Drag, MoveTo
+from scoring.scripts.targets import Target
+from scoring.taskfile.templates import Values
+from sessions.eventlog import timeline
+from vm_gateway.capture import events
+from vm_gateway.observation.accessibility import Node
 
 MODIFIERS = range(0xFFE1, 0xFFEF)
 MAX_TYPED_IN_A_STEP = 1_000
@@ -36,12 +36,14 @@ class Recording:
             self._press = (event.t, self.tree) if event.down else self._press
             began, tree = self._press  # a drag's end is looked up in the tree of its start
             if tree:
-                self._targets[began, event.x, event.y] = naming.target_at(tree, (event.x, event.y))
+                self._targets[began, event.x, event.y] = click_targets.target_at(
+                    tree, (event.x, event.y)
+                )
         if isinstance(event, events.Button) or (
             isinstance(event, events.Key) and event.down and event.keysym not in MODIFIERS
         ):
             if self.tree:
-                self._dialogs[event.t] = naming.dialog(self.tree)
+                self._dialogs[event.t] = click_targets.dialog(self.tree)
             self.tree, self.inputs = None, self.inputs + 1
 
     def steps(self, values: Values) -> list[str]:

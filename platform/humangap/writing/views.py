@@ -17,15 +17,17 @@ from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from humangap.forms import SeedForm
+from humangap.common.errors import Refusal
+from humangap.forms.task_forms import SeedForm
 from humangap.writing import folders, quoting
 from humangap.writing.models import Draft, Sitting
-from scoring import downloads
-from scoring.tasks import MAX_SEED, REFERENCE_FILE, Task
-from sessions import hosts, lifecycle, seen_answers
+from scoring.tasks import downloads
+from scoring.tasks.task import MAX_SEED, REFERENCE_FILE, Task
+from sessions import seen_answers
 from sessions.fields import storable
+from sessions.fleet import hosts
+from sessions.lifecycle import transitions
 from sessions.models import Kind, Purpose, State, TaskVersion
-from vm_gateway.errors import Refusal
 
 TIME_LIMIT = 3600
 
@@ -67,7 +69,7 @@ def start(request: HttpRequest, draft_id: UUID) -> HttpResponse:
 def close(request: HttpRequest, draft_id: UUID) -> HttpResponse:
     draft = _draft(request, draft_id)
     if sitting := _latest(request, draft):
-        lifecycle.stop(sitting.attempt, "Its author closed the desktop.")
+        transitions.stop(sitting.attempt, "Its author closed the desktop.")
     return redirect(draft)
 
 
@@ -155,7 +157,7 @@ def _read(request: HttpRequest, draft: Draft, seed: int) -> Task:
     _refuse_closed(draft)
     task = downloads.with_cached(folders.read(draft.folder), None)
     seen_answers.record(request.user, task)
-    lifecycle.refuse_unless_runnable(task, seed, settings.BACKEND, hosts.usual_image())
+    transitions.refuse_unless_runnable(task, seed, settings.BACKEND, hosts.usual_image())
     return task
 
 
@@ -164,9 +166,9 @@ def _replace_desktop(request: HttpRequest, draft: Draft, task: Task, seed: int) 
     assert isinstance(request.user, User)
     Draft.objects.select_for_update().get(pk=draft.pk)  # a double click leaves one desktop
     if earlier := _latest(request, draft):
-        lifecycle.stop(earlier.attempt, "Its author took a fresh desktop.")
+        transitions.stop(earlier.attempt, "Its author took a fresh desktop.")
     name = request.user.get_username()
-    terms = lifecycle.Terms(
+    terms = transitions.Terms(
         Kind.HUMAN, name, request.user, purpose=Purpose.PREVIEW, time_limit=TIME_LIMIT
     )
-    Sitting.objects.create(attempt=lifecycle.start(task, seed, terms), draft=draft)
+    Sitting.objects.create(attempt=transitions.start(task, seed, terms), draft=draft)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
+from scoring.formats.actor_files import Unreadable
 from scoring.formats.office.styles import Document, Styles, centimetres, local_name
 from scoring.formats.office.text import Paragraph, Traits, loosely, paragraphs, plain
 from scoring.formats.opendocument import DRAW, PRESENTATION, SVG
-from scoring.results import Unreadable
 
 MAX_SLIDES = 200
 _LINK = "{http://www.w3.org/1999/xlink}href"

@@ -5,8 +5,8 @@ from typing import Self
 from xml.etree.ElementTree import Element
 
 from scoring.formats import opendocument
+from scoring.formats.actor_files import Unreadable, parse_xml
 from scoring.formats.opendocument import OFFICE, STYLE, TEXT
-from scoring.results import Unreadable, parse_xml
 
 Properties = dict[str, str]  # by an attribute's name, without its namespace
 

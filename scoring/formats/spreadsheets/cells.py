@@ -6,8 +6,8 @@ from itertools import product
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from scoring.formats.actor_files import Unreadable
 from scoring.formats.opendocument import OFFICE, TABLE, as_number, paragraphs
-from scoring.results import Unreadable
 
 MAX_CELLS = 100_000
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from itertools import islice
 from xml.etree.ElementTree import Element
 
+from scoring.formats.actor_files import Unreadable, parse_xml
 from scoring.formats.opendocument import DRAW, TABLE, paragraphs, part
 from scoring.formats.spreadsheets.cells import Place, Workbook
 from scoring.formats.spreadsheets.references import Area, area
-from scoring.results import Unreadable, parse_xml
 
 MAX_OBJECTS = 5
 MAX_SERIES = 20

@@ -4,7 +4,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from scoring.results import Unreadable
+from scoring.formats.actor_files import Unreadable
 
 Model = TypeVar("Model", bound=BaseModel)
 

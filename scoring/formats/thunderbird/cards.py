@@ -2,7 +2,7 @@
 
 import re
 
-from scoring.results import Unreadable
+from scoring.formats.actor_files import Unreadable
 
 MAX_LENGTH = 2**20
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from urllib.parse import unquote
 
+from scoring.formats.actor_files import Unreadable
 from scoring.formats.thunderbird.messages import Message
-from scoring.results import Unreadable
 
 MAX_LENGTH, MAX_LINE = 50_000, 2_000
 ON_ARRIVAL = 0x01 | 0x20  # before or after the check for spam

@@ -12,7 +12,7 @@ from email.message import Message as Part
 from email.utils import getaddresses, parseaddr
 from typing import NamedTuple
 
-from scoring.results import Unreadable
+from scoring.formats.actor_files import Unreadable
 
 READ, STARRED, DELETED = 0x1, 0x4, 0x8
 MAX_MESSAGES, MAX_PARTS, MAX_HEADER = 2_000, 200, 4_000

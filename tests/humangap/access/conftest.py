@@ -4,7 +4,7 @@ import threading
 import pytest
 from websockets.sync.server import unix_serve
 
-from humangap import home
+from humangap.config import home
 from tests.humangap.access.lab import DEMO_TOKEN, METRICS_TOKEN, Lab
 
 

@@ -12,14 +12,17 @@ from django.test import Client
 from django.utils import timezone
 
 from humangap.agents import definition as agents
-from humangap.agents import keys, launching, orders, protocol
+from humangap.agents import registry
+from humangap.agents.api import keys, step_queue
 from humangap.agents.models import Run, SavedAgent
+from humangap.protocol import bodies
 from humangap.studies import rounds
 from humangap.studies.prolific import api
 from humangap.writing import folders
 from humangap.writing.models import Draft
-from scoring.evidence import Evidence, Item
-from sessions import blobs, claims
+from scoring.evaluation.evidence import Evidence, Item
+from sessions import blobs
+from sessions.lifecycle import leases
 from sessions.models import Attempt, Member, Purpose, Share, State
 from tests.humangap.access.rules import CALLERS, RESEARCHERS
 from tests.humangap.studies.crowd import Person, definition, finish
@@ -55,7 +58,7 @@ class Lab:
             "/join/": study.team_invitations.create(is_owner=False).key,
             "/shared/": share.key,
         }
-        launching.save(agents.from_data({"name": "model", "model": "asked"}))
+        registry.save(agents.from_data({"name": "model", "model": "asked"}))
         self.values = {
             "category": "libreoffice_calc",
             "task_id": "total-expenses",
@@ -98,7 +101,7 @@ class Lab:
         bearers = {"monitor": METRICS_TOKEN}
         for name in ("other-key", "key"):
             key, bearers[name] = keys.create(name, owner, may_run_code=False)
-        self.attempts["remote"] = orders.start(key, protocol.Start(**START))
+        self.attempts["remote"] = step_queue.start(key, bodies.Start(**START))
         finish(self.attempts["remote"], 0)
         for name, secret in bearers.items():
             self.callers[name] = Client(headers={"Authorization": f"Bearer {secret}"})
@@ -110,7 +113,7 @@ class Lab:
         page = "/tasks/libreoffice_calc/total-expenses/"
         started = self.callers["owner"].post(page, {"actor": "person"})
         self.attempts["own"] = own = Attempt.objects.get(id=started.url.split("/")[-2])
-        claims.move(own, State.RUNNING, began=timezone.now(), host="local")
+        leases.move(own, State.RUNNING, began=timezone.now(), host="local")
 
     def _draft(self, folder):
         folders.create(folder / "draft")

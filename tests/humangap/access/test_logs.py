@@ -8,9 +8,10 @@ import pytest
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.test import Client
 
-from humangap.agents import keys
+from humangap.agents.api import keys
+from humangap.common import logs
 from tests.humangap.access.calling import opens
-from vm_gateway import logs, tokens
+from vm_gateway import tokens
 
 SECRET = "Xq3_v-8TzLw0aB5cD7eF9g"
 LINKS = [f"/demo/{SECRET}", f"/enter/{SECRET}", f"/join/{SECRET}", f"/shared/{SECRET}/"]

@@ -8,7 +8,7 @@ from django.test import Client
 from django.urls import get_resolver
 
 from humangap import asgi
-from humangap.agents.api import api
+from humangap.agents.api.routes import api
 from tests.humangap.access import rules
 from tests.humangap.access.calling import ask, opens
 from vm_gateway import tokens

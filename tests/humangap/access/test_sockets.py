@@ -6,7 +6,7 @@ from asgiref.testing import ApplicationCommunicator
 from django.contrib.auth.models import User
 
 from humangap import asgi
-from sessions import socket_rights
+from sessions.consumers import socket_rights
 from sessions.models import Attempt, Member
 from tests.humangap.access.calling import PATIENCE_SECONDS, headers_of, opens
 

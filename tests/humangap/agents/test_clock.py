@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from humangap.client import Client
-from sessions import conditions
+from sessions.lifecycle import conditions
 from tests.humangap import fake_chat
 from tests.humangap.agents.support import agent_file
 from tests.support import definition, wait_for, write_task

@@ -17,32 +17,29 @@ from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
 
-from humangap import embedded
 from humangap.agents.models import Run
-from humangap.backups import databases, files, making, packing, restoring, tables
-from humangap.studies import journal, payments
+from humangap.backups import archive, create, databases, files, restore, tables
+from humangap.common.errors import Refusal
+from humangap.runtime import embedded
 from humangap.studies.models import Payment, Round
+from humangap.studies.pay import journal, payments
 from humangap.studies.prolific import sync
-from sessions import erasure, lifecycle, search
+from sessions import search
+from sessions.lifecycle import erasure, transitions
 from sessions.models import Attempt, Kind, State, Trace
 from tests import servers
 from tests.humangap.conftest import Installation
 from tests.humangap.studies.conftest import launch, owner  # noqa: F401
 from tests.humangap.studies.crowd import Person, finish
 from tests.humangap.studies.fake_prolific import TOKEN
-from tests.humangap.studies.test_prolific import (  # noqa: F401
+from tests.humangap.studies.prolific.test_prolific import (
     confirm,
-    drafted,
-    finisher,
-    prolific,
-    round,
     synced,
 )
-from tests.sessions.test_concurrency import at_once
+from tests.sessions.lifecycle.test_concurrency import at_once
 from tests.support import wait_for
-from vm_gateway.errors import Refusal
 
-STORED = Path(__file__).parents[1] / "releases" / "0.1.0" / "backup.tar"
+STORED = Path(__file__).parents[2] / "releases" / "0.1.0" / "backup.tar"
 ODD = "né\0 \ud800 🙂\n"
 
 
@@ -60,7 +57,7 @@ def file(tmp_path):
 @pytest.fixture
 def start(host, make_task):
     def start(score=None):
-        attempt = lifecycle.start(make_task(), 0, lifecycle.Terms(Kind.HUMAN, "someone"))
+        attempt = transitions.start(make_task(), 0, transitions.Terms(Kind.HUMAN, "someone"))
         if score is not None:
             log = default_storage.save(f"attempts/{attempt.id}/events.jsonl", ContentFile(b"{}\n"))
             Attempt.objects.filter(id=attempt.id).update(event_log=log, began=timezone.now())
@@ -139,7 +136,7 @@ def test_every_row_and_file_comes_back_and_what_was_unfinished_is_void(start, fi
 
 
 @pytest.mark.django_db(transaction=True)
-def test_nobody_is_paid_twice_after_a_restore(round, prolific, client, file, settings):  # noqa: F811
+def test_nobody_is_paid_twice_after_a_restore(round, prolific, client, file, settings):
     def finish():
         submission = prolific.recruit()
         prolific.submit(submission, Person(prolific.link(submission)).go_through(1, 0).code)
@@ -176,9 +173,9 @@ def test_nobody_is_paid_twice_after_a_restore(round, prolific, client, file, set
 
 @pytest.mark.django_db(transaction=True)
 def test_a_finisher_whom_a_restore_has_lost_is_paid_and_batches_keep_their_numbers(
-    round,  # noqa: F811
-    finisher,  # noqa: F811
-    prolific,  # noqa: F811
+    round,
+    finisher,
+    prolific,
     launch,  # noqa: F811
     client,
     file,
@@ -220,7 +217,7 @@ def test_a_backup_is_of_one_moment_and_begins_again_after_a_withdrawal(start, fi
         elif stage == "Files" and len(late) == 1:
             at_once([withdraw])
 
-    assert making.make(file, meanwhile).missing == []
+    assert create.make(file, meanwhile).missing == []
     found, wanted = unpacked(file), {str(kept.id), str(late[0].id)}
     heading, *rows = gzip.decompress(found["tables/attempts.score.jsonl.gz"]).splitlines()
     assert {json.loads(it)[json.loads(heading).index("attempt_id")] for it in rows} == wanted
@@ -233,7 +230,7 @@ def test_a_lost_file_is_named_and_a_failed_backup_leaves_nothing(
 ):
     def refused(path, progress=quietly):
         with pytest.raises(Refusal) as refusal:
-            making.make(path, progress)
+            create.make(path, progress)
         return str(refusal.value)
 
     def fill_the_disk(stage, _):
@@ -260,7 +257,7 @@ def test_a_lost_file_is_named_and_a_failed_backup_leaves_nothing(
 def test_what_restore_refuses_before_it_writes(file, settings, tmp_path):
     def refused():
         with pytest.raises(Refusal) as refusal:
-            restoring.restore(file, quietly)
+            restore.restore(file, quietly)
         return str(refusal.value)
 
     assert "is not a file" in refused()
@@ -283,9 +280,9 @@ def test_what_restore_refuses_before_it_writes(file, settings, tmp_path):
         assert "not a plain file" in refused()
     repack(file, contents | {"files/odd": b""}, pax_headers={"comment": "x" * 2**22})
     assert "too long" in refused()
-    manifest = json.loads(contents[packing.MANIFEST])
+    manifest = json.loads(contents[archive.MANIFEST])
     for later in ({"version": 2}, manifest | {"migrations": [["attempts", "9999_later"]]}):
-        repack(file, contents | {packing.MANIFEST: json.dumps(later).encode()})
+        repack(file, contents | {archive.MANIFEST: json.dumps(later).encode()})
         assert "newer humangap" in refused()
     assert not (settings.MEDIA_ROOT.exists() or tables.has_data())
 
@@ -302,7 +299,7 @@ def test_a_restore_that_fails_late_leaves_nothing(file, settings):
     before = tables.applied(), connection.introspection.table_names()
     repack(file, unpacked(STORED) | {"stray": b""})
     with pytest.raises(Refusal, match="it holds 'stray'"):
-        restoring.restore(file, quietly)
+        restore.restore(file, quietly)
     assert (tables.applied(), connection.introspection.table_names()) == before
     assert not tables.has_data()
     left = {it.name for it in settings.HOME.rglob("*") if it.suffix != ".lock"}
@@ -320,7 +317,7 @@ def test_an_interruption_after_the_commit_keeps_the_files(monkeypatch):
 
     monkeypatch.setattr(databases, "_copy", copy_and_be_interrupted)
     with pytest.raises(KeyboardInterrupt):
-        restoring.restore(STORED, quietly)
+        restore.restore(STORED, quietly)
     assert default_storage.exists(Attempt.objects.first().event_log.name)
 
 

@@ -6,7 +6,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from humangap.security import MAX_BODY_BYTES
+from humangap.web.security import MAX_BODY_BYTES
 from tests.humangap.conftest import Installation
 from tests.support import SLOW_ON_A_VM, are_gone, wait_for
 from vm_gateway import tokens

@@ -14,6 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests import servers
 from tests.humangap.conftest import COMMAND, PATIENCE_MS, Installation
+from tests.humangap.end_to_end.test_demo import upload_too_much
 from tests.humangap.studies.test_in_a_browser import (
     create,
     finish,
@@ -24,11 +25,10 @@ from tests.humangap.studies.test_in_a_browser import (
     start,
     stranger,
 )
-from tests.humangap.test_demo import upload_too_much
 from tests.support import wait_for
-from vm_gateway import certificates
+from vm_gateway.websockify import tls
 
-DEPLOY = Path(__file__).parents[2] / "deploy"
+DEPLOY = Path(__file__).parents[3] / "deploy"
 PASSWORD = "a long password for tests"
 
 
@@ -60,7 +60,7 @@ def nginx(folder, plain_port, tls_port, web_port):
         text, count = re.subn(pattern, ours, text)
         assert count, pattern
     (folder / "nginx.conf").write_text(text)
-    certificates.make(folder / "tls.pem")
+    tls.make(folder / "tls.pem")
     program = shutil.which("nginx") or "/usr/sbin/nginx"
     command = ["setpriv", "--pdeathsig=TERM", program, "-g", "daemon off;"]
     command += ["-c", folder / "nginx.conf", "-e", folder / "error.log"]

@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.humangap.conftest import Installation
-from tests.humangap.test_demo import PIXELS, end
+from tests.humangap.end_to_end.test_demo import PIXELS, end
 from tests.support import NOTE, definition, step, wait_for, write_task
-from tests.vm_gateway.test_recording import BARS, CLOCK, SIDE, read_clock
+from tests.vm_gateway.capture.test_recording import BARS, CLOCK, SIDE, read_clock
 
 pytestmark = pytest.mark.desktop
 

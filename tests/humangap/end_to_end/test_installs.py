@@ -13,12 +13,12 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.humangap.conftest import Installation
-from tests.humangap.test_demo import begin, changing, click, end
-from vm_gateway import images
+from tests.humangap.end_to_end.test_demo import begin, changing, click, end
+from vm_gateway.images import image_store
 
 pytestmark = [pytest.mark.slow, pytest.mark.desktop]
 
-TOP = Path(__file__).parents[2]
+TOP = Path(__file__).parents[3]
 PLACES = {
     "platform/humangap": "humangap",
     **{name: name for name in ("sessions", "scoring", "vm_gateway")},
@@ -117,7 +117,7 @@ def demo(request, tmp_path_factory):
 
 
 def test_the_image_is_current_and_the_certificates_hold(demo):
-    assert demo.humangap.json("image", "show")["digest"] == images.built().digest
+    assert demo.humangap.json("image", "show")["digest"] == image_store.built().digest
     checked = demo.humangap.json("tasks", "check", "--stored")["tasks"]
     assert [it["ok"] for it in checked] == [True] * 110
 

@@ -14,7 +14,7 @@ from websockets.sync.client import connect
 
 from humangap.client import Client
 from tests.humangap.cluster import SECRET, Cluster
-from tests.humangap.test_demo import await_desktop, begin, end
+from tests.humangap.end_to_end.test_demo import await_desktop, begin, end
 from tests.support import NOTE, definition, step, wait_for, write_task
 from vm_gateway import tokens
 

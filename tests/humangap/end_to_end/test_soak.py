@@ -22,7 +22,7 @@ from websockets.sync.client import connect
 
 from tests.humangap.cluster import Cluster
 from tests.support import NOTE, definition, step, wait_for, write_task
-from vm_gateway import rfb
+from vm_gateway.rfb import codec
 
 pytestmark = [pytest.mark.desktop, pytest.mark.slow]
 
@@ -32,7 +32,7 @@ SECONDS_BETWEEN_KILLS = 5, 25
 MAX_MEMORY_GROWTH, MAX_MORE_FILES = 1.1, 8
 PARTS = "gateway", "websockify", "attempts", "agents"
 VICTIMS = [*PARTS, "web", "desktop", "host", "redis", "postgresql"]
-KEY = rfb.KeyInput(ord("a"), down=True).encode()
+KEY = codec.KeyInput(ord("a"), down=True).encode()
 
 
 def part(parent, name):
@@ -108,7 +108,7 @@ class Soak:
         address = f"{url}screen?token={token}".replace("http", "ws", 1)
         cookies = {"Cookie": "; ".join(f"{name}={it}" for name, it in browser.cookies.items())}
         with connect(address, origin=origin, proxy=None, additional_headers=cookies) as screen:
-            for answer in (rfb.VERSION, rfb.NO_SECURITY, rfb.SHARED, KEY):
+            for answer in (codec.VERSION, codec.NO_SECURITY, codec.SHARED, KEY):
                 screen.recv(30)
                 screen.send(answer)
         browser.post(f"{url}end", data=form | {"ending": "done"})

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from humangap.client import Click, Client, Wait
 from tests.humangap.conftest import Installation
-from tests.humangap.test_demo import end
+from tests.humangap.end_to_end.test_demo import end
 from tests.support import NOTE, definition, rule, step, wait_for, write_task
 
 pytestmark = pytest.mark.desktop

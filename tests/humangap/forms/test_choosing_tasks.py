@@ -6,11 +6,11 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from humangap import catalogue
 from humangap.agents.models import Run
+from humangap.pages import task_list
 from humangap.studies.models import Study
-from scoring.catalog import bundled
-from sessions import cards, catalog
+from scoring.tasks.catalog import bundled
+from sessions.catalog import cards, offered_tasks
 from sessions.models import TaskVersion
 from tests.humangap.browsing import tab  # noqa: F401
 from tests.support import definition, step
@@ -122,12 +122,12 @@ def test_more_tasks_are_chosen_than_a_form_may_have_fields(tab, host, settings):
 def test_the_catalogue_shows_each_task_on_one_page_and_reads_no_task_twice(
     admin_client, host, monkeypatch
 ):
-    import_tasks(2 * catalogue.PAGE_SIZE + 1)
+    import_tasks(2 * task_list.PAGE_SIZE + 1)
     cards.offered()
     monkeypatch.setattr(TaskVersion, "task", None)
     pages = [admin_client.get("/tasks/", {"words": "chore-", "page": n}) for n in (1, 2, 3)]
     found = [[card.id for card in it.context["page"]] for it in pages]
-    assert [*map(len, found)] == [catalogue.PAGE_SIZE, catalogue.PAGE_SIZE, 1]
+    assert [*map(len, found)] == [task_list.PAGE_SIZE, task_list.PAGE_SIZE, 1]
     assert len({name for page in found for name in page}) == TaskVersion.objects.count()
     assert "?words=chore-&amp;page=2" in pages[0].text
     assert admin_client.get("/studies/new/").status_code == 200
@@ -135,7 +135,7 @@ def test_the_catalogue_shows_each_task_on_one_page_and_reads_no_task_twice(
 
 @pytest.mark.storage
 def test_a_stored_card_follows_the_back_end(db, make_task, settings):
-    catalog.offer(make_task(config=[step("execute", command=["sudo", "mount"])]))
+    offered_tasks.offer(make_task(config=[step("execute", command=["sudo", "mount"])]))
     found = []
     for settings.BACKEND in ("sandbox", "libvirt", "sandbox"):
         found.append(any("root" in it for it in cards.offered(["note"])[0].needs))
@@ -143,10 +143,10 @@ def test_a_stored_card_follows_the_back_end(db, make_task, settings):
 
 
 def test_a_stored_card_follows_the_code(db, make_task, monkeypatch, tmp_path):
-    catalog.offer(make_task())
+    offered_tasks.offer(make_task())
     monkeypatch.setattr("scoring.__file__", str(tmp_path / "__init__.py"))
     monkeypatch.setattr(cards, "_code", cards._code.__wrapped__)
     for need in ("a getter", "another getter"):
         (tmp_path / "needs.py").write_text(f"# {need}")
-        monkeypatch.setattr(catalog, "lacking", lambda *_, need=need: [need])
+        monkeypatch.setattr(offered_tasks, "lacking", lambda *_, need=need: [need])
         assert cards.offered(["note"])[0].needs == [need]

@@ -7,12 +7,12 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from humangap.agents import definition as agents
-from humangap.agents import launching
+from humangap.agents import registry
 from humangap.agents.models import SavedAgent
 from humangap.studies import rounds
-from humangap.studies.definition import to_toml
+from humangap.studies.design.definition import to_toml
 from humangap.studies.models import Round, Study, Version
-from humangap.studies.setup_form import LABELS
+from humangap.studies.views.setup_form import LABELS
 from sessions.models import Purpose
 from tests.humangap.studies.crowd import TASKS, definition
 
@@ -79,7 +79,7 @@ def test_a_file_replaces_only_what_its_page_showed(admin_client, study, edit):
 
 
 def test_a_stale_form_of_a_model_loses_nothing(admin_client):
-    launching.save(agents.from_data(MODEL))
+    registry.save(agents.from_data(MODEL))
     address = f"/agents/{SavedAgent.objects.get().id}/"
     stale = as_shown(admin_client.get(address)) | {"harness": "prompted"}
     admin_client.post(address, stale | {"model": "second", "temperature": ""})
@@ -144,7 +144,7 @@ FAULTS = [
 
 
 def test_a_fault_is_told_at_its_field_in_the_forms_words(admin_client, host):
-    launching.save(agents.from_data({"name": "m", "model": "unlisted"}))
+    registry.save(agents.from_data({"name": "m", "model": "unlisted"}))
     blank = {address: as_shown(admin_client.get(address)) for address in SOUND}
     for address, typed, field, words in FAULTS:
         page = admin_client.post(address, blank[address] | SOUND[address] | typed)

@@ -5,7 +5,8 @@ import json
 import pytest
 from PIL import Image
 
-from scoring import certificates, tasks
+from scoring.evaluation import certificates
+from scoring.tasks import loader
 from tests.support import NOTE, definition, rule, step, write_folder
 
 pytestmark = pytest.mark.desktop
@@ -34,13 +35,13 @@ def test_a_certificate_is_resumed_judged_again_and_outdated_by_a_change(humangap
     path = greeting(tmp_path / "greeting")
     assert humangap.json("tasks", "check", path, "--certify", "--seed", "4")["runs"] == 3
     assert humangap.json("tasks", "check", path, "--resume", "--seed", "4")["runs"] == 0
-    task = tasks.load(path)
+    task = loader.load(path)
     (proof,) = certificates.of(task).proofs
     assert (proof.seed, proof.scores) == (4, {"reference": 1, "idle": 0, "near-miss": 0})
     assert Image.open(path.with_name("first-screen.webp")).size == (640, 480)
     assert certificates.judge_again(task) == {it: (s, s) for it, s in proof.scores.items()}
     path.write_text(json.dumps(task.definition | {"instruction": "Another."}))
-    assert certificates.of(tasks.load(path)) is None
+    assert certificates.of(loader.load(path)) is None
     (stored,) = humangap.json("tasks", "check", path, "--stored", status=1)["tasks"]
     assert "has changed since it was certified" in stored["problems"][0]
 

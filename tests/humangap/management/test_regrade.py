@@ -13,20 +13,26 @@ from django.core.management import call_command
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from humangap.reports import stored
+from humangap.common.errors import Refusal
 from humangap.reports.report import Method
+from humangap.reports.sources import queries
 from humangap.studies import rounds
 from humangap.studies.models import Assignment
-from humangap.trajectories.choice import Choice
-from scoring import judging, metrics, tasks
-from scoring.evidence import Evidence
-from scoring.getters import Sources
-from sessions import blobs, catalog, erasure, lifecycle, regrading, scores, work
+from humangap.trajectories.selection import Choice
+from scoring import metrics
+from scoring.evaluation import judging
+from scoring.evaluation.evidence import Evidence
+from scoring.guest.getters import Sources
+from scoring.tasks import loader
+from scoring.tasks.task import Task
+from sessions import blobs
+from sessions.catalog import offered_tasks
+from sessions.grading import regrading, scores
+from sessions.lifecycle import erasure, transitions, worker
 from sessions.models import Attempt, Kind, Purpose, Score, SetAside, State
 from tests.humangap.conftest import COMMAND
 from tests.humangap.studies import crowd
 from tests.support import NOTE, definition, rule, step, write_task
-from vm_gateway.errors import Refusal
 
 storage = pytest.mark.storage
 
@@ -60,9 +66,9 @@ def collect(attempt, text):
 
 
 def attempted(task, text, kind=Kind.AGENT, seed=0, **terms):
-    task = task if isinstance(task, tasks.Task) else tasks.load(task)
-    attempt = lifecycle.start(task, seed, lifecycle.Terms(kind, f"{kind} {text}", **terms))
-    work.score(collect(attempt, text))
+    task = task if isinstance(task, Task) else loader.load(task)
+    attempt = transitions.start(task, seed, transitions.Terms(kind, f"{kind} {text}", **terms))
+    worker.score(collect(attempt, text))
     return attempt
 
 
@@ -110,7 +116,7 @@ def test_real_attempts_are_regraded_after_a_question(humangap, tmp_path):
 @storage
 def test_both_sides_are_regraded_once_and_can_go_back(write, monkeypatch):
     monkeypatch.setattr(regrading, "BATCH", 2)
-    catalog.offer(first := tasks.load(write("a")))
+    offered_tasks.offer(first := loader.load(write("a")))
     person = attempted(first, "<b>", Kind.HUMAN)
     attempted(first, "a"), attempted(first, "c")
     assert not render_to_string("attempts/earlier_scores.html", {"attempt": person}).strip()
@@ -127,7 +133,7 @@ def test_both_sides_are_regraded_once_and_can_go_back(write, monkeypatch):
     page = render_to_string("attempts/earlier_scores.html", {"attempt": person})
     assert (page.count("Counts"), "<b>" in page, first.hash[:8] in page) == (1, False, True)
 
-    catalog.offer(tasks.load(write("c")))
+    offered_tasks.offer(loader.load(write("c")))
     assert (regrade(), values()) == ((3, 2), [0, 0, 1])
 
 
@@ -146,7 +152,7 @@ def test_gold_files_and_metrics_are_part_of_the_evaluator(host, tmp_path, monkey
 @storage
 def test_each_seed_is_judged_by_its_own_instance(write):
     extras = {"parameters": {"word": "{{ choice('abcdef') }}"}}
-    task = tasks.load(write("never", humangap=extras))
+    task = loader.load(write("never", humangap=extras))
     for seed in range(4):
         attempted(task, task.instance(seed).values["word"], seed=seed)
     assert (regrade(write("{{word}}", humangap=extras)), values()) == ((4, 4), [1] * 4)
@@ -154,7 +160,7 @@ def test_each_seed_is_judged_by_its_own_instance(write):
 
 @storage
 def test_evidence_that_was_never_collected_changes_nothing(write):
-    attempted(old := tasks.load(write("a")), "a")
+    attempted(old := loader.load(write("a")), "a")
     attempted(write("a", "/home/user/other"), "b")
     with pytest.raises(Refusal, match="never collected: /home/user/other"):
         regrade(mended := write("b", "/home/user/other"))
@@ -165,7 +171,7 @@ def test_evidence_that_was_never_collected_changes_nothing(write):
 
 @storage
 def test_deleted_evidence_holds_the_task_back_except_for_going_back(write):
-    person = attempted(first := tasks.load(write("a")), "a", Kind.HUMAN)
+    person = attempted(first := loader.load(write("a")), "a", Kind.HUMAN)
     attempted(first, "b")
     regrade(write("b"))
     erasure.keep_only_the_result(person)
@@ -193,7 +199,7 @@ def test_a_fault_is_never_a_zero_and_voids_stay_void(write, monkeypatch):
 
 @storage
 def test_other_conditions_are_reported_and_left_alone(write):
-    attempted(other := tasks.load(write("a", instruction="Write a.")), "b")
+    attempted(other := loader.load(write("a", instruction="Write a.")), "b")
     attempted(write("a"), "b")
     (row,) = run("regrade", write("b"))["tasks"]
     assert (row["regraded"], row["other_conditions"], values()) == (1, 1, [0, 1])
@@ -202,7 +208,7 @@ def test_other_conditions_are_reported_and_left_alone(write):
 
 @storage
 def test_attempts_that_finish_during_or_after_a_regrade_get_its_evaluator(write, monkeypatch):
-    attempted(old := tasks.load(write("a")), "b")
+    attempted(old := loader.load(write("a")), "b")
     apply, judge = regrading.apply, scores.judge
 
     def finish_first(plan):
@@ -228,7 +234,7 @@ def test_attempts_that_finish_during_or_after_a_regrade_get_its_evaluator(write,
 @storage
 def test_a_plan_that_another_regrade_overtook_stores_nothing(write, tmp_path):
     attempted(write("a"), "b")
-    plan = regrading.plan(tasks.load(write("b")), tmp_path / "plan")
+    plan = regrading.plan(loader.load(write("b")), tmp_path / "plan")
     regrade(write("c"))
     with pytest.raises(Refusal, match="meanwhile"):
         regrading.apply(plan)
@@ -237,11 +243,11 @@ def test_a_plan_that_another_regrade_overtook_stores_nothing(write, tmp_path):
 
 @storage
 def test_pay_stays_and_its_difference_is_listed(write, admin_user, capsys):
-    catalog.offer(tasks.load(write("a")))
+    offered_tasks.offer(loader.load(write("a")))
     study = rounds.create(crowd.definition(tasks=["note"], tasks_per_person=1), admin_user)
     person = crowd.Person(reverse("enter", args=[rounds.open_round(study, Purpose.STUDY).key]))
     attempt = person.queue().work().start()
-    work.score(collect(attempt, "b"))
+    worker.score(collect(attempt, "b"))
     crowd.sweep()
     before = person.look().answer().entry
     call_command("regrade", "--yes", str(write("b")))
@@ -251,7 +257,7 @@ def test_pay_stays_and_its_difference_is_listed(write, admin_user, capsys):
 
 
 def test_refusals(write, tmp_path):
-    task = tasks.load(write("a"))
+    task = loader.load(write("a"))
     attempted(task, "a")
     unknown = definition(evaluator=definition()["evaluator"] | {"func": "x"})
     for arguments, cause in [
@@ -270,7 +276,7 @@ def test_refusals(write, tmp_path):
 
 @storage
 def test_a_task_that_is_set_aside_leaves_reports_and_trajectories(write, tmp_path, capsys):
-    attempted(task := tasks.load(write("a")), "a", Kind.HUMAN, may_train=True)
+    attempted(task := loader.load(write("a")), "a", Kind.HUMAN, may_train=True)
     attempted(write("b"), "a")
     attempted(task, "a", Kind.CONTROL, purpose=Purpose.CHECK)
     attempted(replace(task, definition=definition(id="kept")), "a")
@@ -284,7 +290,7 @@ def test_a_task_that_is_set_aside_leaves_reports_and_trajectories(write, tmp_pat
     call_command("report")
     assert "It is <b>unclear." in capsys.readouterr().out
     assert Choice(Attempt.objects.all(), with_controls=True).left_out()["set aside"] == 3
-    kept = stored.report(Attempt.objects.filter(version__task_id="kept"), None, Method())
+    kept = queries.report(Attempt.objects.filter(version__task_id="kept"), None, Method())
     assert kept.records["set_aside"].is_empty()
 
     run("tasks", "restore", "note")

@@ -2,11 +2,11 @@
 
 import pytest
 
-from humangap.certifying import Trial
-from scoring import tasks
-from sessions import work
+from humangap.management.certify import Trial
+from scoring.tasks import loader
+from sessions.lifecycle import worker
 from sessions.models import Attempt, Ending, Score
-from tests.humangap.test_regrade import collect
+from tests.humangap.management.test_regrade import collect
 from tests.support import definition, write_folder
 
 
@@ -26,9 +26,9 @@ def test_a_mishap_gets_one_and_a_wrong_pass_none(
     tmp_path, host, control, ending, score, is_retried
 ):
     files = dict.fromkeys(["reference.txt", "near-miss.txt"], "DONE")
-    trial = Trial(tasks.load(write_folder(tmp_path, definition(), files)), 0)
+    trial = Trial(loader.load(write_folder(tmp_path, definition(), files)), 0)
     trial.start(control, "sandbox")
-    work.score(collect(Attempt.objects.get(), ""))
+    worker.score(collect(Attempt.objects.get(), ""))
     Attempt.objects.update(ending=ending)
     Score.objects.update(value=score)
     trial.advance()

@@ -7,13 +7,16 @@ from xml.etree import ElementTree
 import psutil
 import pytest
 
+from humangap.common.errors import Refusal
 from humangap.osworld import DesktopEnv, DesktopError
-from scoring import needs
+from humangap.protocol import actions
+from scoring.tasks import requirements
 from tests.support import NOTE, bundled, definition, rule, step
-from vm_gateway import accessibility, actions, image_add, image_build, images
 from vm_gateway.backends.interface import Spec
-from vm_gateway.backends.vm import foreign_domain
-from vm_gateway.errors import Refusal
+from vm_gateway.backends.vm import foreign_domain, register
+from vm_gateway.images import image_build, image_store
+from vm_gateway.input import action_events
+from vm_gateway.observation import accessibility
 
 DOMAIN = """<domain type='kvm' id='3'><name>theirs</name><memory>1048576</memory>
 <os><type>hvm</type></os><devices>
@@ -26,7 +29,7 @@ DOMAIN = """<domain type='kvm' id='3'><name>theirs</name><memory>1048576</memory
 
 @pytest.fixture
 def disk(tmp_path, monkeypatch):
-    monkeypatch.setattr(images, "images_folder", lambda: tmp_path / "images")
+    monkeypatch.setattr(image_store, "images_folder", lambda: tmp_path / "images")
     base, top = tmp_path / "base.qcow2", tmp_path / "top.qcow2"
     subprocess.check_output(["qemu-img", "create", "-f", "qcow2", base, "1M"])
     subprocess.check_output(["qemu-img", "create", "-f", "qcow2", "-F", "qcow2", "-b", base, top])
@@ -34,7 +37,7 @@ def disk(tmp_path, monkeypatch):
 
 
 def add(disk, system="ubuntu"):
-    return image_add.add(DOMAIN.format(disk), "theirs", system, lambda *_: None)
+    return register.add(DOMAIN.format(disk), "theirs", system, lambda *_: None)
 
 
 def test_a_copy_of_a_domain_keeps_nothing_that_reaches_the_host(disk):
@@ -50,25 +53,25 @@ def test_an_image_is_known_by_the_content_of_all_its_disks(disk, monkeypatch):
     subprocess.check_output(["qemu-io", "-c", "write 0 1k", disk.with_name("base.qcow2")])
     assert add(disk).digest != first.digest
     monkeypatch.setenv("HUMANGAP_IMAGE", "theirs")
-    assert images.current().digest == add(disk).digest
+    assert image_store.current().digest == add(disk).digest
     monkeypatch.setenv("HUMANGAP_IMAGE", "other")
     with pytest.raises(Refusal, match="no image has that name"):
-        images.current()
+        image_store.current()
 
 
 def test_a_file_that_is_no_machine_is_refused(tmp_path):
     (packed := tmp_path / "Ubuntu.qcow2.zip").write_bytes(b"PK" * 999)
     with pytest.raises(Refusal, match="Unpack it"):
-        image_add.described(str(packed), "ubuntu")
+        register.described(str(packed), "ubuntu")
     with pytest.raises(Refusal, match="more than a disk"):
-        image_add.described(str(packed), "macos")
+        register.described(str(packed), "macos")
     with pytest.raises(Refusal, match="needs a disk"):
         foreign_domain.confined("<domain/>")
 
 
 def test_a_task_needs_a_machine_of_its_system(disk, make_task):
     def lacking(task, system, backend="libvirt"):
-        return needs.needs(task, task.instance(0), add(disk, system), backend)
+        return requirements.needs(task, task.instance(0), add(disk, system), backend)
 
     windows = make_task(snapshot="excel", config=[step("open", path="c:\\book.xlsx")])
     linux = make_task(snapshot="os", config=[step("execute", command="gsettings org.gnome.a")])
@@ -81,7 +84,7 @@ def test_a_task_needs_a_machine_of_its_system(disk, make_task):
 
 def test_a_hypervisors_keyboard_gets_its_shift():
     asked = [actions.TypeText(text="a<"), actions.Hotkey(keys=["ctrl", "+"])]
-    sent = [it for action in asked for it in actions.on_a_us_keyboard(action)]
+    sent = [it for action in asked for it in action_events.on_a_us_keyboard(action)]
     chords = [it.keys for it in sent if it.kind == "hotkey"]
     assert chords == [["a"], ["shift", "<"], ["ctrl", "shift", "+"]]
 
@@ -99,7 +102,7 @@ def test_a_tree_of_windows_reads_like_one_of_linux():
 def foreign_guest():
     if not (shutil.which("swtpm_setup") and Path("/usr/share/OVMF").exists()):
         pytest.skip("needs the packages swtpm-tools and ovmf")
-    if not (disk := images.cache_folder() / "foreign-guest.qcow2").exists():
+    if not (disk := image_store.cache_folder() / "foreign-guest.qcow2").exists():
         build = Path(__file__).parents[2] / "foreign_guest" / "build"
         subprocess.run([*image_build.as_root(), build, disk], check=True)
     return disk
@@ -108,7 +111,7 @@ def foreign_guest():
 @pytest.mark.slow
 @pytest.mark.desktop
 def test_a_task_is_solved_on_a_foreign_vm_with_uefi_and_a_tpm(humangap, foreign_guest, monkeypatch):
-    before, text = images.stamp(foreign_guest), "A<b>_1"
+    before, text = image_store.stamp(foreign_guest), "A<b>_1"
     image = humangap.json("image", "add", foreign_guest, "--uefi", "--tpm", "--memory", 1)
     monkeypatch.setenv("HUMANGAP_HOME", str(humangap.home))
     monkeypatch.setenv("HUMANGAP_IMAGE", image["name"])
@@ -132,8 +135,8 @@ def test_a_task_is_solved_on_a_foreign_vm_with_uefi_and_a_tpm(humangap, foreign_
         line = json.dumps(f"echo '{text}' >>note.txt\n")
         env.step(f"pyautogui.click(600, 470); pyautogui.write({line})")
         assert env.evaluate() == 1
-        assert images.stamp(foreign_guest) == before
-        manifest = Path(image["folder"], images.MANIFEST)
+        assert image_store.stamp(foreign_guest) == before
+        manifest = Path(image["folder"], image_store.MANIFEST)
         manifest.write_text(manifest.read_text().replace(before, "1 1"))
         with pytest.raises(DesktopError, match="has changed"):
             env.reset(definition())

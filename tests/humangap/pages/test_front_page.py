@@ -6,9 +6,10 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
 
-from humangap.agents import runs
 from humangap.agents.models import Run, RunState
-from humangap.studies import payments, rounds
+from humangap.agents.runs import scheduler
+from humangap.studies import rounds
+from humangap.studies.pay import payments
 from sessions.models import Attempt, Purpose
 from tests.humangap.browsing import tab  # noqa: F401
 from tests.humangap.studies.crowd import TASKS, Person, definition, finish
@@ -30,10 +31,10 @@ def test_it_welcomes_and_then_says_what_runs_what_needs_attention_and_the_gap(
     tab.goto("/")
     expect(tab.get_by_text("1. Try a task")).to_be_visible()
     launched(admin_user)
-    runs.advance_unattended()
+    scheduler.advance_unattended()
     for attempt in Attempt.objects.unfinished():
         finish(attempt, 0)
-    runs.halt(Run.objects.get().id, RunState.PAUSED, "Its key was refused.")
+    scheduler.halt(Run.objects.get().id, RunState.PAUSED, "Its key was refused.")
     tab.reload()
     expect(tab.locator("#running")).to_contain_text("1 of 6 people")
     expect(tab.locator("#attention")).to_contain_text("Its key was refused.")

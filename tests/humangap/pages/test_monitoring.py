@@ -9,8 +9,8 @@ from django.test import Client
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from humangap import health, shared_checks
-from sessions import lifecycle
+from humangap.runtime import cluster_checks, health
+from sessions.lifecycle import transitions
 from sessions.models import Attempt, Host, Kind, State, Void
 from tests import servers
 
@@ -54,7 +54,7 @@ def test_health_names_the_part_that_fails(host, monkeypatch, settings, tmp_path)
         monkeypatch.setenv("HUMANGAP_STORAGE", str(tmp_path))
         settings.MEDIA_ROOT = tmp_path  # as a disk that is not mounted
         assert failing() == ["files", "hosts"]
-        assert shared_checks.claim_services() is None
+        assert cluster_checks.claim_services() is None
     assert failing() == ["redis", "hosts"]
 
 
@@ -91,14 +91,14 @@ def test_metrics_need_the_token_or_a_superuser(
 
 def test_the_figures(host, make_task, admin_client):
     def start(**changes):
-        attempt = lifecycle.start(make_task(), 0, lifecycle.Terms(Kind.HUMAN, "someone"))
+        attempt = transitions.start(make_task(), 0, transitions.Terms(Kind.HUMAN, "someone"))
         Attempt.objects.filter(id=attempt.id).update(**changes or {"seed": 0})
         return attempt
 
     start(created=timezone.now() - timedelta(minutes=5))
     start(state=State.RUNNING, host="local")
-    lifecycle.void(start(), "It broke.")
-    lifecycle.void(start(created=timezone.now() - timedelta(hours=2)), "Long ago.", Void.LOST)
+    transitions.void(start(), "It broke.")
+    transitions.void(start(created=timezone.now() - timedelta(hours=2)), "Long ago.", Void.LOST)
     found = figures(admin_client)
     assert 300 <= found["queue_age_seconds human"] < 600
     expected = {

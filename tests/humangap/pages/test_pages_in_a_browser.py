@@ -5,14 +5,14 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from humangap.agents import runs
 from humangap.agents.models import RunState
+from humangap.agents.runs import scheduler
 from humangap.writing.models import Sitting
-from sessions import lifecycle
+from sessions.lifecycle import transitions
 from sessions.models import Attempt, Kind, Label, Score
-from tests.humangap.agents.test_runs import run, work_off  # noqa: F401
+from tests.humangap.agents.runs.test_runs import run, work_off  # noqa: F401
 from tests.humangap.browsing import tab  # noqa: F401
-from tests.humangap.osworld import test_results as results
+from tests.humangap.osworld.results import test_results as results
 from tests.humangap.studies.crowd import finish
 from tests.humangap.writing.test_pages import folder, sitting, url  # noqa: F401
 from tests.support import bundled, wait_for
@@ -43,7 +43,7 @@ def test_a_page_keeps_up_while_it_is_in_use(run, tab):
         wait_for(lambda: soon() and text in "".join(locator.all_inner_texts()))
 
     type(run).objects.update(budget=5)
-    runs.halt(run.id, RunState.PAUSED, "For now.")
+    scheduler.halt(run.id, RunState.PAUSED, "For now.")
     tab.clock.install()
     tab.goto(run.get_absolute_url())
     tab.get_by_text("Cancel…").click()
@@ -55,7 +55,7 @@ def test_a_page_keeps_up_while_it_is_in_use(run, tab):
     expect(tab.get_by_role("button", name="Stop now")).to_be_visible()
 
     (link := tab.locator("#agents a").first).focus()
-    runs.resume(run.id)
+    scheduler.resume(run.id)
     work_off(run)
     shows(tab.locator("[data-refresh] .tag").first, "Finished")
     expect(link).to_be_focused()
@@ -89,8 +89,8 @@ def test_side_by_side_plays_on_when_seeks_are_slow(tab, tmp_path):
 
 def test_a_note_outlasts_a_skip_and_the_last_label_can_be_removed(tab, host, admin_user):
     for name in ("first", "second"):
-        terms = lifecycle.Terms(Kind.AGENT, name, admin_user)
-        finish(lifecycle.start(bundled("file-invoice"), 0, terms), 0)
+        terms = transitions.Terms(Kind.AGENT, name, admin_user)
+        finish(transitions.start(bundled("file-invoice"), 0, terms), 0)
 
     def press(key):
         with tab.expect_navigation():
@@ -151,8 +151,8 @@ def test_a_long_name_leaves_the_finding_in_view(tab, host, admin_user):
     name = "qwen3_vl_235b_a22b_instruct_finetuned_on_desktop_traces_" + "x" * 40
     for kind, actor in ((Kind.HUMAN, "ann"), (Kind.HUMAN, "bo"), (Kind.AGENT, name)):
         for task in map(bundled, ("file-invoice", "total-expenses")):
-            terms = lifecycle.Terms(kind, actor, admin_user)
-            finish(lifecycle.start(task, 0, terms), kind == Kind.HUMAN)
+            terms = transitions.Terms(kind, actor, admin_user)
+            finish(transitions.start(task, 0, terms), kind == Kind.HUMAN)
     tab.goto("/gap/")
     assert tab.locator("#gaps .scrolls").evaluate("it => it.scrollWidth <= it.clientWidth")
     tab.locator("#gaps .scatterlayer .point").last.hover(force=True)

@@ -6,10 +6,11 @@ from dataclasses import replace
 import pytest
 from django.core.management import call_command
 
-from humangap.reports import bundle, sample, showing
+from humangap.common.errors import Refusal
+from humangap.reports.output import bundle, rendering
 from humangap.reports.report import Method, Report
+from humangap.reports.sources import sample
 from tests.support import outcomes_of
-from vm_gateway.errors import Refusal
 
 ROWS = [("a", "human", "t", "os", 1), ("b", "human", "u", "os", 0.6)]
 
@@ -34,7 +35,7 @@ def test_a_bundle_repeats_its_report(tmp_path):
     (path := tmp_path / "bundle.zip").write_bytes(bundle.pack(report, {}))
     found = run(path)
     assert "threshold 0.5" in found.pop("remarks")[0]
-    assert found == showing.as_json(report)
+    assert found == rendering.as_json(report)
 
 
 def test_a_later_model_meets_the_people_of_a_bundle(tmp_path):

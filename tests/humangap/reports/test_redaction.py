@@ -4,10 +4,10 @@ import io
 import json
 import zipfile
 
-from humangap.reports import bundle
+from humangap.reports.output import bundle
 from humangap.reports.report import Report
 from humangap.studies import rounds
-from sessions import setting_aside
+from sessions.grading import task_exclusion
 from tests.humangap.agents.support import settings
 from tests.humangap.studies.conftest import launch, owner  # noqa: F401
 from tests.humangap.studies.crowd import TASKS, Person, definition
@@ -31,7 +31,7 @@ def test_a_studys_bundle_withholds_them(launch, client):  # noqa: F811
     given["texts"] = {"consent": "Ask board@secret.example."}
     rounds.change(round.study, definition(contact="Secret Lab", **given))
     for task in TASKS:
-        setting_aside.set_aside(task, "A secret complaint", "secret-account")
+        task_exclusion.set_aside(task, "A secret complaint", "secret-account")
     files = texts(client.get(f"/gap/bundle.zip?study={round.study_id}").content)
     assert [name for name, text in files.items() if "secret" in text.lower()] == []
     assert "contact changed" in files["report.json"] and "set aside" in files["exclusions.csv"]

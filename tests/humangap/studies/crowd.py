@@ -7,12 +7,14 @@ from django.db.models import F
 from django.test import Client
 from django.utils import timezone
 
-from humangap.studies import texts, upkeep
-from humangap.studies.definition import Definition
+from humangap.studies import periodic
+from humangap.studies.design import texts
+from humangap.studies.design.definition import Definition
 from humangap.studies.models import Entry, Participant
-from sessions import claims, conditions, lifecycle, timeline
+from sessions.eventlog import timeline
+from sessions.lifecycle import conditions, leases, transitions
 from sessions.models import Attempt, Host, State
-from vm_gateway import events
+from vm_gateway.capture import events
 
 TASKS = ["file-invoice", "clear-backups", "total-expenses", "sort-stock"]
 DEVICE = {"width": 1400, "height": 800, "pixel_ratio": 1, "round_trip_ms": 30, "has_mouse": "on"}
@@ -31,7 +33,7 @@ def definition(**changes):
 
 def sweep():
     Host.objects.update(seen=timezone.now())
-    upkeep.look_after_people()
+    periodic.look_after_people()
 
 
 def pass_time(seconds, *, present=()):
@@ -54,7 +56,7 @@ def finish(attempt, score, ending="done", seconds=60):
     }
     if score is not None:
         result |= {"ending": ending, "score": attempt.scores.create(value=score, checks=[])}
-    claims.move(attempt, State.FINISHED, **result)
+    leases.move(attempt, State.FINISHED, **result)
 
 
 def log(attempt, *logged):
@@ -100,14 +102,14 @@ class Person:
 
     def get_desktop(self):
         sweep()
-        claims.move(self.attempt, State.READY, host="local", prepared=timezone.now())
+        leases.move(self.attempt, State.READY, host="local", prepared=timezone.now())
         assert self.look().page == "ready"
         return self
 
     def start(self):
         self.get_desktop().press("start", attempt=self.attempt.id)
         assert self.attempt.state == State.BEGINNING
-        claims.move(attempt := self.attempt, State.RUNNING, began=timezone.now())
+        leases.move(attempt := self.attempt, State.RUNNING, began=timezone.now())
         self.look()
         return attempt
 
@@ -125,7 +127,7 @@ class Person:
         return self.look()
 
     def meet_fault(self, cause="The desktop died.", kind="fault"):
-        lifecycle.void(attempt := self.start(), cause, kind)
+        transitions.void(attempt := self.start(), cause, kind)
         finish(attempt, None)
         sweep()
         self.look()

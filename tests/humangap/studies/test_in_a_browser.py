@@ -12,11 +12,11 @@ from websockets.client import ClientProtocol
 from websockets.frames import Opcode
 from websockets.uri import parse_uri
 
-from humangap.studies import texts
+from humangap.studies.design import texts
 from tests import servers
 from tests.humangap.conftest import Installation
+from tests.humangap.end_to_end.test_demo import PIXELS, await_desktop, begin, changing, click
 from tests.humangap.studies import fake_prolific
-from tests.humangap.test_demo import PIXELS, await_desktop, begin, changing, click
 from tests.support import wait_for
 from vm_gateway import tokens
 

@@ -20,19 +20,21 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from humangap.agents.models import Run
+from humangap.common.errors import Refusal
+from humangap.protocol import actions
+from humangap.protocol.keysyms import KEYSYMS
 from humangap.studies.models import Study
 from humangap.trajectories import calls, records
-from scoring import scripts
-from sessions import blobs, erasure
+from scoring.scripts import script_parser
+from sessions import blobs
+from sessions.lifecycle import erasure
 from sessions.models import Attempt, Kind, Purpose, State, TaskVersion, Team
 from tests.humangap import fake_chat
 from tests.humangap.conftest import Installation
-from tests.humangap.test_demo import await_desktop, changing, click, end
-from tests.sessions.test_timeline import keys, press
+from tests.humangap.end_to_end.test_demo import await_desktop, changing, click, end
+from tests.sessions.eventlog.test_timeline import keys, press
 from tests.support import bundled
-from vm_gateway import actions, events
-from vm_gateway.errors import Refusal
-from vm_gateway.keys import KEYSYMS
+from vm_gateway.capture import events
 
 SECONDS = 20
 
@@ -350,5 +352,5 @@ ACTION = st.one_of(
 @given(st.lists(ACTION, max_size=6))
 @example([actions.TypeText(text="a" * actions.MAX_TEXT)] * 3)
 def test_the_text_parses_back_to_the_actions(some):
-    parsed = scripts.parse(calls.to_text(some), "test").steps
+    parsed = script_parser.parse(calls.to_text(some), "test").steps
     assert [action for step in parsed for action in step.actions] == list(calls.one_call_each(some))

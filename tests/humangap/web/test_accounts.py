@@ -1,6 +1,6 @@
 import stat
 
-from humangap import home
+from humangap.config import home
 
 
 def test_the_demos_link_works_only_while_that_demo_runs(client, db, settings):

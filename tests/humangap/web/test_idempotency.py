@@ -10,9 +10,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
 
-from humangap import repeats
-from humangap.agents import keys
+from humangap.agents.api import keys
 from humangap.agents.models import Key, SavedAgent
+from humangap.web import idempotency
 from sessions.models import SentForm
 
 pytestmark = pytest.mark.storage
@@ -62,7 +62,7 @@ def test_a_mended_file_of_the_same_name_is_no_repeat(admin_client):
 @pytest.mark.django_db(transaction=True)
 def test_a_repeat_waits_for_the_first_and_says_what_that_did(admin_client, monkeypatch):
     create, is_waiting = keys.create, threading.Event()
-    monkeypatch.setattr(repeats.time, "sleep", lambda _: is_waiting.set())
+    monkeypatch.setattr(idempotency.time, "sleep", lambda _: is_waiting.set())
     monkeypatch.setattr(keys, "create", lambda *a, **k: is_waiting.wait(30) and create(*a, **k))
     send = form_on(admin_client, KEYS)
 
@@ -82,7 +82,7 @@ def test_a_form_whose_server_died_is_not_done_again(admin_client, monkeypatch):
     send = form_on(admin_client, KEYS)
     send(name="mine")
     SentForm.objects.update(location="")
-    monkeypatch.setattr(repeats, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(idempotency, "PATIENCE_SECONDS", 0.2)
     assert ("was interrupted" in send(name="mine").text, Key.objects.count()) == (True, 1)
 
 

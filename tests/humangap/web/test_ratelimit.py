@@ -7,9 +7,9 @@ import pytest
 from django.test import Client
 from limits.storage import RedisStorage
 
-from humangap import rates
-from humangap.agents import keys
+from humangap.agents.api import keys
 from humangap.management.commands.rehearse import MAX_PARTICIPANTS
+from humangap.web import ratelimit
 from tests import servers
 from tests.humangap.studies.conftest import launch, owner  # noqa: F401
 
@@ -55,16 +55,16 @@ def test_right_passwords_do_not_count(sign_in):
 
 def test_web_servers_count_together_and_each_goes_on_without_redis(sign_in, monkeypatch):
     with servers.redis() as redis:
-        monkeypatch.setattr(rates.together, "storage", RedisStorage(redis.url))
+        monkeypatch.setattr(ratelimit.together, "storage", RedisStorage(redis.url))
         for _ in range(10):
-            rates.alone.storage.reset()  # as if each came to another server
+            ratelimit.alone.storage.reset()  # as if each came to another server
             assert sign_in(HALL, "wrong") == 200
         assert (sign_in(HALL), sign_in(ELSEWHERE)) == (429, 302)
     assert [sign_in(ELSEWHERE, "wrong") for _ in range(11)] == [200] * 10 + [429]
 
 
 def test_each_api_key_has_its_own_rate(researcher, client, monkeypatch):
-    monkeypatch.setattr(rates, "API_REQUESTS", rates.Rate("api", 2))
+    monkeypatch.setattr(ratelimit, "API_REQUESTS", ratelimit.Rate("api", 2))
     one, other = (keys.create("same", researcher, may_run_code=False)[1] for _ in range(2))
     address = f"/api/v1/attempts/{uuid.uuid4()}"
     asked = (client.get(address, HTTP_AUTHORIZATION=f"Bearer {it}") for it in [one] * 3 + [other])
@@ -81,14 +81,14 @@ def test_each_api_key_has_its_own_rate(researcher, client, monkeypatch):
     ],
 )
 def test_a_client_is_an_address_or_an_ipv6_network(rf, one, other, is_same):
-    first, second = (rates.client(rf.get("/", REMOTE_ADDR=it)) for it in (one, other))
+    first, second = (ratelimit.client(rf.get("/", REMOTE_ADDR=it)) for it in (one, other))
     assert (first == second) == is_same
 
 
 def test_a_hall_gets_in_and_a_flood_does_not(launch):  # noqa: F811
     link = launch().link
     for _ in range(5 * MAX_PARTICIPANTS - 1):
-        rates.ENTRY_REQUESTS.count(HALL)
+        ratelimit.ENTRY_REQUESTS.count(HALL)
     answers = [Client().post(link, REMOTE_ADDR=it) for it in (HALL, HALL, ELSEWHERE)]
     assert [it.status_code for it in answers] == [302, 429, 302]
     assert "Please reload in 5 minutes" in answers[1].text

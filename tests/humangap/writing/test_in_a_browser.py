@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.humangap.conftest import Installation
-from tests.humangap.test_demo import await_desktop, click
+from tests.humangap.end_to_end.test_demo import await_desktop, click
 
 pytestmark = pytest.mark.desktop
 

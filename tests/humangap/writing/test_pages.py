@@ -9,18 +9,20 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from humangap.writing import attending, folders
+from humangap.common.errors import Refusal
+from humangap.writing import author_worker, folders
 from humangap.writing.models import Draft, Sitting
-from scoring import certificates, staging, tasks
-from scoring.catalog import bundled
-from scoring.evidence import Evidence
-from scoring.getters import Sources
-from scoring.given_files import GivenFiles
-from scoring.task_folders import FIRST_SCREEN
-from sessions import catalog, claims
+from scoring.evaluation import certificates, setup_and_collect
+from scoring.evaluation.evidence import Evidence
+from scoring.evaluation.offline import GivenFiles
+from scoring.guest.getters import Sources
+from scoring.taskfile.task_folders import FIRST_SCREEN
+from scoring.tasks import loader
+from scoring.tasks.catalog import bundled
+from sessions.catalog import offered_tasks
+from sessions.lifecycle import leases
 from sessions.models import Attempt, InstalledPython, State
 from tests.support import step
-from vm_gateway.errors import Refusal
 
 
 @pytest.fixture
@@ -38,7 +40,7 @@ def url(folder, host):
 @pytest.fixture
 def sitting(url, admin_client):
     admin_client.post(f"{url}start", {"seed": 3})
-    claims.move(Attempt.objects.get(), State.RUNNING, began=timezone.now())
+    leases.move(Attempt.objects.get(), State.RUNNING, began=timezone.now())
     return Sitting.objects.get()
 
 
@@ -69,7 +71,7 @@ def test_its_author_only_practises_it(folder, url, admin_client):
     admin_client.get(url)
     change(folder, humangap={"title": "A better title"})
     call_command("tasks", "import", str(folder))
-    admin_client.post(f"/tasks/{catalog.with_id('mine').category}/mine/", {"actor": "person"})
+    admin_client.post(f"/tasks/{offered_tasks.with_id('mine').category}/mine/", {"actor": "person"})
     assert Attempt.objects.get().purpose == "practice"
 
 
@@ -78,13 +80,13 @@ def test_a_copy_that_kept_its_id_is_not_imported(folder, host):
     change(copy, instruction="Call {{ name }} back.")
     with pytest.raises(Refusal, match="has the id mine too"):
         call_command("tasks", "import", str(folder.parent))
-    assert catalog.with_id("mine") is None
+    assert offered_tasks.with_id("mine") is None
 
 
 def test_stored_evidence_is_in_the_folder_and_goes_with_the_certificate(folder, host):
     call_command("tasks", "import", str(folder), "--json")
     with pytest.raises(Refusal, match="Name, by its path, a folder"):
-        certificates.judge_again(catalog.with_id("mine"))
+        certificates.judge_again(offered_tasks.with_id("mine"))
     (folder / "evidence.zip").touch()
     certificates.withdraw(folders.read(folder))
     with pytest.raises(Refusal, match=f"no stored evidence. Run: humangap tasks check {folder} "):
@@ -146,7 +148,7 @@ def test_saving_keeps_every_earlier_file(url, folder, sitting, admin_client):
     assert save("") == "Saved near-miss-2.txt."
     assert "near-miss-2.txt.1~" in save("", slip="The same, from a second tab")
     assert (folder / "reference.txt.1~").read_text() == first
-    assert len(tasks.load(folder / "task.json").solutions) == 3
+    assert len(loader.load(folder / "task.json").solutions) == 3
 
 
 def test_the_answer_says_what_has_changed(url, folder, sitting, admin_client, monkeypatch):
@@ -161,8 +163,8 @@ def test_the_answer_says_what_has_changed(url, folder, sitting, admin_client, mo
         attendant.answer(Sitting.objects.get())
         return admin_client.get(f"{url}news").json()["answer"]
 
-    ran, attendant = [], attending.Attendant(sitting.attempt)
-    monkeypatch.setattr(staging, "collect", collect)
+    ran, attendant = [], author_worker.Attendant(sitting.attempt)
+    monkeypatch.setattr(setup_and_collect, "collect", collect)
     sitting.attempt.desktop = SimpleNamespace(allow_sudo=lambda _: None)
     assert "has changed" not in answer()
     change(folder, evaluator={"postconfig": [step("sleep", seconds=1)]})
@@ -175,7 +177,7 @@ def test_the_catalogue_filters_and_serves_first_screens(folder, admin_client, ho
         return "Add to the to-do list" in admin_client.get(f"/tasks/?{query}").text
 
     (folder / FIRST_SCREEN).write_bytes(b"picture")
-    catalog.offer(tasks.load(folder / "task.json"))
+    offered_tasks.offer(loader.load(folder / "task.json"))
     assert all(map(is_listed, ["", "category=os&tag=editing", "words=EASY+unsaved"]))
     assert not any(map(is_listed, ["category=gimp", "tag=terminal", "words=easy+nonsense"]))
     picture = admin_client.get("/tasks/os/mine/screen.webp")
@@ -185,7 +187,7 @@ def test_the_catalogue_filters_and_serves_first_screens(folder, admin_client, ho
 @pytest.mark.parametrize("has_reference", [True, False])
 def test_an_impossible_task_looks_like_any_other(folder, admin_client, host, has_reference):
     def pages():
-        catalog.offer(tasks.load(folder / "task.json"))
+        offered_tasks.offer(loader.load(folder / "task.json"))
         texts = (admin_client.get(it).text for it in ("/tasks/", "/tasks/os/mine/"))
         return [line for text in texts for line in text.splitlines() if "csrf" not in line]
 

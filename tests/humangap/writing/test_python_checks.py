@@ -2,13 +2,15 @@ import json
 
 import pytest
 
-from scoring import tasks
-from scoring.needs import needs
-from sessions import cards, catalog, lifecycle, regrading, work
+from humangap.common.errors import Refusal
+from scoring.tasks import loader
+from scoring.tasks.requirements import needs
+from sessions.catalog import cards, offered_tasks
+from sessions.grading import regrading
+from sessions.lifecycle import transitions, worker
 from sessions.models import Kind, TaskVersion
-from tests.humangap.test_regrade import collect
+from tests.humangap.management.test_regrade import collect
 from tests.support import NOTE, definition, judge, rule
-from vm_gateway.errors import Refusal
 
 pytestmark = pytest.mark.django_db
 
@@ -32,26 +34,26 @@ def load(tmp_path):
         checked = {"func": func, "expected": rule(words=["tea", "milk"])}
         evaluator = definition()["evaluator"] | checked | more
         (folder / "task.json").write_text(json.dumps(definition(evaluator=evaluator)))
-        return tasks.load(folder / "task.json")
+        return loader.load(folder / "task.json")
 
     return load
 
 
 def installed(task):
-    catalog.install_python(task, "operator")
+    offered_tasks.install_python(task, "operator")
     return task
 
 
 def finished(task, text):
-    attempt = collect(lifecycle.start(task, 0, lifecycle.Terms(Kind.AGENT, "agent")), text)
-    work.score(attempt)
+    attempt = collect(transitions.start(task, 0, transitions.Terms(Kind.AGENT, "agent")), text)
+    worker.score(attempt)
     attempt.refresh_from_db()
     return attempt
 
 
 @pytest.mark.storage
 def test_a_task_is_listed_as_runnable_once_its_python_is_installed(load, db):
-    catalog.offer(task := load())
+    offered_tasks.offer(task := load())
     assert cards.offered([task.id])[0].needs
     installed(task)
     assert not cards.offered([task.id])[0].needs

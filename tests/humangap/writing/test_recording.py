@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from humangap.writing import naming
+from humangap.protocol.keysyms import KEYSYMS
+from humangap.writing import click_targets
 from humangap.writing.quoting import Quoter
-from humangap.writing.recording import Recording
-from scoring import scripts
-from scoring.templates import Filler
-from vm_gateway import events
-from vm_gateway.accessibility import STATES, Node
-from vm_gateway.keys import KEYSYMS
+from humangap.writing.script_recorder import Recording
+from scoring.scripts import script_parser
+from scoring.taskfile.templates import Filler
+from vm_gateway.capture import events
+from vm_gateway.observation.accessibility import STATES, Node
 
 ACTIVE, EDITABLE = (1 << STATES.index(name) for name in ("active", "editable"))
 VALUES = {"firms": ["Acme", "Bolt & Co"], "firm": "Acme", "n": 5, "bill": {"cents": 1250, "k": 7}}
@@ -115,7 +115,7 @@ def test_typing_waits_for_its_dialog_and_loses_its_pauses_and_slips():
         'hotkey("ctrl", "v")',
         'press("tab", presses=2)',
     ]
-    assert naming.dialog(screen(sheet())) is None
+    assert click_targets.dialog(screen(sheet())) is None
 
 
 def test_only_whole_values_become_parameters():
@@ -130,4 +130,4 @@ def test_any_text_is_typed_again_as_it_was(text):
         script = f"pyautogui.write({Quoter(values)(text)})"
         filled = Filler({"it": script.encode()}, values).file("it", is_script=True)
         for played in [filled] if values else [filled, script]:
-            assert scripts.parse(played, "it").steps[0].actions[0].text == text
+            assert script_parser.parse(played, "it").steps[0].actions[0].text == text

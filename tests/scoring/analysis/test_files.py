@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from humangap.common.errors import Refusal
 from scoring.analysis import figure_files, outcome_files
 from tests.support import shared
-from vm_gateway.errors import Refusal
 
 HEADINGS = ["actor", "kind", "task", "category", "score", "seconds", "finished"]
 ROWS = [

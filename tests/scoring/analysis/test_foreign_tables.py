@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from humangap.common.errors import Refusal
 from scoring.analysis import outcome_files, outcome_formats
-from vm_gateway.errors import Refusal
 
 PEOPLE = "expert_id,task_id,passed\ne1,t1,True\ne2,t2,False\n"
 MODELS = {"alias": ["m", "m"], "task_id": ["t1", "t2"], "reward": [0.5, float("nan")]}

@@ -6,8 +6,8 @@ import openpyxl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring import tables
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from scoring.io import tables
 
 CELL = st.text('aZé9 ,;\t"|\n', max_size=8).map(str.strip).filter(bool)
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from scoring import tables, textfiles
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from scoring.io import tables, textfiles
 
 LETTERS = st.characters(exclude_categories=["Cs"], exclude_characters="\0\r\ufeff")
 

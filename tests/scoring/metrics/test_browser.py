@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from scoring.formats.actor_files import Unreadable
 from scoring.metrics.browser import Bookmarks, History, check_bookmarks, check_history
-from scoring.results import Unreadable
 
 MAIL, MAP = ("Mail", "https://example.com/"), ("Map", "https://example.org/")
 

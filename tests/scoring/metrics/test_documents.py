@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
+from scoring.formats.actor_files import Unreadable
 from scoring.formats.opendocument import pack
 from scoring.metrics.documents import check_odt
 from scoring.metrics.likeness import Likeness
 from scoring.metrics.pdfs import Pdf, check_pdf
-from scoring.results import Unreadable
-from scoring.templates import Filler
+from scoring.taskfile.templates import Filler
 from tests.support import bundled, judge
 
 LETTER = "/home/user/Documents/letter.odt"

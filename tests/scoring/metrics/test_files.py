@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scoring import snapshot
 from scoring.formats import sources
-from scoring.getters import Missing, Sources, VmFolder
+from scoring.formats.actor_files import Unreadable
+from scoring.guest import snapshot
+from scoring.guest.getters import Missing, Sources, VmFolder
 from scoring.metrics.answers import Answer, check_answer
 from scoring.metrics.files import Folder, check_folder
-from scoring.results import Unreadable
 from vm_gateway.client import Outcome
 
 START = {"d/a.txt": "one\n", "d/sub/b.txt": "two\n"}

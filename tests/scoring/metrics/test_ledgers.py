@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from scoring.formats import ledger_parser, ledgers
+from scoring.formats.actor_files import Unreadable
 from scoring.metrics.ledgers import Change, Payees, check_ledger, check_payees
-from scoring.results import Unreadable
 
 
 def paid(day, payee, amount, narration="Goods", account="Expenses:Office"):

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from scoring.formats.actor_files import Unreadable
 from scoring.metrics import METRICS
-from scoring.results import Unreadable
-from scoring.task_folders import SHARED
-from scoring.templates import Filler
-from vm_gateway.images import RECIPE
+from scoring.taskfile.task_folders import SHARED
+from scoring.taskfile.templates import Filler
+from vm_gateway.images.image_store import RECIPE
 
 ANN, BOB = "ann@example.org", "bob@example.org"
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from scoring.formats import clips
+from scoring.formats.actor_files import Unreadable
 from scoring.metrics import METRICS
-from scoring.results import Unreadable
 
 RED, BLUE = "#b03030", "#2050b0"
 RATE = 16_000

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps
 
 from scoring.formats import drawings, pixels, xcf
+from scoring.formats.actor_files import Unreadable
 from scoring.metrics import METRICS
-from scoring.results import Unreadable
 
 SHAPES = 'box #9c2f3f 20 20 80 50\noval #1f5f8b 30 30 20 20\ntext #ffffff 55 60 24 "42"'
 CARD = f"canvas #ffffff 120 90\n{SHAPES}"

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scoring.formats import opendocument
+from scoring.formats.actor_files import Unreadable
 from scoring.metrics import METRICS
-from scoring.results import Unreadable
-from scoring.task_folders import SHARED
-from scoring.templates import Filler
+from scoring.taskfile.task_folders import SHARED
+from scoring.taskfile.templates import Filler
 from tests.support import bundled, judge
 
 NAMESPACES = " ".join(

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from scoring.formats.opendocument import pack
-from scoring.templates import Filler
+from scoring.taskfile.templates import Filler
 from tests.support import bundled, judge
 
 PICTURE = """We are on floor {}</text:p></text:list-item></text:list></draw:text-box></draw:frame>

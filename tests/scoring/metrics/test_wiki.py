@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from scoring.formats.actor_files import Unreadable
 from scoring.metrics.wiki import Wiki, check_wiki
-from scoring.results import Unreadable
 
 START = "====== Staff ======\n\n| Ada Novak | 214 |\n| Bo Ueda | 301 |\n"
 PAGES = f"[[start]]\ntext = 'An old revision'\n[[start]]\ntext = '''{START}'''"

@@ -4,18 +4,18 @@ from datetime import date
 import pytest
 from django.core.management import call_command
 
-from scoring import catalog, needs, tasks
+from humangap.common.errors import Refusal
 from scoring.osworld import dates
 from scoring.osworld import getters as osworld_getters
-from sessions import catalog as offered
+from scoring.tasks import catalog, loader, requirements
+from sessions.catalog import offered_tasks as offered
 from tests.support import definition, shared, step, write_task
-from vm_gateway.errors import Refusal
 
 WINDOWS = ["a Windows desktop"]
 
 
 def lacking(task):
-    return needs.needs(task, task.instance(0), None, "sandbox")
+    return requirements.needs(task, task.instance(0), None, "sandbox")
 
 
 def test_a_checkout_loads_whole_and_only_two_tasks_lack_a_part():
@@ -72,7 +72,7 @@ def test_a_task_of_windows_agent_arena_loads_and_needs_windows(tmp_path):
 def test_a_task_of_osworld_outside_its_folder_goes_by_its_apps(tmp_path, folder, apps, category):
     (path := tmp_path / folder / "a.json").parent.mkdir(parents=True)
     path.write_text(json.dumps(definition(snapshot="base", related_apps=apps)))
-    assert tasks.load(path).category == category
+    assert loader.load(path).category == category
 
 
 @pytest.mark.django_db
@@ -90,11 +90,11 @@ def test_a_task_keeps_the_internet_until_an_import_takes_it_away(tmp_path):
 
 def test_only_a_task_that_needs_the_internet_is_given_it(tmp_path):
     tabs = [step("chrome_open_tabs", urls_to_open=["https://example.org"])]
-    online = tasks.load(write_task(tmp_path, definition(config=tabs)))
-    assert lacking(online) == [needs.INTERNET]
-    assert lacking(needs.with_internet(online)) == []
-    offline = tasks.load(write_task(tmp_path, definition()))
-    assert needs.with_internet(offline).hash == offline.hash
+    online = loader.load(write_task(tmp_path, definition(config=tabs)))
+    assert lacking(online) == [requirements.INTERNET]
+    assert lacking(requirements.with_internet(online)) == []
+    offline = loader.load(write_task(tmp_path, definition()))
+    assert requirements.with_internet(offline).hash == offline.hash
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,9 @@ import socket
 
 import pytest
 
-from scoring import downloads, metrics, tasks
+from scoring import metrics
 from scoring.osworld import bridge, environment
+from scoring.tasks import downloads, loader
 from tests.support import NOTE, definition, judge, osworld_task, rule, shared, write_task
 
 pytestmark = pytest.mark.slow
@@ -16,7 +17,7 @@ def test_real_files_get_osworlds_scores():
     rows = list(csv.DictReader(shared("osworld-scores.csv").read_text().splitlines()))
     wrong = []
     for row in rows:
-        task = tasks.load(osworld_task(row["task"].partition("/")[2]))
+        task = loader.load(osworld_task(row["task"].partition("/")[2]))
         task = downloads.with_cached(task, shared("osworld-cache"))
         found = judge(task, {row["guest_path"]: shared(row["file"]).read_bytes()})
         if found.score != pytest.approx(float(row["score"])):
@@ -64,7 +65,7 @@ def test_our_metric_agrees_with_theirs_of_the_same_name(name, tmp_path):
     ours, theirs = [], []
     for case in cases:
         is_text = isinstance(case, str)
-        ours.append(judge(tasks.load(path), {NOTE: case.encode() if is_text else case}).score)
+        ours.append(judge(loader.load(path), {NOTE: case.encode() if is_text else case}).score)
         given = [case if is_text else as_file(case), as_file(wanted) if is_gold else wanted]
         theirs.append(bridge.call(name, given, {}))
     assert ours == theirs
@@ -101,7 +102,7 @@ def test_a_metric_that_never_ends_is_stopped(monkeypatch):
 
 
 def test_a_broken_or_missing_file_is_the_actors_0_and_the_score_names_its_evaluator():
-    task = downloads.with_cached(tasks.load(osworld_task("01b269ae")), shared("osworld-cache"))
+    task = downloads.with_cached(loader.load(osworld_task("01b269ae")), shared("osworld-cache"))
     path = task.instance(0).checks[0].result.label
     for files in ({}, {path: b"no workbook"}):
         (check,) = judge(task, files).checks
@@ -109,6 +110,6 @@ def test_a_broken_or_missing_file_is_the_actors_0_and_the_score_names_its_evalua
 
 
 def test_the_metrics_that_the_package_lacks_are_supplied():
-    task, vlcrc = tasks.load(osworld_task("5ac2891a")), "/home/user/.config/vlc/vlcrc"
+    task, vlcrc = loader.load(osworld_task("5ac2891a")), "/home/user/.config/vlc/vlcrc"
     scores = [judge(task, {vlcrc: b"play-and-exit=%d\n" % it}).score for it in (0, 1)]
     assert scores == [1, 0]

@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring import scripts
-from scoring.templates import Filler
-from vm_gateway import actions as a
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from humangap.protocol import actions as a
+from scoring.scripts import script_parser
+from scoring.taskfile.templates import Filler
 
 
 def parsed(text):
-    return [action for step in scripts.parse(text, "s.txt").steps for action in step.actions]
+    return [action for step in script_parser.parse(text, "s.txt").steps for action in step.actions]
 
 
 @pytest.mark.parametrize(
@@ -45,9 +45,9 @@ def test_a_line_becomes_typed_actions(line, actions):
 
 def test_a_script_ends_at_done_or_fail():
     text = "import pyautogui\r\n\r\n# note\r\nWAIT\r\n```FAIL```\r\nWAIT"
-    script = scripts.parse(text, "s.txt")
+    script = script_parser.parse(text, "s.txt")
     assert (len(script.steps), script.ending) == (1, "impossible")
-    assert scripts.parse("WAIT", "s.txt").ending == "done"
+    assert script_parser.parse("WAIT", "s.txt").ending == "done"
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_typed_text_is_kept_exactly(text):
 
 def test_targets_become_points_and_a_wait_is_no_step():
     line = 'wait_for("A"); pyautogui.click(find("B")); pyautogui.scroll(-2, find(role="list"))'
-    both, wait = scripts.parse(f"{line}\nwait_for('C', gone=True)", "s.txt").steps
+    both, wait = script_parser.parse(f"{line}\nwait_for('C', gone=True)", "s.txt").steps
     assert [it.name or it.role for it in both.targets] == ["A", "B", "list"]
     aimed = both.at([(0, 0), (1, 2), (3, 4)])
     assert aimed.actions == [a.Click(x=1, y=2), a.Scroll(x=3, y=4, up=-2)]
@@ -100,7 +100,7 @@ values = st.recursive(
 )
 calls = st.builds(
     lambda name, arguments: f"{name}({', '.join(map(repr, arguments))})",
-    st.sampled_from(list(scripts.CALLS)),
+    st.sampled_from(list(script_parser.CALLS)),
     st.lists(values, max_size=4),
 )
 

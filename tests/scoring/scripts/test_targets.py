@@ -3,8 +3,8 @@ import io
 import pytest
 from PIL import Image, ImageDraw
 
-from scoring.targets import Target
-from vm_gateway.accessibility import STATES, Node
+from scoring.scripts.targets import Target
+from vm_gateway.observation.accessibility import STATES, Node
 
 
 def part(role, name, x, *children, **others):

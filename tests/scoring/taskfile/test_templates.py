@@ -1,10 +1,11 @@
 import pytest
 
-from scoring import parameters, task_folders, tasks
-from scoring.templates import Filler
-from scoring.validation import Invalid
+from humangap.common.errors import Refusal
+from humangap.protocol.validation import Invalid
+from scoring.taskfile import parameters, task_folders
+from scoring.taskfile.templates import Filler
+from scoring.tasks import loader
 from tests.support import definition, step, write_folder
-from vm_gateway.errors import Refusal
 
 FILES = {
     "names.txt": b"\xef\xbb\xbfAda\r\n\r\nBo\r\n",
@@ -100,7 +101,7 @@ def test_a_draw_that_nobody_means_is_refused(parameter, message):
 def test_a_fault_on_another_seed_names_it(tmp_path):
     first = parameters.draw({"a": "{{ integer(0, 999) }}"}, 0, {})["a"]
     drawn = {"a": "{{ integer(0, 999) }}", "b": f"{{{{ 1 // (a == {first}) }}}}"}
-    task = tasks.load(write_folder(tmp_path, definition(humangap={"parameters": drawn}), {}))
+    task = loader.load(write_folder(tmp_path, definition(humangap={"parameters": drawn}), {}))
     with pytest.raises(Refusal, match=r"on seed 5, key humangap\.parameters\.b"):
         task.instance(5)
 
@@ -108,15 +109,15 @@ def test_a_fault_on_another_seed_names_it(tmp_path):
 def test_a_task_in_utf_16_gets_its_shared_files(tmp_path):
     extras = {"title": "See {{ a }}", "parameters": {"a": "{{ lines('shared/cities.txt')[0] }}"}}
     path = write_folder(tmp_path, definition(humangap=extras), {})
-    plain = tasks.load(path)
+    plain = loader.load(path)
     path.write_text(path.read_text(), encoding="utf-16")
-    assert (tasks.load(path).hash, plain.title) == (plain.hash, "See …")
+    assert (loader.load(path).hash, plain.title) == (plain.hash, "See …")
 
 
 def test_a_solution_is_a_template_in_a_task_without_parameters_too(tmp_path):
     def load(near_miss):
         files = {"reference.txt": "pyautogui.press('a')\n", "near-miss.txt": near_miss}
-        return tasks.load(write_folder(tmp_path, definition(), files))
+        return loader.load(write_folder(tmp_path, definition(), files))
 
     task = load("{% include 'reference.txt' %}\nWAIT")
     assert str(task.solution("near-miss", task.instance(0))) == "pyautogui.press('a')\nWAIT\nDONE"
@@ -140,7 +141,7 @@ def test_a_folder_is_one_task_with_the_shared_files_that_it_names(tmp_path):
     files = {"a.txt": "{% include 'sub/b.txt' %}", "sub/b.txt": "{{ lines('shared/cities.txt') }}"}
 
     def load(**more):
-        task_now = tasks.load(write_folder(tmp_path, task, files | more))
+        task_now = loader.load(write_folder(tmp_path, task, files | more))
         return task_now, task_now.conditions(task_now.instance(0), "", "")
 
     first, conditions = load()

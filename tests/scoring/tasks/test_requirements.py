@@ -5,22 +5,22 @@ import uuid
 
 import pytest
 
-from scoring import downloads, needs, tasks
+from humangap.common.errors import Refusal
+from scoring.tasks import downloads, loader, requirements
 from tests.support import definition, osworld_task, step
-from vm_gateway import images
-from vm_gateway.errors import Refusal
+from vm_gateway.images import image_store
 
 EVALUATOR = definition()["evaluator"]
 
 
 def lacking(task):
-    return needs.needs(task, task.instance(0), images.current(), "sandbox")
+    return requirements.needs(task, task.instance(0), image_store.current(), "sandbox")
 
 
 def test_a_related_app_is_needed_where_an_image_lacks_it(make_task):
     task = make_task(related_apps=["VSCode"])
-    bare = images.current().model_copy(update={"programs": ["sh"]})
-    assert needs.needs(task, task.instance(0), bare, "sandbox") == ["the program code"]
+    bare = image_store.current().model_copy(update={"programs": ["sh"]})
+    assert requirements.needs(task, task.instance(0), bare, "sandbox") == ["the program code"]
 
 
 def running(line):
@@ -44,12 +44,15 @@ def running(line):
         (running("A='b c'; ls && (true || no-such-app '.')"), ["the program no-such-app"]),
         (running("if ls; then echo 'a; b' \"c | d\" \\; e; fi"), []),
         (running("echo {CLIENT_PASSWORD} | sudo -S mkdir ~/a /home/user/b"), []),
-        (running("echo {CLIENT_PASSWORD} | sudo -S mkdir /opt/a"), [needs.ROOT]),
-        (running("sudo useradd guest"), [needs.ROOT]),
-        (running("sudo -S apt-get install -y jq && jq ."), [needs.ROOT, needs.INTERNET]),
+        (running("echo {CLIENT_PASSWORD} | sudo -S mkdir /opt/a"), [requirements.ROOT]),
+        (running("sudo useradd guest"), [requirements.ROOT]),
+        (
+            running("sudo -S apt-get install -y jq && jq ."),
+            [requirements.ROOT, requirements.INTERNET],
+        ),
         ({"related_apps": ["VSCode"]}, []),
-        ({"humangap": {"root": "actor"}}, [needs.ROOT]),
-        ({"proxy": True}, [needs.INTERNET]),
+        ({"humangap": {"root": "actor"}}, [requirements.ROOT]),
+        ({"proxy": True}, [requirements.INTERNET]),
         ({"proxy": True, "humangap": {"network": "internet"}}, []),
     ],
 )
@@ -59,7 +62,7 @@ def test_a_task_says_what_it_lacks(make_task, changes, expected):
 
 @pytest.mark.parametrize("prefix", ["e0df059f", "9195653c", "2cd43775", "b3d4a89c"])
 def test_osworld_tasks_that_need_nothing(prefix):
-    assert lacking(tasks.load(osworld_task(prefix))) == []
+    assert lacking(loader.load(osworld_task(prefix))) == []
 
 
 @pytest.fixture

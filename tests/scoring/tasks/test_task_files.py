@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring import catalog, tasks
-from scoring.instances import instantiate
-from scoring.validation import Invalid
+from humangap.common.errors import Refusal
+from humangap.protocol.validation import Invalid
+from scoring.tasks import catalog, loader
+from scoring.tasks.instances import instantiate
 from tests.support import bundled, definition, rule, shared, step, write_task
-from vm_gateway.errors import Refusal
 
 EVALUATOR = definition()["evaluator"]
 
@@ -49,7 +49,7 @@ EVALUATOR = definition()["evaluator"]
 def test_a_malformed_task_names_its_file_key_and_remedy(tmp_path, changes, message):
     path = write_task(tmp_path, definition(**changes))
     with pytest.raises(Refusal) as refusal:
-        tasks.load(path)
+        loader.load(path)
     assert str(path) in str(refusal.value)
     assert message in str(refusal.value)
 
@@ -72,16 +72,16 @@ def test_a_malformed_task_names_its_file_key_and_remedy(tmp_path, changes, messa
 def test_a_file_that_is_no_task_is_refused_with_its_cause(tmp_path, content, message):
     (tmp_path / "task.json").write_bytes(content)
     with pytest.raises(Refusal, match=message):
-        tasks.load(tmp_path / "task.json")
+        loader.load(tmp_path / "task.json")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
 def test_a_file_saved_on_windows_is_the_same_task(tmp_path, encoding):
     task = definition(instruction="Café €")
     path = write_task(tmp_path, task)
-    clean = tasks.load(path)
+    clean = loader.load(path)
     path.write_text(json.dumps(task, indent=1, ensure_ascii=False), encoding, newline="\r\n")
-    assert tasks.load(path).hash == clean.hash
+    assert loader.load(path).hash == clean.hash
 
 
 json_values = st.recursive(

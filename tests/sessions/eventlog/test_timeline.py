@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring import scripts
-from sessions import timeline
-from vm_gateway.actions import ACTIONS
-from vm_gateway.events import Button, Key
-from vm_gateway.keys import UNICODE_BASE, keysym
+from humangap.protocol.actions import ACTIONS
+from humangap.protocol.keysyms import UNICODE_BASE, keysym
+from scoring.scripts import script_parser
+from sessions.eventlog import timeline
+from vm_gateway.capture.events import Button, Key
 
 
 def keys(t, *names):
@@ -90,7 +90,7 @@ def notches(t, place, button, count):
 def test_each_entry_has_the_actions_that_repeat_it(raw, steps):
     def parsed(step):
         line = "; ".join(f"pyautogui.{call}" for call in step.split("; "))
-        return scripts.parse(line, "test").steps[0].actions if step else []
+        return script_parser.parse(line, "test").steps[0].actions if step else []
 
     assert [entry.actions for entry in timeline.group(raw)] == [parsed(step) for step in steps]
 

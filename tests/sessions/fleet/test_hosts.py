@@ -3,10 +3,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from sessions import archive, claims, hosts, lifecycle, placement, sweep
+from humangap.common.errors import Refusal
+from sessions.eventlog import ingest
+from sessions.fleet import hosts, placement
+from sessions.lifecycle import leases, periodic, transitions
 from sessions.models import SILENT_AFTER, Attempt, Ending, Host, Kind, State
-from vm_gateway import events
-from vm_gateway.errors import Refusal
+from vm_gateway.capture import events
 
 pytestmark = pytest.mark.storage
 
@@ -20,7 +22,7 @@ def another(name, **changes):
 def place_all():
     placed = []
     while start := placement.next_start():
-        claims.move(start.attempt, State.RUNNING, host=start.host, began=timezone.now())
+        leases.move(start.attempt, State.RUNNING, host=start.host, began=timezone.now())
         placed.append(start.host)
     return placed
 
@@ -80,8 +82,8 @@ def test_a_replacement_avoids_the_host_that_failed(start):
     start()
     assert place_all() == ["local", "other"]
     attempt.refresh_from_db()
-    lifecycle.void(attempt, "It broke.")
-    claims.move(attempt, State.FINISHED)
+    transitions.void(attempt, "It broke.")
+    leases.move(attempt, State.FINISHED)
     Attempt.objects.filter(kind=Kind.HUMAN).update(host="local")
     assert place_all() == ["local"]
 
@@ -91,7 +93,7 @@ def test_a_silent_hosts_attempts_are_void_and_its_files_are_stored_on_its_return
     lost, kept = start(Kind.AGENT), start(Kind.AGENT)
     assert place_all() == ["local", "other"]
     fall_silent("local")
-    sweep.give_up_on_lost_hosts()
+    periodic.give_up_on_lost_hosts()
     lost.refresh_from_db()
     assert (lost.state, lost.cause) == ("finished", "Its host, local, went silent.")
     assert (place_all(), Attempt.objects.get(id=kept.id).state) == (["other"], "running")
@@ -100,7 +102,7 @@ def test_a_silent_hosts_attempts_are_void_and_its_files_are_stored_on_its_return
     log = events.EventLog(settings.GATEWAY.event_log(str(lost.id)))
     log.append(events.Step(text="late"))
     log.close()
-    archive.store_leftovers()
+    ingest.store_leftovers()
     lost.refresh_from_db()
     assert (lost.steps, b"late" in lost.event_log.read()) == (1, True)
     assert str(lost.id) not in settings.GATEWAY.spooled()
@@ -108,9 +110,9 @@ def test_a_silent_hosts_attempts_are_void_and_its_files_are_stored_on_its_return
 
 def test_evidence_from_a_silent_host_is_still_scored(start):
     attempt = start(evaluator={"func": "infeasible"})
-    claims.move(attempt, State.JUDGING, host="local", ending=Ending.IMPOSSIBLE)
+    leases.move(attempt, State.JUDGING, host="local", ending=Ending.IMPOSSIBLE)
     fall_silent("local")
-    sweep.give_up_on_lost_hosts()
+    periodic.give_up_on_lost_hosts()
     assert Attempt.objects.get().score.value == 1
 
 
@@ -125,7 +127,7 @@ def test_the_hosts_page_shows_load_and_faults_and_drains(start, client, admin_cl
     broken, _ = start(), start()
     place_all()
     broken.refresh_from_db()
-    lifecycle.void(broken, "The <b>desktop</b> died.")
+    transitions.void(broken, "The <b>desktop</b> died.")
     page = admin_client.get("/hosts/").text
     for part in ("1 person, 0 agents", "sandbox 800x600", "old runs another version", "&lt;b&gt;"):
         assert part in page
@@ -137,9 +139,9 @@ def test_the_hosts_page_shows_load_and_faults_and_drains(start, client, admin_cl
 def test_any_text_from_a_desktop_can_be_stored(start, client):
     odd = "nul \0, half \ud800"
     attempt = start()
-    claims.move(attempt, State.RUNNING, host="local", notes=[odd])
+    leases.move(attempt, State.RUNNING, host="local", notes=[odd])
     attempt.scores.create(value=0, checks=[{"z": odd, "a": 1}])
-    lifecycle.void(attempt, odd)
+    transitions.void(attempt, odd)
     attempt = Attempt.objects.get()
     assert (attempt.notes, attempt.cause) == ([odd], "nul , half ?")
     assert list(attempt.scores.get().checks[0].items()) == [("z", odd), ("a", 1)]

@@ -1,17 +1,18 @@
 import pytest
 
-from sessions import claims, hosts, lifecycle, work
+from humangap.common.errors import Refusal
+from sessions.fleet import hosts
+from sessions.lifecycle import leases, transitions, worker
 from sessions.models import Attempt, Kind, State
 from tests.support import definition
-from vm_gateway.errors import Refusal
 
 pytestmark = pytest.mark.storage
 
 
 def admit_all():
     admitted = []
-    while attempt := work.next_pending():
-        assert claims.move(attempt, State.STARTING, claim=True, host="local")
+    while attempt := worker.next_pending():
+        assert leases.move(attempt, State.STARTING, claim=True, host="local")
         admitted.append(attempt.kind)
     return admitted
 
@@ -34,9 +35,9 @@ def test_people_go_first(start):
 def test_only_one_of_two_workers_gets_a_claim(start):
     attempt = start()
     twin = Attempt.objects.get(id=attempt.id)
-    assert claims.move(attempt, State.STARTING, claim=True)
-    assert not claims.move(twin, State.STARTING, claim=True)
-    assert not lifecycle.void(twin, "from a worker that lost its claim")
+    assert leases.move(attempt, State.STARTING, claim=True)
+    assert not leases.move(twin, State.STARTING, claim=True)
+    assert not transitions.void(twin, "from a worker that lost its claim")
 
 
 def test_an_unknown_metric_is_refused_before_any_attempt(start):
@@ -47,8 +48,8 @@ def test_an_unknown_metric_is_refused_before_any_attempt(start):
 
 def test_a_full_disk_stops_new_attempts(start, monkeypatch):
     start()
-    monkeypatch.setattr("sessions.disk.MIN_FREE_BYTES", 2**62)
+    monkeypatch.setattr("sessions.fleet.disk.MIN_FREE_BYTES", 2**62)
     hosts.register({"sandbox": 4})
-    assert work.next_pending() is None
+    assert worker.next_pending() is None
     with pytest.raises(Refusal, match="Make room"):
         start()

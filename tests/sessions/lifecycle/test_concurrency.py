@@ -9,9 +9,10 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
-from sessions import archive, claims, lifecycle, work
+from sessions.eventlog import ingest
+from sessions.lifecycle import leases, transitions, worker
 from sessions.models import Attempt, Ending, Event, Kind, Score, State
-from vm_gateway import events
+from vm_gateway.capture import events
 
 pytestmark = [pytest.mark.storage, pytest.mark.django_db(transaction=True)]
 
@@ -38,24 +39,24 @@ def copies(attempt, count=8):
 @pytest.fixture
 def running(start):
     attempt = start(Kind.AGENT)
-    claims.move(attempt, State.RUNNING, began=timezone.now(), host="local")
+    leases.move(attempt, State.RUNNING, began=timezone.now(), host="local")
     return attempt
 
 
 def test_workers_never_overfill_a_host(start, monkeypatch):
     def work_on():
-        while work.do_next():
+        while worker.do_next():
             pass
 
     started = []
-    monkeypatch.setattr(work, "_start_desktop", started.append)
-    monkeypatch.setattr(work, "is_listening", bool)
+    monkeypatch.setattr(worker, "_start_desktop", started.append)
+    monkeypatch.setattr(worker, "is_listening", bool)
     # A worker may pick any waiting attempt, so only the host's lock can keep the count.
-    pick = work.placement.next_start
+    pick = worker.placement.next_start
     others = iter([start() for _ in range(12)] * 20)
-    monkeypatch.setattr(work.placement, "nudge_next", lambda: None)
+    monkeypatch.setattr(worker.placement, "nudge_next", lambda: None)
     monkeypatch.setattr(
-        work.placement, "next_start", lambda: (it := pick()) and it._replace(attempt=next(others))
+        worker.placement, "next_start", lambda: (it := pick()) and it._replace(attempt=next(others))
     )
     at_once([work_on] * 12)
     assert len(started) == len(set(started)) == 4
@@ -64,21 +65,21 @@ def test_workers_never_overfill_a_host(start, monkeypatch):
 def test_of_many_endings_one_counts(running):
     endings = [Ending.DONE, Ending.GAVE_UP] * 4
     won = at_once(
-        [partial(lifecycle.end, *each) for each in zip(copies(running), endings, strict=True)]
+        [partial(transitions.end, *each) for each in zip(copies(running), endings, strict=True)]
     )
     assert sum(won) == 1
     assert Attempt.objects.get().ending == endings[won.index(True)]
 
 
 def test_many_voids_make_one_replacement(running):
-    assert sum(at_once([partial(lifecycle.void, each, "cause") for each in copies(running)])) == 1
+    assert sum(at_once([partial(transitions.void, each, "cause") for each in copies(running)])) == 1
     assert Attempt.objects.filter(replaces=running).count() == 1
 
 
 def test_many_workers_store_one_score(start):
     attempt = start(evaluator={"func": "infeasible"})
-    claims.move(attempt, State.JUDGING, host="local", ending=Ending.IMPOSSIBLE)
-    at_once([partial(work.score, each) for each in copies(attempt)])
+    leases.move(attempt, State.JUDGING, host="local", ending=Ending.IMPOSSIBLE)
+    at_once([partial(worker.score, each) for each in copies(attempt)])
     assert [score.value for score in Score.objects.all()] == [1]
 
 
@@ -88,7 +89,7 @@ def test_events_are_taken_in_once(running, settings):
     for _ in range(200):
         log.append(events.Clipboard(text="\0"))
     log.close()
-    at_once([partial(archive.take_in, each) for each in copies(running)])
+    at_once([partial(ingest.take_in, each) for each in copies(running)])
     assert sorted(Event.objects.values_list("n", flat=True)) == list(range(200))
 
 

@@ -5,9 +5,9 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from sessions import conditions, lifecycle
+from sessions.lifecycle import conditions, transitions
 from sessions.models import Attempt, Kind
-from tests.sessions.test_lifecycle import worked
+from tests.sessions.lifecycle.test_lifecycle import worked
 
 MIGRATION = import_module("sessions.migrations.0015_conditions")
 OTHER_BRIEFING = conditions.briefing("Use the keyboard only.")
@@ -17,9 +17,9 @@ OTHER_BRIEFING = conditions.briefing("Use the keyboard only.")
 @pytest.mark.usefixtures("gateway")
 def test_another_time_limit_or_briefing_makes_other_conditions(make_task, researcher):
     def met(kind, **terms):
-        terms = lifecycle.Terms(kind, "someone", researcher, **terms)
-        attempt = worked(lifecycle.start(make_task(), 0, terms))
-        lifecycle.void(attempt, "Its desktop is not needed.")
+        terms = transitions.Terms(kind, "someone", researcher, **terms)
+        attempt = worked(transitions.start(make_task(), 0, terms))
+        transitions.void(attempt, "Its desktop is not needed.")
         return worked(attempt).conditions
 
     person = met(Kind.HUMAN)

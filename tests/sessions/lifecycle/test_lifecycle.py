@@ -10,19 +10,21 @@ import pytest
 from django.conf import settings
 from django.utils import timezone
 
-from scoring import metrics, staging
-from sessions import archive, claims, lifecycle, presence, work
+from scoring import metrics
+from scoring.evaluation import setup_and_collect
+from sessions.eventlog import ingest
+from sessions.lifecycle import leases, presence, transitions, worker
+from sessions.lifecycle.periodic import recover_from_dead_workers, sweep
 from sessions.models import Attempt, Ending, Host, Kind, Score, State, Void
-from sessions.sweep import recover_from_dead_workers, sweep
 from tests.support import NOTE, step, wait_for
-from tests.vm_gateway.test_gateway import connect
+from tests.vm_gateway.server.test_gateway import connect
 from vm_gateway import client
 
 pytestmark = [pytest.mark.desktop, pytest.mark.usefixtures("gateway")]
 
 
 def worked(attempt):
-    while Host.objects.update(seen=timezone.now()) and work.do_next():
+    while Host.objects.update(seen=timezone.now()) and worker.do_next():
         pass
     return Attempt.objects.get(id=attempt.id)
 
@@ -50,11 +52,11 @@ def solved(start):
 
 def test_ending_twice_scores_once_and_leaves_nothing_behind(solved):
     read_earlier = Attempt.objects.get(id=solved.id)
-    assert lifecycle.end(solved, Ending.DONE)
-    assert not lifecycle.end(read_earlier, Ending.IMPOSSIBLE)
+    assert transitions.end(solved, Ending.DONE)
+    assert not transitions.end(read_earlier, Ending.IMPOSSIBLE)
     attempt = worked(solved)
-    assert not lifecycle.end(attempt, Ending.GAVE_UP)
-    assert not lifecycle.void(attempt, "too late")
+    assert not transitions.end(attempt, Ending.GAVE_UP)
+    assert not transitions.void(attempt, "too late")
 
     assert (attempt.ending, attempt.score.value, Score.objects.count()) == ("done", 1, 1)
     assert [json.loads(line)["kind"] for line in attempt.event_log] == ["start", "end"]
@@ -75,7 +77,7 @@ def test_an_answer_after_the_time_limit_is_a_limit(start):
     attempt = worked(start(humangap={"time_limit": 1, "screen": [800, 600]}))
     connect(attempt.desktop, "actor").close()
     wait_for(lambda: attempt.desktop.account() < -0.1)
-    lifecycle.end(attempt, Ending.IMPOSSIBLE)
+    transitions.end(attempt, Ending.IMPOSSIBLE)
     assert worked(attempt).ending == Ending.LIMIT
 
 
@@ -86,28 +88,28 @@ def test_a_persons_clock_waits_for_their_screen(solved):
 
 def test_a_person_who_never_got_the_screen_is_void(solved):
     presence.claim(solved, "a tab that asked for it", take_over=True)
-    lifecycle.end(solved, Ending.GAVE_UP)
+    transitions.end(solved, Ending.GAVE_UP)
     assert "never reached the desktop" in worked(solved).cause
 
 
 def test_files_that_cannot_be_stored_now_are_stored_later(solved, monkeypatch):
-    lifecycle.end(solved, Ending.DONE)
+    transitions.end(solved, Ending.DONE)
     with monkeypatch.context() as outage:
-        outage.setattr(archive, "_keep", Mock(side_effect=OSError("away")))
+        outage.setattr(ingest, "_keep", Mock(side_effect=OSError("away")))
         attempt = worked(solved)
     assert (attempt.score.value, bool(attempt.recording)) == (1, False)
-    archive.store_leftovers()
+    ingest.store_leftovers()
     assert worked(solved).recording.size > 0
 
 
 def test_a_half_written_line_costs_only_its_own_events(solved):
     connect(solved.desktop, "actor").close()
-    lifecycle.end(solved, Ending.DONE)
+    transitions.end(solved, Ending.DONE)
     solved.desktop.cut()
     log = settings.GATEWAY.event_log(str(solved.id))
     first, *others = log.read_bytes().splitlines(keepends=True)
     log.write_bytes(first + others[0][:9] + b"".join(others[1:]))
-    archive.store(solved)
+    ingest.store(solved)
     assert [*solved.events.order_by("n").values_list("kind", flat=True)] == ["start", "end"]
     assert solved.notes == ["Its event log is damaged: 2 events are lost."]
     assert solved.event_log and solved.recording and not log.exists()
@@ -136,31 +138,31 @@ def test_an_actor_who_kills_their_own_session_is_scored_and_flagged(start):
     attempt = worked(start())
     attempt.desktop.run(["sh", "-c", "kill -KILL -1"])
     sweep()
-    lifecycle.end(attempt, Ending.DONE)
+    transitions.end(attempt, Ending.DONE)
     attempt = worked(attempt)
-    assert (attempt.score.value, attempt.notes) == (0, [staging.SESSION_ENDED])
+    assert (attempt.score.value, attempt.notes) == (0, [setup_and_collect.SESSION_ENDED])
 
 
 def test_an_evaluator_that_raises_is_void(solved, monkeypatch):
     broken = dataclasses.replace(metrics.METRICS["exact_match"], compare=lambda found, rules: 1 / 0)
     monkeypatch.setitem(metrics.METRICS, "exact_match", broken)
-    lifecycle.end(solved, Ending.DONE)
+    transitions.end(solved, Ending.DONE)
     attempt = worked(solved)
     assert (attempt.state, attempt.ending, attempt.score) == ("finished", "void", None)
     assert attempt.cause == "The evaluator failed: ZeroDivisionError: division by zero"
 
 
 def test_a_worker_that_dies_while_collecting_voids(solved):
-    lifecycle.end(solved, Ending.DONE)
-    claims.move(solved, State.COLLECTING, claim=True)
+    transitions.end(solved, Ending.DONE)
+    leases.move(solved, State.COLLECTING, claim=True)
     lapse_lease(solved)
     assert swept_until_finished(solved).cause == "A worker died while the attempt was collecting."
 
 
 def test_judging_is_retried_from_the_stored_evidence(solved, monkeypatch):
-    lifecycle.end(solved, Ending.DONE)
+    transitions.end(solved, Ending.DONE)
     with monkeypatch.context() as dying:
-        dying.setattr(work, "score", lambda attempt: attempt.desktop.close())
+        dying.setattr(worker, "score", lambda attempt: attempt.desktop.close())
         assert worked(solved).state == State.JUDGING
     lapse_lease(solved)
     assert swept_until_finished(solved).score.value == 1
@@ -181,5 +183,5 @@ def test_a_starved_attempt_is_replaced_twice_and_its_task_is_not_paused(start):
         attempt = Attempt.objects.get(state=State.QUEUED)
         Attempt.objects.filter(id=attempt.id).update(host="local")
         attempt.refresh_from_db()
-        lifecycle.void(attempt, "Its host starved it.", Void.STARVED)
+        transitions.void(attempt, "Its host starved it.", Void.STARVED)
     assert (Attempt.objects.count(), attempt.version.paused_because) == (3, "")

@@ -9,13 +9,15 @@ from pathlib import Path
 import psutil
 import pytest
 
-from scoring import catalog, scripts, staging
-from sessions import lifecycle
+from scoring.evaluation import setup_and_collect
+from scoring.scripts import script_parser
+from scoring.tasks import catalog
+from sessions.lifecycle import transitions
+from sessions.lifecycle.periodic import sweep
 from sessions.models import Ending, Kind
-from sessions.sweep import sweep
-from tests.sessions.test_lifecycle import worked
+from tests.sessions.lifecycle.test_lifecycle import worked
 from tests.support import NOTE, wait_for
-from tests.vm_gateway.test_gateway import connect
+from tests.vm_gateway.server.test_gateway import connect
 
 pytestmark = [pytest.mark.desktop, pytest.mark.usefixtures("gateway")]
 
@@ -83,7 +85,7 @@ def test_a_save_on_a_starved_desktop_is_waited_for(attempt, gateway):
     save = start_saver(attempt, gateway, 0.13)
     with starving(gateway):
         save()
-        lifecycle.end(attempt, Ending.DONE)
+        transitions.end(attempt, Ending.DONE)
         attempt = worked(attempt)
     # A host that is busy with other tests too may starve it for too long.
     assert attempt.score.value == 1 if attempt.score else "starved" in attempt.cause
@@ -93,17 +95,17 @@ def test_a_save_on_a_starved_desktop_is_waited_for(attempt, gateway):
 @pytest.mark.parametrize("is_starved", [False, True])
 def test_calcs_save_is_never_a_0(researcher, gateway, is_starved):
     (task,) = catalog.select(["total-expenses"], catalog.bundled())
-    attempt = worked(lifecycle.start(task, 0, lifecycle.Terms(Kind.AGENT, "a", researcher)))
+    attempt = worked(transitions.start(task, 0, transitions.Terms(Kind.AGENT, "a", researcher)))
     script = r"""
 pyautogui.hotkey('ctrl', 'home'); pyautogui.press('down', 6); pyautogui.write('\t=SUM(B2:B6)\n')
 pyautogui.hotkey('ctrl', 's')
 """
-    fill, save = scripts.parse(script, "script").steps
+    fill, save = script_parser.parse(script, "script").steps
     attempt.desktop.act("fill", fill.actions)
     attempt.desktop.settle(10)
     with starving(gateway) if is_starved else contextlib.nullcontext():
         attempt.desktop.act("save", save.actions)
-        lifecycle.end(attempt, Ending.DONE)
+        transitions.end(attempt, Ending.DONE)
         attempt = worked(attempt)
     assert attempt.score.value == 1 if attempt.score else is_starved and "starved" in attempt.cause
 
@@ -111,7 +113,7 @@ pyautogui.hotkey('ctrl', 's')
 @pytest.mark.slow
 def test_a_long_save_is_waited_for(attempt, gateway):
     start_saver(attempt, gateway, 10)()
-    lifecycle.end(attempt, Ending.DONE)
+    transitions.end(attempt, Ending.DONE)
     attempt = worked(attempt)
     assert (attempt.score.value, attempt.notes) == (1, [])
 
@@ -124,7 +126,7 @@ def test_a_starved_attempt_is_void_though_it_was_solved(attempt, gateway, client
         sweep()
         attempt.refresh_from_db()
         assert attempt.clock_running_since is None
-        lifecycle.end(attempt, Ending.DONE)
+        transitions.end(attempt, Ending.DONE)
         attempt = worked(attempt)
     assert (attempt.ending, attempt.score, attempt.evidence) == ("void", None, "")
     assert (attempt.void_kind, attempt.cpu_pressure > 0.1) == ("starved", True)
@@ -136,14 +138,14 @@ def test_a_starved_attempt_is_void_though_it_was_solved(attempt, gateway, client
 
 
 def test_an_actors_own_busy_loops_earn_no_second_try(attempt, monkeypatch):
-    monkeypatch.setattr(staging, "MAX_WRITE_SECONDS", 1)
-    monkeypatch.setattr(staging, "HARD_WORK_SECONDS", 1)
+    monkeypatch.setattr(setup_and_collect, "MAX_WRITE_SECONDS", 1)
+    monkeypatch.setattr(setup_and_collect, "HARD_WORK_SECONDS", 1)
     assert attempt.desktop.run(["nice", "-n", "19", "nice"]).stdout == f"{os.nice(0)}\n"
     loops = "for i in $(seq 20); do (while :; do /bin/true; done) & done; wait"
     attempt.desktop.launch(["nice", "-n", "19", "sh", "-c", loops])
     wait_for(lambda: attempt.desktop.service().seconds > 7)
-    lifecycle.end(attempt, Ending.DONE)
+    transitions.end(attempt, Ending.DONE)
     attempt = worked(attempt)
     assert (attempt.ending, attempt.score.value) == ("done", 0)
-    assert attempt.notes == [staging.STILL_BUSY]
+    assert attempt.notes == [setup_and_collect.STILL_BUSY]
     assert attempt.input_delay_ms is not None

@@ -4,13 +4,13 @@ import psutil
 import pytest
 from django.conf import settings as installed
 
-from sessions import lifecycle
+from sessions.lifecycle import transitions
+from sessions.lifecycle.periodic import sweep
 from sessions.models import Ending
-from sessions.sweep import sweep
-from tests.sessions.test_lifecycle import swept_until_finished, worked
+from tests.sessions.lifecycle.test_lifecycle import swept_until_finished, worked
 from tests.support import NOTE, step
-from vm_gateway import images
 from vm_gateway.backends.vm import acceleration
+from vm_gateway.images import image_store
 
 pytestmark = [pytest.mark.desktop, pytest.mark.usefixtures("gateway", "vms")]
 
@@ -26,7 +26,7 @@ def test_set_up_has_root_and_the_actor_does_not(start):
     line = f"{AS_ROOT} sh -c 'echo hello > /etc/greeting' && cp /etc/greeting {NOTE}"
     attempt = worked(start(config=[step("execute", command=line, shell=True)]))
     assert attempt.desktop.run(["sh", "-c", "echo password | sudo -S true"]).code == 1
-    lifecycle.end(attempt, Ending.DONE)
+    transitions.end(attempt, Ending.DONE)
     assert worked(attempt).score.value == 1
 
 
@@ -38,7 +38,7 @@ def test_an_actor_who_wrecks_the_vm_as_root_is_scored_and_flagged(start):
     )
     attempt.desktop.settle(5)
     sweep()
-    lifecycle.end(attempt, Ending.DONE)
+    transitions.end(attempt, Ending.DONE)
     attempt = worked(attempt)
     assert (attempt.ending, attempt.score.value) == ("done", 0)
     assert attempt.notes
@@ -56,6 +56,6 @@ def test_a_vm_that_is_killed_on_the_host_is_void_even_if_the_actor_had_root(star
 
 
 def test_the_trial_boot_tells_working_acceleration_from_none():
-    kernel = images.current().root / "boot" / "kernel"
+    kernel = image_store.current().root / "boot" / "kernel"
     assert acceleration.boots(kernel, "tcg", 120)
     assert not acceleration.boots(kernel, "absent", 120)

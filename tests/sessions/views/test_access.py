@@ -6,12 +6,14 @@ from django.core.files.storage import default_storage
 from django.test import Client
 from django.utils import timezone
 
-from sessions import blobs, erasure, thumbnails
-from sessions.consumers import StatusConsumer
+from sessions import blobs
+from sessions.consumers.status import StatusConsumer
+from sessions.consumers.wall import WallConsumer
+from sessions.fleet import thumbnails
+from sessions.lifecycle import erasure
 from sessions.models import Attempt, Kind, Label, Member, Share, Team
-from sessions.wall import WallConsumer
 from tests.humangap.studies.crowd import finish, log
-from vm_gateway import events
+from vm_gateway.capture import events
 
 pytestmark = pytest.mark.storage
 
@@ -40,7 +42,7 @@ def sent_by(consumer, user, monkeypatch, **scope):
     consumer.send_json, consumer.accept = sent.append, lambda: None
     consumer.close = lambda: sent.append("closed")
     consumer.channel_layer, consumer.channel_name = type("Layer", (), {"group_add": None}), ""
-    monkeypatch.setattr("sessions.consumers.async_to_sync", lambda _: lambda *_: None)
+    monkeypatch.setattr("sessions.consumers.status.async_to_sync", lambda _: lambda *_: None)
     consumer.connect()
     return sent
 

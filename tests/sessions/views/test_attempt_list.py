@@ -11,12 +11,14 @@ from django.db.migrations.loader import MigrationLoader
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from humangap.common.errors import Refusal
 from humangap.studies.models import Study
-from scoring import tables
-from sessions import agreement, erasure, lifecycle, listing, search
+from scoring.io import tables
+from sessions import search
+from sessions.lifecycle import erasure, transitions
 from sessions.models import Attempt, Kind, Label, Member, Score, Team, Words
+from sessions.views import agreement, attempt_list
 from tests.support import bundled
-from vm_gateway.errors import Refusal
 
 pytestmark = pytest.mark.storage
 
@@ -101,8 +103,8 @@ def test_search_needs_every_word_in_the_instruction_or_any_turn(store, found):
 def test_search_reads_the_instruction_of_the_seed(make_task, researcher, found):
     extras = {"parameters": {"pet": "{{ choice(['heron', 'otter']) }}"}}
     task = make_task(instruction="Draw the {{ pet }}.", humangap=extras)
-    terms = lifecycle.Terms(Kind.AGENT, "model", researcher, is_replaceable=True)
-    attempts = [lifecycle.start(task, seed, terms) for seed in range(8)]
+    terms = transitions.Terms(Kind.AGENT, "model", researcher, is_replaceable=True)
+    attempts = [transitions.start(task, seed, terms) for seed in range(8)]
     otters = [it for it in attempts if "otter" in it.instance.file.instruction]
     assert found(q="otter") == otters and 0 < len(otters) < 8
     assert found(q="pet") == []
@@ -167,7 +169,7 @@ def test_more_rows_need_no_more_queries(store, client, researcher, address):
 
 
 def test_pages_hold_each_attempt_once(store, found, monkeypatch):
-    monkeypatch.setattr(listing, "PAGE_SIZE", 2)
+    monkeypatch.setattr(attempt_list, "PAGE_SIZE", 2)
     attempts = [store(created="2026-01-01T00:00Z") for _ in range(5)]
     seen = [it for page in (1, 2, 99) for it in found(page=page)]
     assert sorted(seen, key=str) == sorted(attempts, key=str)
@@ -279,8 +281,8 @@ def test_search_finds_a_title_and_an_agents_name_also_of_earlier_attempts(start,
 
 def test_filters_offer_no_category_of_another_teams_attempts(start, researcher, client):
     start()
-    terms = lifecycle.Terms(Kind.AGENT, "model", team=study("Theirs"))
-    lifecycle.start(bundled("total-expenses"), 0, terms)
+    terms = transitions.Terms(Kind.AGENT, "model", team=study("Theirs"))
+    transitions.start(bundled("total-expenses"), 0, terms)
     for address in ("/attempts/", "/review/agreement/", "/live/"):
         page = client.get(address).text
         assert 'value="os"' in page and "libreoffice_calc" not in page

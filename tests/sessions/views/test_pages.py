@@ -3,7 +3,7 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from sessions import claims
+from sessions.lifecycle import leases
 from sessions.models import Attempt, Kind, Score, State
 from vm_gateway import tokens
 
@@ -14,7 +14,7 @@ TASK_PAGE = "/tasks/os/file-invoice/"
 
 
 def running(attempt):
-    claims.move(attempt, State.RUNNING, began=timezone.now())
+    leases.move(attempt, State.RUNNING, began=timezone.now())
     return attempt.get_absolute_url()
 
 
@@ -82,7 +82,7 @@ def test_text_from_tasks_and_desktops_stays_text(client, start):
     pages = [client.get(attempt.get_absolute_url()).text]
     check = dict.fromkeys(["metric", "subject", "found"], MARKUP) | {"expected": "", "score": 0}
     score = Score.objects.create(attempt=attempt, value=0, checks=[check])
-    claims.move(attempt, State.FINISHED, score=score, notes=[MARKUP], actor=MARKUP)
+    leases.move(attempt, State.FINISHED, score=score, notes=[MARKUP], actor=MARKUP)
     urls = [attempt.get_absolute_url(), "/", "/attempts/", "/tasks/os/note/"]
     for page in pages + [client.get(url).text for url in urls]:
         assert MARKUP not in page
@@ -111,7 +111,7 @@ def test_a_repeat_of_a_scored_instance_is_practice(client, researcher):
     def attempt(seed):
         client.post(f"{TASK_PAGE}?seed={seed}", {"actor": "person"})
         made = Attempt.objects.latest("created")
-        claims.move(made, State.FINISHED, score=made.scores.create(value=0, checks=[]))
+        leases.move(made, State.FINISHED, score=made.scores.create(value=0, checks=[]))
         return made.purpose
 
     assert [attempt(seed) for seed in (1, 1, 2)] == ["study", "practice", "study"]

@@ -15,10 +15,11 @@ import psutil
 import pytest
 
 from tests.support import SLOW_ON_A_VM, are_gone, wait_for
-from vm_gateway import images, wire
+from vm_gateway import wire
 from vm_gateway.backends import BACKENDS
 from vm_gateway.backends.interface import Spec
-from vm_gateway.screen import Screen
+from vm_gateway.images import image_store
+from vm_gateway.rfb.screen import Screen
 
 pytestmark = pytest.mark.desktop
 
@@ -32,7 +33,7 @@ def backend(request):
 async def started(backend, network="none"):
     with tempfile.TemporaryDirectory() as folder:
         desktop = await BACKENDS[backend].start(
-            images.current(), Spec(800, 600, network), Path(folder)
+            image_store.current(), Spec(800, 600, network), Path(folder)
         )
         try:
             yield desktop

@@ -12,14 +12,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from humangap import home
+from humangap.config import home
+from humangap.protocol.actions import Click
 from tests.support import NOTE, wait_for
-from tests.vm_gateway.test_gateway import connect
-from vm_gateway import events, recording, rfb
-from vm_gateway.actions import Click
+from tests.vm_gateway.server.test_gateway import connect
 from vm_gateway.backends import stand_in
+from vm_gateway.capture import events, recording
 from vm_gateway.guest.channels import stream_pair
-from vm_gateway.screen import Screen
+from vm_gateway.rfb import codec
+from vm_gateway.rfb.screen import Screen
 
 CLOCK = ["python3", "-c", Path(__file__).with_name("clock.py").read_text(), NOTE]
 BARS, SIDE = 48, 16
@@ -46,12 +47,12 @@ class Studio:
         self.recorder = recording.Recorder(path, self.screen, self.clock)
 
     async def resize(self, width, height):
-        await self._send(struct.pack(">4Hi", 0, 0, width, height, rfb.DESKTOP_SIZE))
+        await self._send(struct.pack(">4Hi", 0, 0, width, height, codec.DESKTOP_SIZE))
         await self.draw(0, 0, np.zeros((height, width)))
 
     async def draw(self, x, y, grey):
         content = np.repeat(grey.astype(np.uint8), 4).tobytes()
-        await self._send(struct.pack(">4Hi", x, y, *grey.shape[::-1], rfb.RAW) + content)
+        await self._send(struct.pack(">4Hi", x, y, *grey.shape[::-1], codec.RAW) + content)
 
     async def close(self):
         await self.recorder.stop()
@@ -144,7 +145,7 @@ def test_what_the_next_step_undoes_is_in_that_steps_frame(desktop, tmp_path, by_
     person = by_browser and connect(desktop, "actor")
     for count in range(1, 13):
         if person:
-            person.sendall(b"".join(rfb.PointerInput(300, 200, it).encode() for it in (1, 0)))
+            person.sendall(b"".join(codec.PointerInput(300, 200, it).encode() for it in (1, 0)))
         else:
             assert desktop.act("click", [Click(x=300, y=200)])
         assert any(on_screen() == count for _ in range(500))  # a pause would give it a frame anyway

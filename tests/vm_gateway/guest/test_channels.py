@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vm_gateway import proxy
+from vm_gateway.backends import egress_proxy
 from vm_gateway.guest import channels
 from vm_gateway.guest.channels import Link, stream_pair
 
@@ -70,4 +70,4 @@ def test_a_guest_that_breaks_the_rules_loses_its_link():
 def test_addresses_that_are_not_the_internet(address, monkeypatch):
     """They are only classified. Nothing connects to them."""
     monkeypatch.setenv("HUMANGAP_BLOCKED_NETWORKS", "11.0.0.0/24")
-    assert not proxy.is_on_the_internet(ipaddress.ip_address(address))
+    assert not egress_proxy.is_on_the_internet(ipaddress.ip_address(address))

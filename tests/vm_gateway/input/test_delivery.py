@@ -8,20 +8,23 @@ from types import SimpleNamespace
 
 import pytest
 
-from humangap import home
-from scoring import scripts
+from humangap.config import home
+from humangap.protocol.keysyms import key_name, keysym
+from scoring.scripts import script_parser
 from tests.support import SLOW_ON_A_VM, play, wait_for
 from tests.vm_gateway.receiving import Editor, run_program
-from tests.vm_gateway.test_gateway import connect, open_terminal, send_and_await
-from vm_gateway import client, delivery, images, rfb
+from tests.vm_gateway.server.test_gateway import connect, open_terminal, send_and_await
+from vm_gateway import client
 from vm_gateway.backends.interface import Spec
-from vm_gateway.controls import Controls
-from vm_gateway.keys import key_name, keysym
+from vm_gateway.images import image_store
+from vm_gateway.input import delivery
+from vm_gateway.input.controls import Controls
+from vm_gateway.rfb import codec
 
 
 def sent(code):
     """The events of one step, each with its time."""
-    (step,), found = scripts.parse(code, "test").steps, []
+    (step,), found = script_parser.parse(code, "test").steps, []
     log = SimpleNamespace(append=lambda event: found.append((time.monotonic(), event)))
     controls = Controls(log, lambda: True, lambda _: None, (0, 0))
     asyncio.run(delivery.Delivery(controls).perform(step.actions, (800, 600)))
@@ -49,7 +52,7 @@ def test_presses_keep_their_distance(code, presses, least):
 
 
 def test_typing_waits_for_programs_after_a_tab_or_a_new_line():
-    (step,), found = scripts.parse("pyautogui.write('ab\\tc\\nd')", "test").steps, []
+    (step,), found = script_parser.parse("pyautogui.write('ab\\tc\\nd')", "test").steps, []
 
     async def ask_helper(request):
         found.append("handled" if request["programs"] else "passed")
@@ -89,14 +92,14 @@ def test_keys_are_those_of_a_keyboard_and_all_come_up(code, pressed):
 def test_a_slow_action_is_not_taken_for_a_gateway_that_hangs(desktop, monkeypatch):
     desktop.begin(60, by_browser=False)
     monkeypatch.setattr(client, "GRACE_SECONDS", 1)
-    (step,) = scripts.parse("pyautogui.write('ab', interval=2)", "test").steps
+    (step,) = script_parser.parse("pyautogui.write('ab', interval=2)", "test").steps
     assert desktop.act(step.text, step.actions)
 
 
 @pytest.mark.desktop
 def test_gestures_arrive_in_chromium(gateway):
     desktop = client.RemoteDesktop(home.gateway_paths().control, str(uuid.uuid4()))
-    desktop.open("sandbox", images.current().digest, Spec(1280, 800))
+    desktop.open("sandbox", image_store.current().digest, Spec(1280, 800))
     desktop.begin(600, by_browser=False)
     editor = Editor(desktop, "chromium")
     assert list(editor.misses("clicks in a row", 4)) == []
@@ -149,6 +152,8 @@ for keys in ("aB\\n", ["c", "1", "enter"]):
 def test_a_persons_first_key_counts(desktop):
     keep_typing(desktop)
     desktop.begin(600, by_browser=True)
-    keys = [rfb.KeyInput(keysym(key), down).encode() for key in "école\n" for down in (True, False)]
+    keys = [
+        codec.KeyInput(keysym(key), down).encode() for key in "école\n" for down in (True, False)
+    ]
     send_and_await(connect(desktop, "actor"), *keys)
     assert typed(desktop, 1) == ["école"]

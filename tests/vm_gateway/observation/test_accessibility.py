@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from scoring import staging
+from scoring.evaluation import setup_and_collect
 from tests.support import SLOW_ON_A_VM, bundled, play, wait_for
-from vm_gateway import accessibility, marks
-from vm_gateway.accessibility import STATES, Node
 from vm_gateway.guest import bus
+from vm_gateway.observation import accessibility, set_of_marks
+from vm_gateway.observation.accessibility import STATES, Node
 
 USABLE = sum(1 << STATES.index(name) for name in ("showing", "visible", "enabled"))
 
@@ -61,7 +61,7 @@ def test_marks_skip_blank_areas_and_what_is_off_the_screen():
     picture.putpixel((95, 60), (0, 0, 0))
     picture.save(file, "PNG")
     boxes = [(0, 0, 20, 20), (200, 0, 20, 20), (60, 40, 500, 40)]
-    marked = marks.draw(file.getvalue(), Node(children=[button(box=box) for box in boxes]))
+    marked = set_of_marks.draw(file.getvalue(), Node(children=[button(box=box) for box in boxes]))
     assert (marked.centres, marked.table.splitlines()[1:]) == (
         [(80, 60)],
         ['1\tpush-button\tOK\t""'],
@@ -82,7 +82,7 @@ def test_a_call_on_the_bus_reads_back(text, number, path):
 @pytest.mark.parametrize("backend", SLOW_ON_A_VM)
 def test_calcs_cells_in_view_are_in_the_tree_and_a_mark_can_be_clicked(desktop):
     task = bundled("total-expenses")
-    staging.set_up(task, task.instance(0), desktop)
+    setup_and_collect.set_up(task, task.instance(0), desktop)
     desktop.begin(600, by_browser=False)
     xml = ElementTree.fromstring(accessibility.to_xml(tree := accessibility.read(desktop)))
     cell = xml.find(".//table-cell[@name='A7']")
@@ -90,7 +90,7 @@ def test_calcs_cells_in_view_are_in_the_tree_and_a_mark_can_be_clicked(desktop):
 
     assert len(xml.findall(".//menu[@name='Tools']")) == 1
 
-    marked = marks.draw(desktop.screenshot(), tree)
+    marked = set_of_marks.draw(desktop.screenshot(), tree)
     (number,) = [row.split()[0] for row in marked.table.splitlines() if "\tA7\t" in row]
     play(
         desktop, f"pyautogui.click{marked.centres[int(number) - 1]}\npyautogui.write('<Größe>\\n')"

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from vm_gateway.screen import Screen
-from vm_gateway.screenshots import Screenshots
+from vm_gateway.observation.screenshots import Screenshots
+from vm_gateway.rfb.screen import Screen
 
 SIZES = st.tuples(st.integers(3, 300), st.integers(3, 300))
 

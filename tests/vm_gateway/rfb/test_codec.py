@@ -6,17 +6,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vm_gateway import rfb, wire
+from vm_gateway import wire
+from vm_gateway.rfb import codec
 
 coordinate = st.integers(0, 2**16 - 1)
 inputs = st.one_of(
-    st.builds(rfb.KeyInput, st.integers(0, 2**32 - 1), st.booleans()),
-    st.builds(rfb.PointerInput, coordinate, coordinate, st.integers(0, 255)),
-    st.builds(rfb.ClipboardInput, st.text(st.characters(max_codepoint=255))),
+    st.builds(codec.KeyInput, st.integers(0, 2**32 - 1), st.booleans()),
+    st.builds(codec.PointerInput, coordinate, coordinate, st.integers(0, 255)),
+    st.builds(codec.ClipboardInput, st.text(st.characters(max_codepoint=255))),
 )
 
 
-def read_all(data, read=rfb.read_message):
+def read_all(data, read=codec.read_message):
     async def run():
         reader, messages = asyncio.StreamReader(), []
         reader.feed_data(data)
@@ -36,23 +37,23 @@ def test_input_is_read_as_it_was_written(messages):
 
 @given(st.lists(st.sampled_from([0, 0, 1, 2, 3, 4, 5, 6, 150, 248, 251, 255])).map(bytes))
 def test_no_input_can_hide_in_what_is_passed_on(data):
-    with contextlib.suppress(rfb.ProtocolError):
+    with contextlib.suppress(codec.ProtocolError):
         passed = [each for each in read_all(data) if isinstance(each, bytes) and each]
         assert read_all(b"".join(passed)) == passed
 
 
 def test_encodings_that_would_bypass_the_log_are_stripped():
-    asked = rfb.set_encodings(
-        [7, rfb.QEMU_KEYS, -239, rfb.EXTENDED_CLIPBOARD, rfb.EXTENDED_BUTTONS]
+    asked = codec.set_encodings(
+        [7, codec.QEMU_KEYS, -239, codec.EXTENDED_CLIPBOARD, codec.EXTENDED_BUTTONS]
     )
-    assert read_all(asked) == [rfb.set_encodings([7, -239])]
+    assert read_all(asked) == [codec.set_encodings([7, -239])]
 
 
 @pytest.mark.parametrize(
     "data", [b"\xfa", b"\xff", struct.pack(">BxxxI", 6, 2**31), struct.pack(">BxH", 2, 9999)]
 )
 def test_unknown_and_oversized_messages_are_refused(data):
-    with pytest.raises(rfb.ProtocolError):
+    with pytest.raises(codec.ProtocolError):
         read_all(data)
 
 

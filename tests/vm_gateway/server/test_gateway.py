@@ -10,13 +10,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from humangap import home
+from humangap.config import home
+from humangap.protocol.actions import Click, TypeText, Wait
+from humangap.protocol.keysyms import keysym
 from tests.support import SLOW_ON_A_VM, play, wait_for
-from vm_gateway import doors, events, recording, rfb
-from vm_gateway.actions import Click, TypeText, Wait
+from vm_gateway.capture import events, recording
 from vm_gateway.client import GuestRefusal
 from vm_gateway.errors import DesktopFault
-from vm_gateway.keys import keysym
+from vm_gateway.input import input_filter
+from vm_gateway.rfb import codec
 
 pytestmark = pytest.mark.desktop
 
@@ -28,7 +30,7 @@ def connect(desktop, role, shared=b"\x01"):
     client = socket.socket(socket.AF_UNIX)
     client.settimeout(30)
     client.connect(str(home.gateway_paths().door(desktop.attempt, role)))
-    for length, answer in ((12, rfb.VERSION), (2, rfb.NO_SECURITY), (4, shared)):
+    for length, answer in ((12, codec.VERSION), (2, codec.NO_SECURITY), (4, shared)):
         client.recv(length, socket.MSG_WAITALL)
         client.sendall(answer)
     assert struct.unpack(">HH", client.recv(1024)[:4]) == (800, 600)
@@ -37,7 +39,7 @@ def connect(desktop, role, shared=b"\x01"):
 
 def send_and_await(client, *messages):
     """The picture that answers the last message proves that the earlier ones were handled."""
-    client.sendall(b"".join(messages) + rfb.request_update(1, 1, incremental=False))
+    client.sendall(b"".join(messages) + codec.request_update(1, 1, incremental=False))
     assert client.recv(1024)
 
 
@@ -77,8 +79,8 @@ CLICK_AND_A = [
 def test_people_and_agents_make_the_same_events(desktop, by_browser):
     desktop.begin(60, by_browser=by_browser)
     if by_browser:
-        click = [rfb.PointerInput(300, 200, buttons).encode() for buttons in (1, 0)]
-        key = [rfb.KeyInput(ord("a"), down).encode() for down in (True, False)]
+        click = [codec.PointerInput(300, 200, buttons).encode() for buttons in (1, 0)]
+        key = [codec.KeyInput(ord("a"), down).encode() for down in (True, False)]
         send_and_await(connect(desktop, "actor"), *click, *key)
         assert not desktop.act("side entrance", [Click(x=1, y=1)])
     else:
@@ -93,7 +95,7 @@ def test_a_viewer_changes_nothing(desktop):
     desktop.begin(60, by_browser=True)
     actor, viewer = connect(desktop, "actor"), connect(desktop, "viewer", shared=b"\x00")
     resize = struct.pack(">BxHHBx", 251, 640, 480, 1) + struct.pack(">IHHHHI", 0, 0, 0, 640, 480, 0)
-    inputs = [rfb.PointerInput(5, 5, 1), rfb.KeyInput(97, True), rfb.ClipboardInput("x")]
+    inputs = [codec.PointerInput(5, 5, 1), codec.KeyInput(97, True), codec.ClipboardInput("x")]
     send_and_await(viewer, resize, *(each.encode() for each in inputs))
     assert pointer(desktop) == ["x:400", "y:300"]
     assert logged(desktop, "move", "button", "key", "clipboard") == []
@@ -103,7 +105,7 @@ def test_a_viewer_changes_nothing(desktop):
 
 def test_only_the_instruction_can_be_pasted_in(desktop):
     desktop.begin(60, by_browser=True, copyable="Name it\nJan 2.")
-    pasted = [rfb.ClipboardInput(text).encode() for text in ("rm -rf ~", "it Jan", "Jan 2. And")]
+    pasted = [codec.ClipboardInput(text).encode() for text in ("rm -rf ~", "it Jan", "Jan 2. And")]
     send_and_await(connect(desktop, "actor"), *pasted)
     assert [event["text"] for event in logged(desktop, "clipboard")] == ["it Jan"]
 
@@ -111,7 +113,7 @@ def test_only_the_instruction_can_be_pasted_in(desktop):
 def test_a_new_browser_takes_over_and_held_keys_are_released(desktop):
     desktop.begin(60, by_browser=True)
     first = connect(desktop, "actor")
-    send_and_await(first, rfb.KeyInput(SHIFT, True).encode())
+    send_and_await(first, codec.KeyInput(SHIFT, True).encode())
     second = connect(desktop, "actor")
     assert is_closed(first)
     desktop.cut()
@@ -124,7 +126,9 @@ def test_a_new_browser_takes_over_and_held_keys_are_released(desktop):
 
 
 @pytest.mark.parametrize(
-    "abuse", [b"\xff\x00", rfb.KeyInput(SHIFT, False).encode() * (doors.MAX_MESSAGES + 1)], ids=len
+    "abuse",
+    [b"\xff\x00", codec.KeyInput(SHIFT, False).encode() * (input_filter.MAX_MESSAGES + 1)],
+    ids=len,
 )
 def test_an_unknown_message_or_a_flood_closes_only_that_connection(desktop, abuse):
     desktop.begin(60, by_browser=True)
@@ -207,9 +211,9 @@ def test_a_german_or_french_keyboard_types_what_its_keys_say(desktop):
     client = connect(desktop, "actor")
     for some in ([[each] for each in "cat > typed\n"], chords):
         for chord in some:
-            client.sendall(b"".join(rfb.KeyInput(keysym(key), True).encode() for key in chord))
+            client.sendall(b"".join(codec.KeyInput(keysym(key), True).encode() for key in chord))
             client.sendall(
-                b"".join(rfb.KeyInput(keysym(key), False).encode() for key in chord[::-1])
+                b"".join(codec.KeyInput(keysym(key), False).encode() for key in chord[::-1])
             )
         send_and_await(client)
         desktop.settle(10)

@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from vm_gateway import images
 from vm_gateway.backends.interface import Spec
-from vm_gateway.pool import Kind, Pool
+from vm_gateway.images import image_store
+from vm_gateway.server.pool import Kind, Pool
 
 pytestmark = pytest.mark.desktop
 
@@ -17,7 +17,7 @@ async def one_spare(pool, folder):
 
 
 def test_a_spare_is_handed_out_once_and_only_for_its_kind(tmp_path):
-    image = images.current().digest
+    image = image_store.current().digest
     small, large = (Kind("sandbox", image, Spec(*size)) for size in [(800, 600), (1024, 768)])
 
     async def test():

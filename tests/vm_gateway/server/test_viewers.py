@@ -14,20 +14,21 @@ import pytest
 from PIL import Image
 
 from tests.support import wait_for
-from tests.vm_gateway.test_gateway import connect, pointer
-from vm_gateway import doors, rfb
+from tests.vm_gateway.server.test_gateway import connect, pointer
 from vm_gateway.guest.channels import stream_pair
+from vm_gateway.input import input_filter
+from vm_gateway.rfb import codec
 
-WHOLE = rfb.request_update(800, 600, incremental=False)
-CHANGES = rfb.request_update(800, 600, incremental=True)
-GREETING = rfb.VERSION + rfb.NO_SECURITY + rfb.SHARED
+WHOLE = codec.request_update(800, 600, incremental=False)
+CHANGES = codec.request_update(800, 600, incremental=True)
+GREETING = codec.VERSION + codec.NO_SECURITY + codec.SHARED
 TIGHT, ZRLE, LEVEL_2, LEVEL_9 = 7, 16, -254, -247
 UPGRADE = b"GET / HTTP/1.1\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
 UPGRADE += b"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
 PROXY = """
 import sys
 from websockify.websocketproxy import WebSocketProxy
-from vm_gateway.backpressure import WaitingHandler
+from vm_gateway.websockify.backpressure import WaitingHandler
 WebSocketProxy(WaitingHandler, unix_listen=sys.argv[1], unix_listen_mode=0o600,
                unix_target=sys.argv[2]).start_server()
 """
@@ -50,13 +51,13 @@ def test_the_actor_goes_on_beside_viewers_that_flood_or_never_read(gateway, desk
     desktop.begin(600, by_browser=True)
     actor, before = connect(desktop, "actor"), memory(gateway)
     deaf, *greedy = viewers = [connect(desktop, "viewer") for _ in range(4)]
-    for viewer, encoding in zip(greedy, (rfb.RAW, TIGHT, ZRLE), strict=True):
-        viewer.sendall(rfb.set_encodings([encoding, LEVEL_9]))
+    for viewer, encoding in zip(greedy, (codec.RAW, TIGHT, ZRLE), strict=True):
+        viewer.sendall(codec.set_encodings([encoding, LEVEL_9]))
         threading.Thread(target=swallow, args=[viewer], daemon=True).start()
     for x in range(100, 130):
         for viewer in viewers:
             viewer.sendall((WHOLE + CHANGES) * 100)  # gigabytes in all
-        actor.sendall(rfb.PointerInput(x, 200, 0).encode())
+        actor.sendall(codec.PointerInput(x, 200, 0).encode())
         wait_for(lambda x=x: pointer(desktop) == [f"x:{x}", "y:200"])
         assert Image.open(io.BytesIO(desktop.screenshot())).size == (800, 600)
     assert memory(gateway) - before < 100 * 2**20
@@ -66,7 +67,7 @@ def test_the_actor_goes_on_beside_viewers_that_flood_or_never_read(gateway, desk
 def passed_on(messages, on_input):
     async def run():
         (browser, door), (screen, desktop) = await stream_pair(), await stream_pair()
-        relaying = asyncio.create_task(doors.relay(door, screen, on_input))
+        relaying = asyncio.create_task(input_filter.relay(door, screen, on_input))
         browser[1].write(GREETING + messages)
         await desktop[0].readexactly(len(GREETING))
         for _ in range(100):  # turns of the loop, in which all that does not wait gets through
@@ -81,15 +82,15 @@ def passed_on(messages, on_input):
 
 
 def test_only_a_viewer_waits_for_a_second_whole_picture(monkeypatch):
-    monkeypatch.setattr(doors, "WHOLE_PICTURE_SECONDS", 3600)
+    monkeypatch.setattr(input_filter, "WHOLE_PICTURE_SECONDS", 3600)
     asked = WHOLE + CHANGES + CHANGES + WHOLE
     assert passed_on(asked, on_input=None) == WHOLE + CHANGES + CHANGES
     assert passed_on(asked, on_input=print) == asked
 
 
 def test_costly_compression_is_not_asked_of_the_desktop():
-    asked = rfb.set_encodings([TIGHT, LEVEL_9, LEVEL_2])
-    assert passed_on(asked, on_input=None) == rfb.set_encodings([TIGHT, LEVEL_2])
+    asked = codec.set_encodings([TIGHT, LEVEL_9, LEVEL_2])
+    assert passed_on(asked, on_input=None) == codec.set_encodings([TIGHT, LEVEL_2])
 
 
 @pytest.fixture

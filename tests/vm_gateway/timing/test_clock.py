@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from vm_gateway import clock
-from vm_gateway.pressure import Sample, Service
+from vm_gateway.timing import clock
+from vm_gateway.timing.starvation import Sample, Service
 
 
 @pytest.fixture
@@ -55,7 +55,9 @@ def test_an_agents_clock_counts_its_actions_and_what_it_is_charged(pass_time):
 
 
 def test_a_stopped_process_does_not_count_that_time():
-    program = "from vm_gateway.clock import awake\nwhile True: input(); print(awake(), flush=True)"
+    program = (
+        "from vm_gateway.timing.clock import awake\nwhile True: input(); print(awake(), flush=True)"
+    )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([sys.executable, "-c", program], bufsize=0, **pipes) as process:
 

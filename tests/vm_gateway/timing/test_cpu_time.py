@@ -2,7 +2,7 @@
 
 import pytest
 
-from vm_gateway import cpu_time
+from vm_gateway.timing import cpu_time
 
 
 @pytest.mark.parametrize(

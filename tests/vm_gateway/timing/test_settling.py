@@ -7,10 +7,10 @@ import av
 import numpy as np
 import pytest
 
+from humangap.protocol.actions import Click, TypeText
 from tests.support import SLOW_ON_A_VM, wait_for
-from vm_gateway.actions import Click, TypeText
 from vm_gateway.pacing import CALM_SECONDS
-from vm_gateway.settling import SLICE_SECONDS, SLICES
+from vm_gateway.timing.settling import SLICE_SECONDS, SLICES
 
 pytestmark = [pytest.mark.desktop, pytest.mark.parametrize("backend", SLOW_ON_A_VM)]
 

@@ -7,11 +7,11 @@ import subprocess
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from humangap.common.locks import try_lock
 from vm_gateway.backends.interface import GUEST
 from vm_gateway.backends.vm.domain import GUEST_CODE
 from vm_gateway.errors import DesktopFault
-from vm_gateway.images import Image
-from vm_gateway.locks import try_lock
+from vm_gateway.images.image_store import Image
 
 # The image takes 3 GB of it. The rest is all that a guest can write.
 DISK_BYTES = 6 * 2**30

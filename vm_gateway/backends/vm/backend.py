@@ -10,13 +10,14 @@ from collections.abc import AsyncIterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from vm_gateway import images, wire
+from vm_gateway import wire
 from vm_gateway.backends.interface import DESKTOP_MEMORY_BYTES, Spec, start_session
 from vm_gateway.backends.vm import acceleration, artefacts, domain, machine
 from vm_gateway.backends.vm.foreign import ForeignMachine
 from vm_gateway.backends.vm.machine import Machine
 from vm_gateway.errors import DesktopFault
-from vm_gateway.images import Image
+from vm_gateway.images import image_store
+from vm_gateway.images.image_store import Image
 
 START_SECONDS, FOREIGN_START_SECONDS = 60, 800
 NO_SERVER = "OSWorld's guest server never answered. It must start by itself, on port 5000, by DHCP."
@@ -49,7 +50,9 @@ class Libvirt:
 
     async def start(self, image: Image, spec: Spec, folder: Path) -> Machine:
         if image.system:
-            foreign = ForeignMachine(image, spec, await acceleration_for(images.built()), folder)
+            foreign = ForeignMachine(
+                image, spec, await acceleration_for(image_store.built()), folder
+            )
             async with _starting(foreign, FOREIGN_START_SECONDS):
                 await foreign.boot()
             return foreign

@@ -11,7 +11,7 @@ from vm_gateway.backends.vm.guest_server import GuestServer
 from vm_gateway.backends.vm.machine import OWN, Machine
 from vm_gateway.errors import DesktopFault
 from vm_gateway.guest.channels import stream_pair
-from vm_gateway.images import DOMAIN, Image, stamp
+from vm_gateway.images.image_store import DOMAIN, Image, stamp
 
 POLL_SECONDS = 1
 

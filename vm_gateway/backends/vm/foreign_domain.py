@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 from xml.sax.saxutils import quoteattr
 
+from humangap.common.errors import Refusal
 from vm_gateway.backends.interface import Spec
-from vm_gateway.errors import Refusal
 
 SERVER_PORT = 5000
 QEMU = "{http://libvirt.org/schemas/domain/qemu/1.0}"

@@ -13,10 +13,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from vm_gateway import wire
+from vm_gateway.backends.egress_proxy import Proxy
 from vm_gateway.backends.interface import Spec
 from vm_gateway.errors import DesktopFault
 from vm_gateway.guest.channels import Connect, Link, stream_pair
-from vm_gateway.proxy import Proxy
 
 HOLDER = Path(__file__).with_name("holder.py")
 # Where an embedded libvirt sees its files. They are the same for every VM, as a saved state needs.

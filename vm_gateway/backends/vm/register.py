@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from vm_gateway import images
+from humangap.common.errors import Refusal
 from vm_gateway.backends import BACKENDS
 from vm_gateway.backends.vm import foreign_domain
 from vm_gateway.backends.vm.backend import daemon_uri
-from vm_gateway.errors import Refusal
-from vm_gateway.images import Image
+from vm_gateway.images import image_store
+from vm_gateway.images.image_store import Image
 
 CHUNK_BYTES, MAX_XML_BYTES = 2**22, 2**20
 Progress = Callable[[int, int], None]
@@ -54,9 +54,9 @@ def add(xml: str, name: str, system: str, progress: Progress) -> Image:
     kept = without_paths = ElementTree.tostring(domain, "unicode")
     for path in files:  # so that a copy on another host is the same image
         without_paths = without_paths.replace(str(path), "")
-    stamps = {str(path): images.stamp(path) for path in files}
+    stamps = {str(path): image_store.stamp(path) for path in files}
     digest = _digest([name, system, without_paths], files, progress)
-    folder = images.images_folder() / digest[:16]
+    folder = image_store.images_folder() / digest[:16]
     image = Image(
         digest=digest,
         built=datetime.now(UTC),
@@ -66,9 +66,9 @@ def add(xml: str, name: str, system: str, progress: Progress) -> Image:
         files=stamps,
     )
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / images.DOMAIN).write_text(kept)
+    (folder / image_store.DOMAIN).write_text(kept)
     (folder / ".manifest").write_text(image.model_dump_json())
-    (folder / ".manifest").rename(folder / images.MANIFEST)
+    (folder / ".manifest").rename(folder / image_store.MANIFEST)
     return image
 
 

@@ -9,8 +9,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from humangap.agents.models import Key
-from sessions import lifecycle
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from sessions.lifecycle import transitions
 
 MAX_KEYS = 100
 
@@ -35,7 +35,7 @@ def find(secret: str) -> Key | None:
 def revoke(key: Key) -> None:
     Key.objects.filter(id=key.id, revoked=None).update(revoked=timezone.now())
     for attempt in key.attempts.unfinished():
-        lifecycle.stop_unless_ended(attempt, "Its key was revoked.")
+        transitions.stop_unless_ended(attempt, "Its key was revoked.")
 
 
 def _hash(secret: str) -> str:

@@ -10,15 +10,17 @@ from ninja.errors import AuthenticationError, ValidationError
 from ninja.security import HttpBearer
 from ninja.throttling import BaseThrottle
 
-from humangap import rates
-from humangap.agents import keys, observing, orders, protocol
-from humangap.agents.interface import Interface
+from humangap.agents import observations
+from humangap.agents.api import keys, step_queue
+from humangap.agents.api.step_queue import Declined
 from humangap.agents.models import Key, Order
-from humangap.agents.orders import Declined
-from humangap.agents.protocol import MAX_WAIT_SECONDS, Problem
-from sessions import catalog
+from humangap.common.errors import Refusal
+from humangap.protocol import bodies
+from humangap.protocol.bodies import MAX_WAIT_SECONDS, Problem
+from humangap.protocol.interface import Interface
+from humangap.web import ratelimit
+from sessions.catalog import offered_tasks
 from sessions.models import Attempt, State, Void
-from vm_gateway.errors import Refusal
 
 Wait = Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS)]
 PROBLEMS = {frozenset({400, 401, 403, 404, 409, 410, 422, 429, 503}): Problem}
@@ -27,7 +29,7 @@ AS_TEXT: dict[str, Any] = {"content": {"text/*": {}}}
 GUARDS = {"responses": {400: AS_TEXT, 413: AS_TEXT | {"description": "Too large"}}}
 NOT_YET = "The desktop is still busy with it. Send the same request again."
 STATES = {State.RUNNING: "running", State.FINISHED: "finished"}
-STATES |= dict.fromkeys(orders.BEFORE_THE_CLOCK, "waiting")
+STATES |= dict.fromkeys(step_queue.BEFORE_THE_CLOCK, "waiting")
 
 
 class KeyAuth(HttpBearer):
@@ -37,13 +39,13 @@ class KeyAuth(HttpBearer):
 
 class KeyThrottle(BaseThrottle):
     def allow_request(self, request: HttpRequest) -> bool:
-        if rates.API_REQUESTS.is_reached(key := str(_key(request).id)):
+        if ratelimit.API_REQUESTS.is_reached(key := str(_key(request).id)):
             return False
-        rates.API_REQUESTS.count(key)
+        ratelimit.API_REQUESTS.count(key)
         return True
 
     def wait(self) -> float:
-        return rates.API_REQUESTS.seconds
+        return ratelimit.API_REQUESTS.seconds
 
 
 api = NinjaAPI(
@@ -58,63 +60,61 @@ api = NinjaAPI(
 get, post = (partial(method, openapi_extra=GUARDS) for method in (api.get, api.post))
 
 
-@get("/tasks", response={200: list[protocol.TaskSummary], **PROBLEMS})
-def tasks(request: HttpRequest) -> list[protocol.TaskSummary]:
+@get("/tasks", response={200: list[bodies.TaskSummary], **PROBLEMS})
+def tasks(request: HttpRequest) -> list[bodies.TaskSummary]:
     """Those that can run here."""
     return [
-        protocol.TaskSummary(
-            id=it.id, category=it.category, title=it.title, screen=it.extras.screen
-        )
-        for it in catalog.runnable()
+        bodies.TaskSummary(id=it.id, category=it.category, title=it.title, screen=it.extras.screen)
+        for it in offered_tasks.runnable()
     ]
 
 
-@post("/attempts", response={200: protocol.Status, **PROBLEMS})
-def start(request: HttpRequest, body: protocol.Start, wait: Wait = MAX_WAIT_SECONDS) -> Any:
+@post("/attempts", response={200: bodies.Status, **PROBLEMS})
+def start(request: HttpRequest, body: bodies.Start, wait: Wait = MAX_WAIT_SECONDS) -> Any:
     """Waits for a desktop. If the state is still `waiting`, get the status until it is not."""
-    attempt = orders.start(_key(request), body)
-    orders.await_state(attempt, wait)
+    attempt = step_queue.start(_key(request), body)
+    step_queue.await_state(attempt, wait)
     return _status(request, attempt)
 
 
-@get("/attempts/{attempt_id}", response={200: protocol.Status, **PROBLEMS})
+@get("/attempts/{attempt_id}", response={200: bodies.Status, **PROBLEMS})
 def status(request: HttpRequest, attempt_id: UUID, wait: Wait = MAX_WAIT_SECONDS) -> Any:
     """Waits until the attempt is running or finished."""
-    orders.await_state(attempt := _own(request, attempt_id), wait)
+    step_queue.await_state(attempt := _own(request, attempt_id), wait)
     return _status(request, attempt)
 
 
-@get("/attempts/{attempt_id}/observation", response={200: protocol.Observation, **PROBLEMS})
+@get("/attempts/{attempt_id}/observation", response={200: bodies.Observation, **PROBLEMS})
 def observe(request: HttpRequest, attempt_id: UUID) -> Any:
     """The screen now, in the agent's input mode. It costs no step."""
     attempt = _own(request, attempt_id)
-    if observation := orders.observation(attempt, _carried_out(attempt, None)):
+    if observation := step_queue.observation(attempt, _carried_out(attempt, None)):
         return observation
     raise Declined(410, "The attempt has ended. Get its status for the result.")
 
 
-@post("/attempts/{attempt_id}/steps", response={200: protocol.Outcome, **PROBLEMS})
-def act(request: HttpRequest, attempt_id: UUID, body: protocol.Step) -> Any:
+@post("/attempts/{attempt_id}/steps", response={200: bodies.Outcome, **PROBLEMS})
+def act(request: HttpRequest, attempt_id: UUID, body: bodies.Step) -> Any:
     """Acts, and waits for the screen to settle. After a 503, send the same step again."""
     attempt = _own(request, attempt_id)
     order = _carried_out(attempt, body)
     turn = attempt.turns.filter(number=body.number).defer("prompt").first()
-    return protocol.Outcome(
+    return bodies.Outcome(
         error=(turn.error or None) if turn else "The attempt was over before this step.",
         output=(turn and turn.output) or None,
         settle_seconds=turn.settle_seconds if turn else 0,
-        observation=orders.observation(attempt, order),
+        observation=step_queue.observation(attempt, order),
         attempt=_status(request, attempt),
     )
 
 
-@post("/attempts/{attempt_id}/end", response={200: protocol.Status, **PROBLEMS})
+@post("/attempts/{attempt_id}/end", response={200: bodies.Status, **PROBLEMS})
 def end(
-    request: HttpRequest, attempt_id: UUID, body: protocol.End, wait: Wait = MAX_WAIT_SECONDS
+    request: HttpRequest, attempt_id: UUID, body: bodies.End, wait: Wait = MAX_WAIT_SECONDS
 ) -> Any:
     """Waits for the score. The first ending counts."""
-    orders.end(attempt := _own(request, attempt_id), body.ending)
-    orders.await_state(attempt, wait)
+    step_queue.end(attempt := _own(request, attempt_id), body.ending)
+    step_queue.await_state(attempt, wait)
     return _status(request, attempt)
 
 
@@ -149,18 +149,18 @@ def _own(request: HttpRequest, attempt_id: UUID) -> Attempt:
     return attempt
 
 
-def _carried_out(attempt: Attempt, step: protocol.Step | None) -> Order:
-    order = orders.place(attempt, step)
-    orders.await_state(attempt, MAX_WAIT_SECONDS, order)
+def _carried_out(attempt: Attempt, step: bodies.Step | None) -> Order:
+    order = step_queue.place(attempt, step)
+    step_queue.await_state(attempt, MAX_WAIT_SECONDS, order)
     if attempt.state == State.RUNNING and not order.is_done:
         raise Declined(503, NOT_YET)
     return order
 
 
-def _status(request: HttpRequest, attempt: Attempt) -> protocol.Status:
+def _status(request: HttpRequest, attempt: Attempt) -> bodies.Status:
     agent = Interface.model_validate(attempt.driver["remote"])
     is_fault = attempt.void_kind == Void.FAULT  # whose cause may quote the evaluator
-    return protocol.Status(
+    return bodies.Status(
         id=attempt.id,
         url=request.build_absolute_uri(attempt.get_absolute_url()),
         task=attempt.version.task_id,
@@ -169,7 +169,7 @@ def _status(request: HttpRequest, attempt: Attempt) -> protocol.Status:
         state=STATES.get(State(attempt.state), "scoring"),  # type: ignore[arg-type]
         instruction=attempt.instance.file.instruction if attempt.began else None,
         briefing=attempt.briefing,
-        screen=observing.space(agent, attempt.version.task.extras.screen),
+        screen=observations.space(agent, attempt.version.task.extras.screen),
         steps=attempt.orders.exclude(step=None).count(),
         max_steps=agent.steps_at(attempt.version.task.extras),
         seconds_left=attempt.seconds_left if attempt.state == State.RUNNING else None,

@@ -5,14 +5,17 @@ import uuid
 
 from django.db import transaction
 
-from humangap.agents import bell, launching, protocol
+from humangap.agents import registry, wakeup
+from humangap.agents.harnesses.provider import encoded
 from humangap.agents.models import Key, Order, StartRequest
-from humangap.agents.players.served import encoded
-from humangap.connections import release_database
-from scoring.validation import suggest
-from sessions import blobs, catalog, lifecycle
+from humangap.common.errors import Refusal
+from humangap.protocol import bodies
+from humangap.protocol.validation import suggest
+from sessions import blobs
+from sessions.catalog import offered_tasks
+from sessions.database import release_database
+from sessions.lifecycle import transitions
 from sessions.models import Attempt, Purpose, State, Void
-from vm_gateway.errors import Refusal
 
 MAX_UNFINISHED = 100
 ENDED = 410
@@ -27,7 +30,7 @@ class Declined(Refusal):
 
 
 @transaction.atomic
-def start(key: Key, asked: protocol.Start) -> Attempt:
+def start(key: Key, asked: bodies.Start) -> Attempt:
     if Key.objects.select_for_update().get(id=key.id).revoked:
         raise Declined(401, "The key was revoked.")
     body = asked.model_dump(mode="json")
@@ -35,37 +38,37 @@ def start(key: Key, asked: protocol.Start) -> Attempt:
         if earlier.body != body:
             raise Declined(409, "That request_id was used for another request. Choose a new one.")
         return earlier.attempt
-    if not (task := catalog.with_id(asked.task)):
-        remedy = suggest(asked.task, [each.id for each in catalog.offered()])
+    if not (task := offered_tasks.with_id(asked.task)):
+        remedy = suggest(asked.task, [each.id for each in offered_tasks.offered()])
         raise Declined(404, f"There is no task {asked.task!r}. {remedy}")
     if asked.agent.allow_code and not key.may_run_code:
         raise Declined(403, "This key may not run code. Make one that may, or drop allow_code.")
     if key.attempts.unfinished().count() >= MAX_UNFINISHED:
         raise Declined(409, f"This key has {MAX_UNFINISHED} unfinished attempts. End one.")
     purpose = Purpose.PRACTICE if asked.practice else Purpose.STUDY
-    attempt = launching.start(asked.agent, task, asked.seed, key.owner, purpose=purpose)
+    attempt = registry.start(asked.agent, task, asked.seed, key.owner, purpose=purpose)
     request_id = asked.request_id or str(uuid.uuid4())
     StartRequest.objects.create(attempt=attempt, key=key, request_id=request_id, body=body)
     return attempt
 
 
-def place(attempt: Attempt, step: protocol.Step | None) -> Order:
+def place(attempt: Attempt, step: bodies.Step | None) -> Order:
     """Without a step it is a look. A step that was placed before is only found again."""
     with transaction.atomic():
         state = Attempt.objects.select_for_update().values_list("state", flat=True)
         attempt.state = state.get(id=attempt.id)
         order = _place_step(attempt, step) if step else _place_look(attempt)
-    bell.ring(f"ordered:{attempt.id}")
+    wakeup.ring(f"ordered:{attempt.id}")
     return order
 
 
 def end(attempt: Attempt, ending: str) -> None:
     """One whose task was not shown yet is called off. Later, that would be a free second try."""
     while attempt.state in BEFORE_THE_CLOCK:
-        lifecycle.void(attempt, "It was cancelled before it began.", Void.STOPPED)
+        transitions.void(attempt, "It was cancelled before it began.", Void.STOPPED)
         attempt.refresh_from_db()
-    lifecycle.end(attempt, ending)
-    bell.ring(f"ordered:{attempt.id}")
+    transitions.end(attempt, ending)
+    wakeup.ring(f"ordered:{attempt.id}")
 
 
 def await_state(attempt: Attempt, seconds: float, order: Order | None = None) -> None:
@@ -79,12 +82,12 @@ def await_state(attempt: Attempt, seconds: float, order: Order | None = None) ->
     began = time.monotonic()
     while not is_there() and (waited := time.monotonic() - began) < seconds:
         release_database()
-        bell.wait(f"answered:{attempt.id}", min(1, 0.1 + waited / 20))
+        wakeup.wait(f"answered:{attempt.id}", min(1, 0.1 + waited / 20))
     for row in filter(None, (attempt, order)):
         row.refresh_from_db()
 
 
-def observation(attempt: Attempt, order: Order) -> protocol.Observation | None:
+def observation(attempt: Attempt, order: Order) -> bodies.Observation | None:
     def stored(name: str) -> bytes | None:
         checksum = order.seen.get(name)
         return blobs.get(checksum, attempt.folder_of(checksum)) if checksum else None
@@ -92,14 +95,14 @@ def observation(attempt: Attempt, order: Order) -> protocol.Observation | None:
     if not order.seen:
         return None
     png, xml = stored("picture"), stored("xml")
-    return protocol.Observation(
+    return bodies.Observation(
         screenshot=encoded(png) if png else None,
         table=order.seen["text"] or None,
         xml=xml.decode() if xml else None,
     )
 
 
-def _place_step(attempt: Attempt, step: protocol.Step) -> Order:
+def _place_step(attempt: Attempt, step: bodies.Step) -> Order:
     body = step.model_dump(mode="json")
     if earlier := attempt.orders.filter(step=step.number).first():
         if earlier.body != body:

@@ -9,9 +9,9 @@ from typing import Any, Protocol
 
 from humangap.agents.definition import VARIABLE
 from humangap.agents.moves import Move, Result
-from humangap.agents.observing import Screen
+from humangap.agents.observations import Screen
 from humangap.agents.prices import Usage
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
 
 MIN_SECRET_LENGTH = 8
 

@@ -9,16 +9,16 @@ from typing import Any
 
 import anthropic
 
-from humangap.agents import observing, prompts
+from humangap.agents import observations
 from humangap.agents.definition import USUAL_MAX_TOKENS, Claude
-from humangap.agents.dialects.anthropic_tool import CALLS
+from humangap.agents.harnesses import failures, prompts, provider
+from humangap.agents.harnesses.base import Desk, Message
+from humangap.agents.harnesses.failures import Cause, Failure
+from humangap.agents.harnesses.provider import Reply
 from humangap.agents.moves import Move, Result
-from humangap.agents.players import failures, served
-from humangap.agents.players.base import Desk, Message
-from humangap.agents.players.failures import Cause, Failure
-from humangap.agents.players.served import Reply
+from humangap.agents.parsers.anthropic_tool import CALLS
 from humangap.agents.prices import Usage
-from vm_gateway.actions import Pointed
+from humangap.protocol.actions import Pointed
 
 BETAS = {
     "computer_20251124": "computer-use-2025-11-24",
@@ -35,7 +35,7 @@ FEW_PICTURES, LONGEST_SIDE = 20, 2000
 KEPT_PICTURES = 3
 
 
-class Player(served.ServedPlayer[Claude]):
+class Player(provider.ServedPlayer[Claude]):
     sdk_error = anthropic.APIConnectionError
 
     def __init__(self, agent: Claude, desk: Desk) -> None:
@@ -72,7 +72,7 @@ class Player(served.ServedPlayer[Claude]):
             content.append(block | {key: call[key] for key in ["toolset_name"] if key in call})
         # Asking for a screenshot would cost a step that no other agent pays.
         if not (shown and shown[-1].png):
-            error = "" if self._calls else served.first_error(results)
+            error = "" if self._calls else provider.first_error(results)
             text = self.desk.instruction if self.is_first else error and prompts.complaint(error)
             shown.append(Message("user", text, self.screenshot()))
             content += _blocks(shown[-1])
@@ -93,7 +93,7 @@ class Player(served.ServedPlayer[Claude]):
         return bool(older)
 
     def drop_turns(self) -> bool:
-        if not served.drop_older_half(self._messages, lambda it: it["role"] == "assistant"):
+        if not provider.drop_older_half(self._messages, lambda it: it["role"] == "assistant"):
             return False
         self._turn_thinking_into_text()
         return True
@@ -126,15 +126,15 @@ class Player(served.ServedPlayer[Claude]):
         self._calls = [(it, self._move(it)) for it in self._last_reply if it["type"] == "tool_use"]
         moves, reason = [move for _, move in self._calls], body.get("stop_reason")
         if reason == "max_tokens" and moves:
-            moves[-1].error = served.CUT_OFF
+            moves[-1].error = provider.CUT_OFF
         text = "\n".join(it["text"] for it in self._last_reply if it["type"] == "text")
         thoughts = [it["thinking"] for it in self._last_reply if it["type"] == "thinking"]
         if not (text or moves):  # a message may neither be empty nor end in thinking
-            self._last_reply.append({"type": "text", "text": served.NOTHING})
+            self._last_reply.append({"type": "text", "text": provider.NOTHING})
         cause = Cause.CONTEXT if reason == "model_context_window_exceeded" else Cause.OUTAGE
         return Reply(
             "\n".join(filter(None, [*thoughts, text, *(move.text for move in moves)])),
-            moves or served.last_word(text, is_cut_off=reason == "max_tokens"),
+            moves or provider.last_word(text, is_cut_off=reason == "max_tokens"),
             ending="gave-up" if reason == "refusal" else "",
             model=body.get("model") or "",
             usage=_usage(body.get("usage") or {}),
@@ -144,7 +144,7 @@ class Player(served.ServedPlayer[Claude]):
 
     def _has_too_many_pictures(self) -> bool:
         sizes = [len(picture["source"]["data"]) for picture in _pictures(self._messages)]
-        is_large = max(observing.picture_size(self.agent, self.desk.size)) > LONGEST_SIDE
+        is_large = max(observations.picture_size(self.agent, self.desk.size)) > LONGEST_SIDE
         most = FEW_PICTURES if is_large else MAX_PICTURES
         return len(sizes) > most or (len(sizes) > 1 and sum(sizes) > MAX_PICTURE_BYTES)
 
@@ -162,7 +162,7 @@ class Player(served.ServedPlayer[Claude]):
     def _tool(self) -> Any:
         if self.agent.tool not in BETAS:
             return {"type": self.agent.tool}
-        width, height = observing.space(self.agent, self.desk.size)
+        width, height = observations.space(self.agent, self.desk.size)
         tool = {"type": self.agent.tool, "name": "computer"}
         zoom = {"enable_zoom": True} if self.agent.tool == "computer_20251124" else {}
         return tool | zoom | {"display_width_px": width, "display_height_px": height}
@@ -199,6 +199,10 @@ def _usage(usage: dict[str, Any]) -> Usage:
 def _blocks(message: Message) -> list[Any]:
     blocks: list[Any] = [{"type": "text", "text": message.text}] if message.text else []
     if message.png:
-        source = {"type": "base64", "media_type": "image/png", "data": served.encoded(message.png)}
+        source = {
+            "type": "base64",
+            "media_type": "image/png",
+            "data": provider.encoded(message.png),
+        }
         blocks.append({"type": "image", "source": source})
     return blocks

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 import httpx2
 
-from humangap.agents.players import failures
-from humangap.agents.players.failures import Cause, Failure
-from vm_gateway.clock import awake
+from humangap.agents.harnesses import failures
+from humangap.agents.harnesses.failures import Cause, Failure
+from vm_gateway.timing.clock import awake
 
 T = TypeVar("T")
 

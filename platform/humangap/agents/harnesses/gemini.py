@@ -8,14 +8,13 @@ import httpx2
 from google import genai
 from google.genai import types
 
-from humangap.agents import prompts
 from humangap.agents.definition import Gemini
-from humangap.agents.dialects.gemini_tool import CALLS
+from humangap.agents.harnesses import prompts, provider
+from humangap.agents.harnesses.base import Desk, Message
+from humangap.agents.harnesses.failures import Cause, Failure
+from humangap.agents.harnesses.provider import Reply
 from humangap.agents.moves import Move, Result
-from humangap.agents.players import served
-from humangap.agents.players.base import Desk, Message
-from humangap.agents.players.failures import Cause, Failure
-from humangap.agents.players.served import Reply
+from humangap.agents.parsers.gemini_tool import CALLS
 from humangap.agents.prices import Usage
 
 REFUSALS = {
@@ -27,7 +26,7 @@ FINISHED = {None, "STOP", "MAX_TOKENS", *REFUSALS, *MALFORMED}
 SKIPPED = Result("it was not carried out, since an earlier action failed.")
 
 
-class Player(served.ServedPlayer[Gemini]):
+class Player(provider.ServedPlayer[Gemini]):
     sdk_error = httpx2.TransportError
 
     def __init__(self, agent: Gemini, desk: Desk) -> None:
@@ -66,7 +65,7 @@ class Player(served.ServedPlayer[Gemini]):
             parts.append(types.Part(function_response=response))
             shown.append(Message("tool", json.dumps(said), png))
         if not parts:
-            error = served.first_error(results)
+            error = provider.first_error(results)
             text = self.desk.instruction if self.is_first else prompts.complaint(error)
             parts = [types.Part(text=text), types.Part.from_bytes(data=png, mime_type="image/png")]
             shown = [Message("user", text, png)]
@@ -84,7 +83,7 @@ class Player(served.ServedPlayer[Gemini]):
         return len(pictured) > 1
 
     def drop_turns(self) -> bool:
-        return served.drop_older_half(self._contents, lambda it: it.role != "user")
+        return provider.drop_older_half(self._contents, lambda it: it.role != "user")
 
     def request(self) -> Reply:
         desktop = types.ComputerUse(environment=types.Environment.ENVIRONMENT_DESKTOP)
@@ -129,7 +128,7 @@ class Player(served.ServedPlayer[Gemini]):
             answer.moves = [Move("", error="its function call was malformed.")]
         elif not answer.moves:
             text = "".join(part.text or "" for part in parts if not part.thought)
-            answer.moves = served.last_word(text, is_cut_off=answer.is_cut_off)
+            answer.moves = provider.last_word(text, is_cut_off=answer.is_cut_off)
 
 
 def _shows(part: types.Part) -> bool:

@@ -7,15 +7,15 @@ from typing import Any
 
 import openai
 
-from humangap.agents import observing, prompts
+from humangap.agents import observations
 from humangap.agents.definition import Responses
-from humangap.agents.dialects.openai_tool import CALLS
+from humangap.agents.harnesses import failures, prompts, provider
+from humangap.agents.harnesses.base import Desk, Message
+from humangap.agents.harnesses.failures import Cause, Failure
+from humangap.agents.harnesses.prompted import client_for
+from humangap.agents.harnesses.provider import Reply
 from humangap.agents.moves import Move, Result
-from humangap.agents.players import failures, served
-from humangap.agents.players.base import Desk, Message
-from humangap.agents.players.failures import Cause, Failure
-from humangap.agents.players.prompted import client_for
-from humangap.agents.players.served import Reply
+from humangap.agents.parsers.openai_tool import CALLS
 from humangap.agents.prices import Usage
 
 MAX_PICTURE_BYTES = 30 * 10**6  # as base64, that is four fifths of what a request may have
@@ -23,7 +23,7 @@ MAX_RECAP_LENGTH = 50_000
 RECAP = "You have begun this task already. These were your latest steps:"
 
 
-class Player(served.ServedPlayer[Responses]):
+class Player(provider.ServedPlayer[Responses]):
     sdk_error = openai.APIConnectionError
 
     def __init__(self, agent: Responses, desk: Desk) -> None:
@@ -33,7 +33,7 @@ class Player(served.ServedPlayer[Responses]):
         self._options: dict[str, Any] = {"tools": [{"type": agent.tool}]}
         self._detail = {"detail": "original"}  # or the picture is shrunk, and clicks with it
         if agent.tool == "computer_use_preview":
-            width, height = observing.space(agent, desk.size)
+            width, height = observations.space(agent, desk.size)
             display = {"display_width": width, "display_height": height, "environment": "linux"}
             self._options = {"tools": [{"type": agent.tool} | display], "truncation": "auto"}
             self._detail = {}
@@ -60,7 +60,7 @@ class Player(served.ServedPlayer[Responses]):
             items.append(item | {"output": {"type": "computer_screenshot"} | self._picture()})
         self.shown = [Message("tool", png=self._png) for _ in items]
         self._recap += f"\n{self._last_reply}"
-        if error := served.first_error(results):
+        if error := provider.first_error(results):
             self.shown.append(Message("user", complaint := prompts.complaint(error)))
             items.append({"role": "user", "content": complaint})
             self._recap += f"\n{complaint}"
@@ -117,7 +117,7 @@ class Player(served.ServedPlayer[Responses]):
         self._last_reply = "\n".join(filter(None, [*said, *(move.text for move in moves)]))
         return Reply(
             self._last_reply,
-            moves or served.last_word(response.output_text, is_cut_off=is_cut_off),
+            moves or provider.last_word(response.output_text, is_cut_off=is_cut_off),
             ending="gave-up" if has_refused or is_halted else "",
             model=reply.get("model") or "",
             usage=_usage(reply.get("usage") or {}),
@@ -135,7 +135,7 @@ class Player(served.ServedPlayer[Responses]):
         self.shown = [Message("system", self._system), Message("user", text, self._png)]
 
     def _picture(self) -> dict[str, str]:
-        return {"image_url": served.data_url(self._png)} | self._detail
+        return {"image_url": provider.data_url(self._png)} | self._detail
 
     def _moves(self, call: dict[str, Any]) -> list[Move]:
         given = [dict(it) for it in call.get("actions") or [call.get("action") or {}]]

@@ -6,14 +6,15 @@ from typing import Any
 
 import openai
 
-from humangap.agents import observing, prompts, replies
+from humangap.agents import observations
 from humangap.agents.definition import Prompted, Served
+from humangap.agents.harnesses import failures, prompts, provider
+from humangap.agents.harnesses.base import Desk, Message
+from humangap.agents.harnesses.connection import Connection
+from humangap.agents.harnesses.failures import Cause, Failure
+from humangap.agents.harnesses.provider import Reply
 from humangap.agents.moves import Move, Result
-from humangap.agents.players import failures, served
-from humangap.agents.players.base import Desk, Message
-from humangap.agents.players.connection import Connection
-from humangap.agents.players.failures import Cause, Failure
-from humangap.agents.players.served import Reply
+from humangap.agents.parsers import replies
 from humangap.agents.prices import Usage
 from sessions.fields import storable
 
@@ -26,7 +27,7 @@ FINISHED = {
 NAMES_THE_CAP = re.compile(r"max_(completion_|new_|output_)?tokens")
 
 
-class Player(served.ServedPlayer[Prompted]):
+class Player(provider.ServedPlayer[Prompted]):
     sdk_error = openai.APIConnectionError
 
     def __init__(self, agent: Prompted, desk: Desk) -> None:
@@ -36,7 +37,7 @@ class Player(served.ServedPlayer[Prompted]):
         takes_newer = agent.is_makers or "max_completion_tokens" in agent.extra
         self._cap_name = "max_completion_tokens" if takes_newer else "max_tokens"
         self._last_reply: list[Message] = []
-        size = observing.space(agent, desk.size)
+        size = observations.space(agent, desk.size)
         self.shown = [
             Message("system", prompts.system(agent, desk.briefing, desk.instruction, size))
         ]
@@ -45,9 +46,9 @@ class Player(served.ServedPlayer[Prompted]):
         self._client.close()
 
     def prepare(self, results: list[Result]) -> None:
-        seen = observing.observe(self.desk, self.agent)
+        seen = observations.observe(self.desk, self.agent)
         output = "".join(result.output for result in results)
-        text = prompts.turn(seen.table, served.first_error(results), output)
+        text = prompts.turn(seen.table, provider.first_error(results), output)
         system, *earlier = self.shown + self._last_reply
         earlier = earlier[max(0, len(earlier) - 2 * self.agent.history) :]
         self.shown, self.view = [system, *earlier, Message("user", text, seen.png)], seen.view
@@ -111,10 +112,10 @@ class Player(served.ServedPlayer[Prompted]):
         elif message.get("refusal") or reason == "content_filter":
             reply.ending = "gave-up"
         elif reason in CUT_OFF:  # an action in it may be half of one, or a draft
-            reply.moves, reply.is_cut_off = [Move("", error=served.CUT_OFF)], True
+            reply.moves, reply.is_cut_off = [Move("", error=provider.CUT_OFF)], True
         else:
             reply.moves = replies.parse(text, agent.dialect, self.view, allow_code=agent.allow_code)
-        self._last_reply = [Message("assistant", text or served.NOTHING)]
+        self._last_reply = [Message("assistant", text or provider.NOTHING)]
 
 
 def client_for(agent: Served, key: str, connection: Connection) -> openai.OpenAI:
@@ -148,7 +149,7 @@ def _for_server(message: Message) -> Any:
     if not message.png:
         return {"role": message.role, "content": message.text}
     parts = [
-        {"type": "image_url", "image_url": {"url": served.data_url(message.png)}},
+        {"type": "image_url", "image_url": {"url": provider.data_url(message.png)}},
         {"type": "text", "text": message.text},
     ]
     return {"role": message.role, "content": parts}

@@ -9,17 +9,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from humangap import backoff
-from humangap.agents import moves, observing, prices
+from humangap.agents import moves, observations, prices
 from humangap.agents.definition import USUAL_MAX_TOKENS, Native, Prompted, Served
-from humangap.agents.dialects import gestures
+from humangap.agents.harnesses import base, failures
+from humangap.agents.harnesses.base import Answer, Desk, Message, Unusable
+from humangap.agents.harnesses.connection import Connection
+from humangap.agents.harnesses.failures import Cause, Failure
 from humangap.agents.moves import Move, Result
-from humangap.agents.players import base, failures
-from humangap.agents.players.base import Answer, Desk, Message, Unusable
-from humangap.agents.players.connection import Connection
-from humangap.agents.players.failures import Cause, Failure
-from vm_gateway.clock import awake
-from vm_gateway.errors import Refusal
+from humangap.agents.parsers import gestures
+from humangap.common import backoff
+from humangap.common.errors import Refusal
+from vm_gateway.timing.clock import awake
 
 Agent = TypeVar("Agent", bound=Served)
 Entry = TypeVar("Entry")
@@ -50,7 +50,7 @@ class ServedPlayer(base.Player, Generic[Agent]):
         self._secrets = [self.key]
         self.extra = base.with_variables(agent.extra, self._secrets)
         self.connection = Connection(self.sdk_error)
-        self.view = observing.view(agent, desk.size)
+        self.view = observations.view(agent, desk.size)
         self.max_tokens: int | None = agent.chosen_max_tokens or USUAL_MAX_TOKENS
         self.shown: list[Message] = []  # by the next request; all of it, or only what is new
         self.is_first = True
@@ -87,7 +87,7 @@ class ServedPlayer(base.Player, Generic[Agent]):
         return answer
 
     def screenshot(self) -> bytes:
-        return observing.look(self.desk, self.agent, moves.Look())
+        return observations.look(self.desk, self.agent, moves.Look())
 
     def called(self, calls: gestures.Calls, name: Any, arguments: Any) -> Move:
         given = arguments.items() if isinstance(arguments, dict) else ()

@@ -16,16 +16,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from humangap.agents import observing, prices, replies
+from humangap.agents import observations, prices
 from humangap.agents.definition import PythonObject
+from humangap.agents.harnesses import base, failures, provider
+from humangap.agents.harnesses.base import Answer, Desk, Message, Unusable
+from humangap.agents.harnesses.failures import Cause, Failure
 from humangap.agents.moves import Move, Result, View
-from humangap.agents.players import base, failures, served
-from humangap.agents.players.base import Answer, Desk, Message, Unusable
-from humangap.agents.players.failures import Cause, Failure
+from humangap.agents.parsers import replies
 from humangap.agents.prices import Usage
-from scoring.validation import as_list
-from vm_gateway import accessibility
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from humangap.protocol.validation import as_list
+from vm_gateway.observation import accessibility
 
 logger = logging.getLogger(__name__)
 
@@ -72,11 +73,11 @@ class Player(base.Player):
     def ask(self, results: list[Result]) -> Answer | None:
         if not self._model:
             self._start()
-        seen = observing.observe(self._desk, self._agent)
+        seen = observations.observe(self._desk, self._agent)
         xml = accessibility.to_xml(seen.tree) if seen.tree else ""
-        error, output = served.first_error(results), "".join(it.output for it in results)
+        error, output = provider.first_error(results), "".join(it.output for it in results)
         obs = {
-            "screenshot": seen.png and served.encoded(seen.png),
+            "screenshot": seen.png and provider.encoded(seen.png),
             "accessibility_tree": xml or None,
             "terminal": None,
             "instruction": self._desk.instruction,

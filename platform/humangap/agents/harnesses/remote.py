@@ -2,19 +2,21 @@
 
 import json
 
-from humangap.agents import bell, moves, observing, replies
-from humangap.agents.desk import AttemptDesk
-from humangap.agents.interface import USUAL_WAIT_SECONDS, Interface
+from humangap.agents import moves, observations, wakeup
+from humangap.agents.desktop import AttemptDesk
+from humangap.agents.harnesses.base import Answer, Message, Player
 from humangap.agents.models import Order
 from humangap.agents.moves import Move, Result
-from humangap.agents.players.base import Answer, Message, Player
+from humangap.agents.parsers import replies
 from humangap.agents.prices import Usage
-from humangap.agents.protocol import Step
-from humangap.connections import release_database
-from sessions import lifecycle, presence, uptime
+from humangap.protocol.bodies import Step
+from humangap.protocol.interface import USUAL_WAIT_SECONDS, Interface
+from sessions.database import release_database
+from sessions.fleet import uptime
+from sessions.lifecycle import presence, transitions
 from sessions.models import Ending, Void
-from vm_gateway import accessibility
-from vm_gateway.clock import awake
+from vm_gateway.observation import accessibility
+from vm_gateway.timing.clock import awake
 
 IDLE_SECONDS = USUAL_WAIT_SECONDS
 
@@ -22,7 +24,7 @@ IDLE_SECONDS = USUAL_WAIT_SECONDS
 class RemotePlayer(Player):
     def __init__(self, agent: Interface, desk: AttemptDesk) -> None:
         self._agent, self._desk = agent, desk
-        self._view = observing.view(agent, desk.size)
+        self._view = observations.view(agent, desk.size)
         self._shown = [Message("system", f"{desk.briefing}\n\n{desk.instruction}")]
         self._last: Order | None = None
         self._excused = 0.0
@@ -46,29 +48,29 @@ class RemotePlayer(Player):
                 return self._step(Step.model_validate(order.body), self._desk.waited - began)
             else:
                 self._answer(order)
-        lifecycle.end(attempt, Ending.ABANDONED)
+        transitions.end(attempt, Ending.ABANDONED)
         return None
 
     def _await_order(self) -> None:
         attempt, began = self._desk.attempt, awake()
         is_away = uptime.is_away(attempt.created)
         release_database()
-        bell.wait(f"ordered:{attempt.id}", 0.5)
+        wakeup.wait(f"ordered:{attempt.id}", 0.5)
         if is_away:
             self._excused += awake() - began
             self._desk.excuse(awake() - began)
         if self._excused > presence.LONGEST_OUTAGE.total_seconds():
-            lifecycle.void(attempt, "The server was away for too long.", Void.INTERRUPTED)
+            transitions.void(attempt, "The server was away for too long.", Void.INTERRUPTED)
 
     def _answer(self, order: Order) -> None:
         if order.body.get("observe", True):
-            seen = observing.observe(self._desk, self._agent)
+            seen = observations.observe(self._desk, self._agent)
             xml = accessibility.to_xml(seen.tree) if seen.tree else ""
             self._shown.append(Message("user", seen.table, seen.png, xml))
             self._view, order.seen = seen.view, self._desk.store(self._shown[-1])
         order.is_done = True
         order.save(update_fields=["seen", "is_done"])
-        bell.ring(f"answered:{order.attempt_id}")
+        wakeup.ring(f"answered:{order.attempt_id}")
 
     def _step(self, step: Step, seconds: float) -> Answer:
         found = self._moves(step)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scoring import scripts, textfiles
-from scoring.scripts import Script
-from scoring.tasks import Task
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from scoring.io import textfiles
+from scoring.scripts import script_parser
+from scoring.scripts.script_parser import Script
+from scoring.tasks.task import Task
 
 SCRIPT_PREFIX = "script:"
 CONTROLS = {
@@ -32,7 +33,7 @@ class Agent:
 
     def script(self, task: Task, seed: int) -> Script:
         if self.text is not None:
-            return scripts.parse(self.text, self.name)
+            return script_parser.parse(self.text, self.name)
         if self.name in ("idle", "give-up"):
             return Script([], "impossible" if self.name == "give-up" else "done")
         return task.solution(self.name, task.instance(seed))
@@ -57,5 +58,5 @@ def load(path: Path) -> Agent:
     text = textfiles.read_text(path)
     if not text.strip():
         raise Refusal(f"{path} is empty. Write one step a line, or use the agent idle.")
-    scripts.parse(text, path)
+    script_parser.parse(text, path)
     return from_text(path.name.encode(errors="replace").decode()[:100], text)

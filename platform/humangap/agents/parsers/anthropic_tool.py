@@ -5,10 +5,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from humangap.agents.dialects import gestures
-from humangap.agents.dialects.gestures import Direction, Place
 from humangap.agents.moves import Look, Region
-from vm_gateway.actions import MAX_REPEATS, Action, ButtonName
+from humangap.agents.parsers import gestures
+from humangap.agents.parsers.gestures import Direction, Place
+from humangap.protocol.actions import MAX_REPEATS, Action, ButtonName
 
 MAX_CHORDS = 100
 

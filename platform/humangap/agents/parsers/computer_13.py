@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from humangap.agents.dialects import gestures
-from humangap.agents.dialects.gestures import WORDS, Number
 from humangap.agents.moves import Piece, View
-from scoring import scripts
-from scoring.validation import as_list
-from vm_gateway import actions
+from humangap.agents.parsers import gestures
+from humangap.agents.parsers.gestures import WORDS, Number
+from humangap.protocol import actions
+from humangap.protocol.validation import as_list
+from scoring.scripts import script_parser
 
 AS_PYAUTOGUI = {
     "MOVE_TO": "moveTo",
@@ -57,4 +57,4 @@ def _one(given: Any, view: View) -> Sequence[Piece]:
         raise ValueError(f"{kind!r} is not an action_type.")
     theirs, ours = RENAMED.get(kind, ("", ""))
     named = {ours if name == theirs else name: value for name, value in arguments.items()}
-    return scripts.CALLS[f"pyautogui.{AS_PYAUTOGUI[kind]}"](**named)
+    return script_parser.CALLS[f"pyautogui.{AS_PYAUTOGUI[kind]}"](**named)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from humangap.agents.dialects import gestures
-from humangap.agents.dialects.gestures import Direction, Keys, Number
-from vm_gateway.actions import Action, ButtonName
+from humangap.agents.parsers import gestures
+from humangap.agents.parsers.gestures import Direction, Keys, Number
+from humangap.protocol.actions import Action, ButtonName
 
 
 def _clicker(button: ButtonName, clicks: int) -> Callable[..., list[Action]]:

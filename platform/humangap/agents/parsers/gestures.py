@@ -10,10 +10,10 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field, validate_call
 
 from humangap.agents.moves import Piece, View
-from scoring.scripts import WAIT_SECONDS
-from scoring.validation import suggest
-from vm_gateway import actions
-from vm_gateway.actions import MAX_COORDINATE, Action, ButtonName
+from humangap.protocol import actions
+from humangap.protocol.actions import MAX_COORDINATE, Action, ButtonName
+from humangap.protocol.validation import suggest
+from scoring.scripts.script_parser import WAIT_SECONDS
 
 Number = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Place = tuple[Number, Number]

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from humangap.agents.dialects import gestures
-from humangap.agents.dialects.gestures import Keys, Number
-from scoring.scripts import WAIT_SECONDS
-from vm_gateway.actions import Action, Scroll
+from humangap.agents.parsers import gestures
+from humangap.agents.parsers.gestures import Keys, Number
+from humangap.protocol.actions import Action, Scroll
+from scoring.scripts.script_parser import WAIT_SECONDS
 
 # RFB has no such buttons, and apps bind these keys to the same.
 SIDE_BUTTONS = {"back": "alt+left", "forward": "alt+right"}

@@ -7,12 +7,12 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
-from humangap.agents.dialects import gestures
-from humangap.agents.dialects.gestures import WORDS, Keys, Number
 from humangap.agents.moves import Piece, Program, View
-from scoring import scripts
-from vm_gateway.actions import Action, Hotkey, TypeText
-from vm_gateway.errors import Refusal
+from humangap.agents.parsers import gestures
+from humangap.agents.parsers.gestures import WORDS, Keys, Number
+from humangap.common.errors import Refusal
+from humangap.protocol.actions import Action, Hotkey, TypeText
+from scoring.scripts import script_parser
 
 PASTE = Hotkey(keys=["ctrl", "v"])
 MARK = re.compile(r"tag_(\d{1,9})")
@@ -60,7 +60,7 @@ def _is_meant_as_plain(statement: ast.stmt) -> bool:
             return all(each.name in ("pyautogui", "time") for each in names)
         case ast.Expr(ast.Call(function, values, [])):
             is_literal = all(isinstance(value, ast.Constant) for value in values)
-            return is_literal and ast.unparse(function) in scripts.CALLS
+            return is_literal and ast.unparse(function) in script_parser.CALLS
     return False
 
 
@@ -145,12 +145,12 @@ def _arguments(call: ast.Call, function: Callable[..., Any]) -> dict[str, Any]:
 def _in_units(statement: ast.stmt, view: View) -> str:
     """Its text, with its point in the model's units. A faulty call is left for `scripts`."""
     match statement:
-        case ast.Expr(ast.Call(function) as call) if ast.unparse(function) in scripts.CALLS:
+        case ast.Expr(ast.Call(function) as call) if ast.unparse(function) in script_parser.CALLS:
             name = ast.unparse(function)
         case _:
             return ast.unparse(statement)
     try:
-        given = _arguments(call, scripts.CALLS[name])
+        given = _arguments(call, script_parser.CALLS[name])
     except Refusal:
         return ast.unparse(statement)
     match given:
@@ -164,4 +164,4 @@ def _in_units(statement: ast.stmt, view: View) -> str:
 def _actions(statement: ast.stmt, view: View) -> list[Action]:
     if "\n" in (line := _in_units(statement, view)):
         raise Refusal("loops and other Python are not run. Write plain pyautogui calls.")
-    return [action for step in scripts.parse(line, "").steps for action in step.actions]
+    return [action for step in script_parser.parse(line, "").steps for action in step.actions]

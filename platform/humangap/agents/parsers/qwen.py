@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from humangap.agents.dialects import gestures, tool_calls
-from humangap.agents.dialects.gestures import Direction, Keys, Number, Place
 from humangap.agents.moves import Piece, View
-from scoring.validation import as_list
-from vm_gateway.actions import Action, ButtonName
+from humangap.agents.parsers import gestures, tool_calls
+from humangap.agents.parsers.gestures import Direction, Keys, Number, Place
+from humangap.protocol.actions import Action, ButtonName
+from humangap.protocol.validation import as_list
 
 # A failure is not a claim that the task cannot be done, which earns points.
 ENDINGS = {"success": "done", "failure": "gave-up", "fail": "gave-up", "infeasible": "impossible"}

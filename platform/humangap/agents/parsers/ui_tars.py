@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from humangap.agents.dialects import gestures, tool_calls
-from humangap.agents.dialects.gestures import Direction, Place
 from humangap.agents.moves import Piece, View
-from vm_gateway.actions import Action, ButtonName
+from humangap.agents.parsers import gestures, tool_calls
+from humangap.agents.parsers.gestures import Direction, Place
+from humangap.protocol.actions import Action, ButtonName
 
 NOTCHES, WAIT_SECONDS = 5, 5
 MODIFIERS = {"ctrl", "control", "shift", "alt", "option", "super", "win", "command"}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from humangap.agents import definition, launching
+from humangap.agents import definition, registry
 from humangap.agents.definition import Model
 from humangap.agents.models import Entrant, Run, RunPlan, SavedAgent
 from sessions.models import Ending
@@ -35,13 +35,13 @@ def of(run: Run) -> Iterator[Correction]:
     worked = run.attempts.exclude(ending=Ending.VOID).order_by()
     with_results = set(worked.values_list("actor", flat=True).distinct())
     for entrant in run.plan.entrants:
-        if not isinstance(old := launching.of_driver(entrant.actor, entrant.driver), Model):
+        if not isinstance(old := registry.of_driver(entrant.actor, entrant.driver), Model):
             continue
         source = old.name if run.team_id else entrant.source
         if not (found := saved[source].agent if source in saved else _from_file(source)):
             continue
         overrides = {"clock": old.clock} if run.team_id else run.plan.overrides
-        new = launching.changed(found, **overrides)
+        new = registry.changed(found, **overrides)
         assert isinstance(new, Model)
         was, now = old.model_dump(), new.model_dump()
         if changed := [name for name in now if now[name] != was.get(name)]:
@@ -56,7 +56,7 @@ def apply(plan: RunPlan, corrections: list[Correction]) -> tuple[RunPlan, list[s
         if each.kept_because:
             said.append(str(each))
             continue
-        named = launching.entrant(each.new).model_copy(update={"source": each.old.source})
+        named = registry.entrant(each.new).model_copy(update={"source": each.old.source})
         entrants[each.old.actor] = named
         said.append(f"{each.old.actor} goes on with its new settings, as {named.actor}.")
     return plan.model_copy(update={"entrants": [*entrants.values()]}), said

@@ -6,8 +6,8 @@ from uuid import UUID
 
 from django.db.models import Avg, Count, Exists, Max, OuterRef, Q, Subquery, Sum
 
-from humangap.agents import runs
 from humangap.agents.models import Run
+from humangap.agents.runs import scheduler
 from sessions.models import Attempt, Ending, State, Turn
 
 
@@ -29,14 +29,14 @@ def done(run: Run) -> int:
 
 
 def done_of_each(some: Sequence[Run]) -> list[int]:
-    counted = runs.standing(*some).values_list("run")
+    counted = scheduler.standing(*some).values_list("run")
     finished = dict(counted.annotate(done=Count("id", Q(state=State.FINISHED))))
     return [min(run.plan.size, finished.get(run.id, 0)) for run in some]
 
 
 def rows(run: Run) -> list[Row]:
     counted = (
-        runs.standing(run)
+        scheduler.standing(run)
         .values_list("actor")
         .annotate(
             scored=Count("score"),

@@ -14,14 +14,17 @@ from django.db.models import Count, F, Q, TextField
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from humangap.agents import corrections, launching, prices
+from humangap.agents import prices, registry
 from humangap.agents.definition import Model, Served
-from humangap.agents.launching import Agent
+from humangap.agents.harnesses.base import Unusable
 from humangap.agents.models import Job, Run, RunPlan, RunState, SavedAgent, TaskInstance
-from humangap.agents.players.base import Unusable
-from scoring.tasks import Task
-from sessions import hosts, lifecycle
+from humangap.agents.registry import Agent
+from humangap.agents.runs import corrections
+from humangap.common.errors import Refusal
+from scoring.tasks.task import Task
 from sessions.fields import storable
+from sessions.fleet import hosts
+from sessions.lifecycle import transitions
 from sessions.models import (
     Attempt,
     AttemptQuerySet,
@@ -33,7 +36,6 @@ from sessions.models import (
     Void,
 )
 from sessions.templatetags.wording import dollars
-from vm_gateway.errors import Refusal
 
 MAX_ATTEMPTS, MAX_AGENTS, MAX_REPEATS = 100_000, 50, 1_000
 MAX_BUDGET = 10**6
@@ -63,11 +65,11 @@ def plan(wish: Wish) -> RunPlan:
     if len(wish.agents) * len(wish.tasks) * wish.repeats > MAX_ATTEMPTS:
         raise Refusal(f"A run has at most {MAX_ATTEMPTS} attempts. Split it.")
     limits = {name: getattr(wish, name) for name in ("time_limit", "max_steps", "allow_code")}
-    agents = [launching.changed(agent, **limits) for agent in wish.agents]
+    agents = [registry.changed(agent, **limits) for agent in wish.agents]
     check_agents(agents, has_budget=wish.budget is not None)
     image = hosts.usual_image()
     for task in wish.tasks:
-        launching.refuse_unless_playable(agents, task, wish.seed, wish.backend, image)
+        registry.refuse_unless_playable(agents, task, wish.seed, wish.backend, image)
     met = dict.fromkeys(
         (TaskVersion.store(task).hash, task.instance(wish.seed).seed) for task in wish.tasks
     )
@@ -76,7 +78,7 @@ def plan(wish: Wish) -> RunPlan:
     sources |= {name: storable(path) for name, path in wish.files.items() if path}
     return RunPlan(
         entrants=[
-            launching.entrant(it, met).model_copy(update={"source": sources.get(it.name, "")})
+            registry.entrant(it, met).model_copy(update={"source": sources.get(it.name, "")})
             for it in agents
         ],
         overrides=limits,
@@ -93,7 +95,7 @@ def check_agents(agents: Sequence[Agent], *, has_budget: bool) -> None:
     if len(agents) > MAX_AGENTS:
         raise Refusal(f"A run has at most {MAX_AGENTS} agents. Split it.")
     for agent in agents:
-        launching.refuse_a_reserved_name(agent)
+        registry.refuse_a_reserved_name(agent)
     for name, count in Counter(agent.name for agent in agents).items():
         if count > 1:
             raise Refusal(f"Two agents are named {name}. Give each its own name.")
@@ -130,7 +132,7 @@ def advance(run_id: UUID) -> None:
     run.plan = _parse_plan(run.text)
     queued = run.attempts.filter(state=State.QUEUED)
     for attempt in queued.filter(version__in=SetAside.versions()) if run.team_id else ():
-        lifecycle.void(attempt, "Its task was set aside.", Void.INTERRUPTED)
+        transitions.void(attempt, "Its task was set aside.", Void.INTERRUPTED)
     room = QUEUED_AHEAD - queued.count()
     # In this order: an attempt that is voided in between must not be missed.
     is_idle = not run.attempts.unfinished().exists()
@@ -150,7 +152,9 @@ def halt(run_id: UUID, state: RunState, cause: str) -> None:
     changes = {"state": state, "cause": storable(cause), "attended_until": None}
     if Run.objects.filter(id=run_id, state__in=before).update(**changes):
         for attempt in Run(id=run_id).attempts.unfinished().order_by("-created"):
-            lifecycle.stop_unless_ended(attempt, f"Its run was {state}. {cause}", Void.INTERRUPTED)
+            transitions.stop_unless_ended(
+                attempt, f"Its run was {state}. {cause}", Void.INTERRUPTED
+            )
 
 
 def spend(run_id: UUID, cost: float | None) -> None:
@@ -180,7 +184,7 @@ def interrupt_unless_running(attempt: Attempt) -> None:
     if run and run.is_spent:
         _halt_for_its_budget(run)
     if not run or run.is_spent or run.state != RunState.RUNNING:
-        lifecycle.void(attempt, "Its run was no longer running.", Void.INTERRUPTED)
+        transitions.void(attempt, "Its run was no longer running.", Void.INTERRUPTED)
 
 
 def _halt_for_its_budget(run: Run) -> None:
@@ -198,7 +202,7 @@ def resume(run_id: UUID, budget: float | None = None, **details: Any) -> list[st
     planned, said = corrections.apply(run.plan, [*corrections.of(run)])
     run.budget = run.budget if budget is None else budget
     if budget is not None or planned.entrants != run.plan.entrants:
-        agents = [launching.of_driver(it.actor, it.driver) for it in planned.entrants]
+        agents = [registry.of_driver(it.actor, it.driver) for it in planned.entrants]
         check_agents(agents, has_budget=run.budget is not None)
     if run.is_spent and run.state != RunState.FINISHED:
         spent = dollars(run.spent)
@@ -237,8 +241,10 @@ def _start(run: Run, lacking: list[Job]) -> str:
     try:
         hosts.offered(run.plan.backend, run.plan.image)
         for entrant, instance, job in lacking:
-            terms = launching.terms(entrant, job=job, time_limit=instance.time_limit, **shared)
-            lifecycle.start(TaskVersion.objects.get(hash=instance.hash).task, instance.seed, terms)
+            terms = registry.terms(entrant, job=job, time_limit=instance.time_limit, **shared)
+            transitions.start(
+                TaskVersion.objects.get(hash=instance.hash).task, instance.seed, terms
+            )
     except Refusal as refusal:
         return str(refusal)
     return "" if Host.unreserved(run.plan.backend) else "Open studies have reserved every desktop."

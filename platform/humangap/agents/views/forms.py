@@ -7,15 +7,16 @@ from django import forms
 from django.http import QueryDict
 from pydantic import ValidationError
 
-from humangap.agents import runs, scripted
 from humangap.agents.definition import HARNESSES, Model
-from humangap.agents.interface import MAX_STEPS
+from humangap.agents.harnesses import scripted
 from humangap.agents.models import SavedAgent
-from humangap.definition_form import DefinitionForm, field_for
-from humangap.task_picker import TasksField
-from scoring.schema import MAX_TIME_LIMIT
-from scoring.tasks import MAX_SEED
-from sessions import cards
+from humangap.agents.runs import scheduler
+from humangap.forms.definition_form import DefinitionForm, field_for
+from humangap.forms.task_picker import TasksField
+from humangap.protocol.interface import MAX_STEPS
+from scoring.taskfile.schema import MAX_TIME_LIMIT
+from scoring.tasks.task import MAX_SEED
+from sessions.catalog import cards
 
 MODEL_LABELS = {
     name: info.title
@@ -67,7 +68,7 @@ def _budget_field() -> forms.FloatField:
         label="Budget, dollars",
         help_text="The run pauses when it is spent.",
         min_value=0.0001,
-        max_value=runs.MAX_BUDGET,
+        max_value=scheduler.MAX_BUDGET,
         required=False,
     )
 
@@ -85,7 +86,7 @@ class RunForm(forms.Form):
         },
     )
     tasks = TasksField()
-    repeats = forms.IntegerField(initial=1, min_value=1, max_value=runs.MAX_REPEATS)
+    repeats = forms.IntegerField(initial=1, min_value=1, max_value=scheduler.MAX_REPEATS)
     seed = forms.IntegerField(
         initial=0, min_value=0, max_value=MAX_SEED, help_text="Picks each task's instance."
     )
@@ -115,8 +116,10 @@ class RunForm(forms.Form):
         self.models = {saved.name: saved.agent for saved in SavedAgent.objects.all()}
         self.fields["agents"].choices = agent_choices(self.models.values())  # type: ignore[attr-defined]
 
-    def wish(self) -> runs.Wish:
+    def wish(self) -> scheduler.Wish:
         given = dict(self.cleaned_data)
         agents = [self.models.get(it) or scripted.control(it) for it in given.pop("agents")]
         named = cards.by_id(chosen := given.pop("tasks"))
-        return runs.Wish(agents, cards.tasks_of([it for id in chosen for it in named[id]]), **given)
+        return scheduler.Wish(
+            agents, cards.tasks_of([it for id in chosen for it in named[id]]), **given
+        )

@@ -4,9 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from humangap.agents import keys
+from humangap.agents.api import keys
 from humangap.agents.models import Key
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
 
 JUST_MADE = "new-key"  # its secret is in the session, until the next page has shown it
 

@@ -7,16 +7,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
-from humangap.agents import corrections, costs, progress, runs
-from humangap.agents.forms import MODEL_LABELS, ResumeForm, RunForm
 from humangap.agents.models import Run, RunState
+from humangap.agents.runs import corrections, costs, progress, scheduler
+from humangap.agents.views.forms import MODEL_LABELS, ResumeForm, RunForm
 from humangap.agents.views.saved import superusers_page
-from humangap.definition_form import in_words
-from scoring.instances import digest
+from humangap.common.errors import Refusal
+from humangap.forms.definition_form import in_words
+from scoring.tasks.instances import digest
 from sessions import seen_answers
-from sessions.listing import listed
 from sessions.models import Void
-from vm_gateway.errors import Refusal
+from sessions.views.attempt_list import listed
 
 PAGE_SIZE, LATEST = 20, 15
 
@@ -39,14 +39,14 @@ def new_run(request: HttpRequest) -> HttpResponse:
     context: dict[str, object] = {"form": form}
     if form.is_valid():
         try:
-            plan = runs.plan(wish := form.wish())
+            plan = scheduler.plan(wish := form.wish())
         except Refusal as refusal:
             form.add_error(None, in_words(str(refusal), MODEL_LABELS))
         else:
             # If the form is changed after its estimate, the new one is shown first.
             estimates, estimated = costs.of_run(plan), digest([plan.model_dump(), wish.budget])
             if not estimates or request.POST.get("estimated") == estimated:
-                return redirect(runs.create(plan, owner=request.user, budget=wish.budget))
+                return redirect(scheduler.create(plan, owner=request.user, budget=wish.budget))
             said = [in_words(str(it), MODEL_LABELS) for it in estimates]
             context |= {"estimates": said, "estimated": estimated}
     return render(request, "agents/new_run.html", context)
@@ -91,7 +91,7 @@ def _corrections(run: Run) -> list[str]:
 
 def _steer(request: HttpRequest, run: Run) -> None:
     if "cancel" in request.POST:
-        runs.halt(run.id, RunState.CANCELLED, f"{request.user} cancelled it.")
+        scheduler.halt(run.id, RunState.CANCELLED, f"{request.user} cancelled it.")
         run.refresh_from_db(fields=["state"])
         messages.success(request, f"The run is {run.state}. What was scored stays.")
     elif not (form := ResumeForm(request.POST)).is_valid():
@@ -102,7 +102,7 @@ def _steer(request: HttpRequest, run: Run) -> None:
         messages.info(request, "The run is running already.")
     else:
         try:
-            said = runs.resume(run.id, form.cleaned_data["budget"])
+            said = scheduler.resume(run.id, form.cleaned_data["budget"])
             messages.success(request, " ".join(["The run was resumed.", *said]))
         except Refusal as refusal:
             messages.error(request, str(refusal))

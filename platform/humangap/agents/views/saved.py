@@ -11,11 +11,11 @@ from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from humangap.agents import definition, launching
-from humangap.agents.forms import AgentForm
+from humangap.agents import definition, registry
 from humangap.agents.models import SavedAgent
-from humangap.transfers import download, uploaded_text
-from vm_gateway.errors import Refusal
+from humangap.agents.views.forms import AgentForm
+from humangap.common.errors import Refusal
+from humangap.web.transfers import download, uploaded_text
 
 View = Callable[..., HttpResponse]
 
@@ -109,8 +109,8 @@ def _form_page(
 def _save(request: HttpRequest, agent: definition.Model, old: SavedAgent | None) -> None:
     """Under a new name it is a copy, and the old one stays."""
     assert isinstance(request.user, User)
-    launching.refuse_unless_definable(agent, request.user)
+    registry.refuse_unless_definable(agent, request.user)
     if SavedAgent.objects.filter(name=agent.name).exclude(id=old.id if old else 0).exists():
         raise Refusal(f"An agent named {agent.name} is saved already. Choose another name.")
-    launching.save(agent)
+    registry.save(agent)
     messages.success(request, f"{agent.name} is saved.")

@@ -4,13 +4,13 @@ from argparse import ArgumentParser, ArgumentTypeError
 from dataclasses import asdict
 from typing import Any
 
-from humangap.agents import calibration, launching, prices
+from humangap.agents import calibration, prices, registry
 from humangap.agents.definition import Model
 from humangap.agents.models import SavedAgent
+from humangap.common.errors import Refusal
 from humangap.management import base
 from sessions.fields import storable
 from sessions.templatetags.wording import dollars
-from vm_gateway.errors import Refusal
 
 MODEL_HELP = "FILE.toml, python:module:Class, or a saved name"
 
@@ -38,7 +38,7 @@ class Command(base.Command):
             self._calibrate(_model(options["agent"]), options["screen"], json)
             return
         if action == "add":
-            launching.save(_model(options["agent"]))
+            registry.save(_model(options["agent"]))
         elif action == "remove":
             removed, _ = SavedAgent.objects.filter(name=storable(options["name"])).delete()
             if not removed:
@@ -85,7 +85,7 @@ def _miss(shot: calibration.Shot) -> str:
 
 
 def _model(argument: str) -> Model:
-    if not isinstance(agent := launching.from_argument(argument), Model):
+    if not isinstance(agent := registry.from_argument(argument), Model):
         raise Refusal(f"{argument} plays fixed steps, and is no model. Give {MODEL_HELP}.")
     return agent
 

@@ -2,9 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from humangap import doctor, home
-from humangap.backups import making
+from humangap.backups import create
+from humangap.config import home
 from humangap.management import base
+from humangap.runtime import doctor
 
 
 class Command(base.Command):
@@ -19,7 +20,7 @@ class Command(base.Command):
         doctor.require([doctor.DATABASE])
         with base.progress_bar() as bar:
             job = bar.add_task("", total=1)
-            made = making.make(
+            made = create.make(
                 file, lambda it, done: bar.update(job, description=it, completed=done)
             )
         size, has_secret = file.stat().st_size, not home.setting(home.SECRET)

@@ -4,10 +4,11 @@ from typing import Any
 
 from django.conf import settings
 
-from humangap import doctor
+from humangap.common import linux
 from humangap.management import base
-from vm_gateway import images, linux
+from humangap.runtime import doctor
 from vm_gateway.backends.vm import acceleration
+from vm_gateway.images import image_store
 
 
 class Command(base.Command):
@@ -37,7 +38,9 @@ class Command(base.Command):
                 self.stdout.write(f"MISSING  {name}: {problem}" if problem else f"ok       {name}")
             if line := doctor.apt_line([it for it in checks if problems.get(it.name)]):
                 self.stdout.write(f"\nTo install the missing programs: {line}")
-            self.stdout.write(f"\nData:     {settings.HOME}\nImages:   {images.images_folder()}")
+            self.stdout.write(
+                f"\nData:     {settings.HOME}\nImages:   {image_store.images_folder()}"
+            )
             most = settings.CAPACITY[settings.BACKEND]
             self.stdout.write(f"Desktops: at most {most} at once, in {settings.BACKEND}")
             self.stdout.write(f"VMs:      {_vms()}")
@@ -48,7 +51,7 @@ class Command(base.Command):
 def _vms() -> str:
     if problem := doctor.for_backend("libvirt").problem():
         return f"not available. {problem}" if linux.IS_HERE else "not available"
-    if not (image := images.latest()):
+    if not (image := image_store.latest()):
         return "need the desktop image"
     if acceleration.choose(image.root / "boot" / "kernel") == "kvm":
         return "with KVM, which passed a trial boot"

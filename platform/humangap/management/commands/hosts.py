@@ -3,8 +3,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from humangap.management import base
-from humangap.outages import skipped_without_database
-from sessions import hosts, placement
+from sessions.database import skipped_without_database
+from sessions.fleet import hosts, placement
 from sessions.models import Attempt
 
 

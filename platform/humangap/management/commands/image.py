@@ -4,10 +4,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from humangap.common.errors import Refusal
 from humangap.management import base
-from vm_gateway import image_add, image_build, image_copy, images
-from vm_gateway.errors import Refusal
-from vm_gateway.images import Image
+from vm_gateway.backends.vm import register
+from vm_gateway.images import image_build, image_copy, image_store
+from vm_gateway.images.image_store import Image
 
 
 class Command(base.Command):
@@ -30,7 +31,7 @@ class Command(base.Command):
             "source", metavar="SOURCE", help="a disk, a domain's name, or its XML file"
         )
         add.add_argument("--name", help="for HUMANGAP_IMAGE (default: the source's)")
-        add.add_argument("--os", choices=images.SYSTEMS, default="ubuntu", type=str.lower)
+        add.add_argument("--os", choices=image_store.SYSTEMS, default="ubuntu", type=str.lower)
         disk = add.add_argument_group("for a disk")
         disk.add_argument("--uefi", action="store_true", help="as with --os windows")
         disk.add_argument("--tpm", action="store_true", help="as with --os windows")
@@ -40,14 +41,14 @@ class Command(base.Command):
 
     def handle(self, *, action: str, json: bool, **options: Any) -> None:
         if action == "build":
-            latest = images.latest()
+            latest = image_store.latest()
             image = latest if latest and not options["force"] else self._build(latest)
         elif action == "add":
             image = self._add(options)
         elif action == "import":
             image = image_copy.unpack(options["file"])
         else:
-            image = images.current()
+            image = image_store.current()
         if action == "export":
             image_copy.pack(image, options["file"])
         if json:
@@ -64,11 +65,11 @@ class Command(base.Command):
         source, system = options["source"], options["os"]
         firmware = {name: options[name] or system == "windows" for name in ("uefi", "tpm")}
         size = {"gigabytes": options["memory"], "cores": options["cores"]}
-        xml = image_add.described(source, system, **firmware, **size)
+        xml = register.described(source, system, **firmware, **size)
         name = re.sub(r"[^\w.-]+", "-", options["name"] or Path(source).stem)[:100]
         with base.progress_bar() as bar:
             job = bar.add_task("Checksum")
-            return image_add.add(
+            return register.add(
                 xml, name, system, lambda done, total: bar.update(job, completed=done, total=total)
             )
 
@@ -92,6 +93,6 @@ class Command(base.Command):
                     say(f"[{'#' * tenths:<10}] {done:4.0%} {stage}")
 
             image = image_build.build(show, replacing)
-        for older in [it for it in images.finished() if not it.system][:-1]:
+        for older in [it for it in image_store.finished() if not it.system][:-1]:
             say(f"An older image can be deleted once nothing runs on it: {older.folder}")
         return image

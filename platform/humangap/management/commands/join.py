@@ -6,13 +6,14 @@ from typing import Any
 
 from django.conf import settings
 
-from humangap import embedded, services
+from humangap.common.errors import Refusal
+from humangap.config import services
 from humangap.management import base
 from humangap.management.commands.serve import listen
-from sessions import hosts
+from humangap.runtime import embedded
+from sessions.fleet import hosts
 from sessions.models import Host
-from vm_gateway import images
-from vm_gateway.errors import Refusal
+from vm_gateway.images import image_store
 
 DEFAULT_PORT = 6080
 
@@ -51,7 +52,9 @@ class Command(base.Command):
         self.stdout.write(f"{host} has joined, with {most} desktops. Ctrl+C stops it.")
         if host.is_draining:
             self.stdout.write(f"It is draining. Run: humangap hosts resume {host}")
-        if (usual := hosts.usual_image().digest) not in [it.digest for it in images.finished()]:
+        if (usual := hosts.usual_image().digest) not in [
+            it.digest for it in image_store.finished()
+        ]:
             self.stdout.write(
                 f"It stays idle until it has the others' image, {usual[:12]}. Run "
                 "`humangap image export FILE` there, and `humangap image import FILE` here."

@@ -1,10 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from humangap import lookup
-from humangap.agents import keys
+from humangap.agents.api import keys
 from humangap.agents.models import Key
-from humangap.management import base
+from humangap.management import base, lookup
 
 
 class Command(base.Command):

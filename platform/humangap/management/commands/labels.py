@@ -2,11 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from humangap import transfers
+from humangap.common.errors import Refusal
 from humangap.management import base
-from scoring import tables, textfiles
-from sessions import label_files
-from vm_gateway.errors import Refusal
+from humangap.web import transfers
+from scoring.io import tables, textfiles
+from sessions.review import label_csv
 
 
 class Command(base.Command):
@@ -26,7 +26,7 @@ class Command(base.Command):
             count, done = _export(file), f"Labels written to {base.printable(file)}"
         else:
             model = options["model"].strip()
-            count = label_files.store(textfiles.read_bytes(file, tables.MAX_BYTES), file, model)
+            count = label_csv.store(textfiles.read_bytes(file, tables.MAX_BYTES), file, model)
             done = f"Model-made labels stored for {model}"
         if json:
             self.print_json({"labels": count})
@@ -35,7 +35,7 @@ class Command(base.Command):
 
 
 def _export(file: Path) -> int:
-    if not (rows := label_files.exported()):
+    if not (rows := label_csv.exported()):
         raise Refusal("There is no label to export. Review some attempts first.")
     with transfers.writing(file):
         file.write_text(tables.write(rows), encoding="utf-8", newline="")

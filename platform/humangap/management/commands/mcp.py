@@ -3,11 +3,11 @@ from functools import partial
 from typing import Any, get_args
 
 from humangap import mcp_server
-from humangap.agents.interface import MAX_STEPS, Interface, Mode
 from humangap.client import ApiError, Client
+from humangap.common.errors import Refusal
 from humangap.management import base
-from scoring import validation
-from vm_gateway.errors import Refusal
+from humangap.protocol import validation
+from humangap.protocol.interface import MAX_STEPS, Interface, Mode
 
 # Clients shrink larger pictures without a word, and the model's clicks would miss.
 PICTURE_SIDE = 1280

@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from humangap.common.errors import Refusal
 from humangap.management import base
-from humangap.reports import published
-from scoring import tables, textfiles
-from vm_gateway.errors import Refusal
+from humangap.reports.sources import published
+from scoring.io import tables, textfiles
 
 
 class Command(base.Command):

@@ -9,15 +9,18 @@ from typing import Any
 
 from django.template.defaultfilters import pluralize
 
+from humangap.common.errors import Refusal
 from humangap.management import base
-from humangap.management.known import known_tasks
-from humangap.studies import exclusions, regraded_pay
-from scoring import catalog, downloads
-from scoring.tasks import Task
-from sessions import blobs, regrading, tracing
+from humangap.management.selectors import known_tasks
+from humangap.studies.assignment import exclusions
+from humangap.studies.pay import regraded_pay
+from scoring.tasks import catalog, downloads
+from scoring.tasks.task import Task
+from sessions import blobs
+from sessions.grading import regrading
+from sessions.grading.regrading import Plan
 from sessions.models import TaskVersion
-from sessions.regrading import Plan
-from vm_gateway.errors import Refusal
+from sessions.review import failure_signals
 
 MAX_SHOWN, MAX_IN_JSON = 50, 1000
 
@@ -160,7 +163,7 @@ def _apply(plan: Plan) -> int:
     for conditions, team in (
         regrading.scored(plan.task.id).values_list("conditions", "team").distinct()
     ):
-        tracing.refresh(conditions, team)
+        failure_signals.refresh(conditions, team)
     return late.regraded
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from django.conf import settings
 
-from humangap import embedded
-from humangap.lookup import default_owner, find_study
 from humangap.management import base
 from humangap.management.commands import serve
+from humangap.management.lookup import default_owner, find_study
+from humangap.runtime import embedded
 from humangap.studies import rounds
-from humangap.studies.definition import Definition
+from humangap.studies.design.definition import Definition
 from humangap.studies.models import Study
 from humangap.studies.rehearsal import run
 

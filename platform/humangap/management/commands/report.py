@@ -4,18 +4,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from humangap import transfers
-from humangap.lookup import find_study
+from humangap.common.errors import Refusal
 from humangap.management import base
-from humangap.reports import bundle, claims, showing, stored
+from humangap.management.lookup import find_study
+from humangap.reports.output import bundle, rendering
 from humangap.reports.report import Method, Report
 from humangap.reports.sections import VIEWS
+from humangap.reports.sources import queries
+from humangap.reports.text import conclusions
+from humangap.web import transfers
 from scoring.analysis import outcome_files
 from scoring.analysis.actors import Say
 from scoring.analysis.outcomes import OVERALL
-from scoring.tables import listed
+from scoring.io.tables import listed
 from sessions.models import Attempt
-from vm_gateway.errors import Refusal
 
 OUTPUTS = ("html", "bundle")
 PRINTED = ("rates", "set_aside", "left_out", "gaps")
@@ -117,19 +119,19 @@ class Command(base.Command):
         else:
             base.migrate()
             chosen, method = find_study(study) if study else None, method_of(options)
-            report = stored.report(Attempt.objects.all(), chosen, method)
+            report = queries.report(Attempt.objects.all(), chosen, method)
         if unknown := {*method.primary} - {OVERALL, *report.source["category"].unique()}:
             raise Refusal(
                 f"--primary {min(unknown)}: no attempt has that category. Check its name."
             )
         if path := options["html"]:
             with transfers.writing(path):
-                path.write_bytes(showing.as_file(report).encode())
+                path.write_bytes(rendering.as_file(report).encode())
         if path := options["bundle"]:
             with transfers.writing(path):
-                path.write_bytes(bundle.pack(report, stored.plans(chosen)))
+                path.write_bytes(bundle.pack(report, queries.plans(chosen)))
         if options["json"]:
-            self.print_json(showing.as_json(report) | ({"remarks": remarks} if remarks else {}))
+            self.print_json(rendering.as_json(report) | ({"remarks": remarks} if remarks else {}))
         else:
             for remark in remarks:
                 self.stdout.write(f"{base.printable(remark)}\n\n")
@@ -143,12 +145,12 @@ class Command(base.Command):
                 if "category" in table.columns and not has_categories:
                     table = table.filter(category=OVERALL).drop("category")
                     title = "The gap" if view.name == "gaps" else title
-                shown = showing.cells(table.drop("p", "human_voids", "agent_voids", strict=False))
+                shown = rendering.cells(table.drop("p", "human_voids", "agent_voids", strict=False))
                 self.stdout.write(f"{title}\n\n")
                 rows = [[cell[0] for cell in row["cells"]] for row in shown["rows"]]
                 self.print_table([heading for heading, _ in shown["headings"]], rows)
                 self.stdout.write(
                     f"… and {shown['more']} more, in --json.\n\n" * bool(shown["more"])
                 )
-        for sentence in claims.conclusions(report):
+        for sentence in conclusions.conclusions(report):
             self.stdout.write(base.printable(sentence))

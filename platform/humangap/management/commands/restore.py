@@ -5,9 +5,10 @@ from typing import Any
 
 from django.conf import settings
 
-from humangap import doctor, home
-from humangap.backups import restoring
+from humangap.backups import restore
+from humangap.config import home
 from humangap.management import base
+from humangap.runtime import doctor
 
 
 class Command(base.Command):
@@ -28,7 +29,7 @@ class Command(base.Command):
         doctor.require([doctor.DATABASE])
         with base.progress_bar() as bar:
             job = bar.add_task("", total=1)
-            restored = restoring.restore(
+            restored = restore.restore(
                 file, lambda it, done: bar.update(job, description=it, completed=done), journal
             )
         if not json:
@@ -47,7 +48,7 @@ class Command(base.Command):
         )
 
 
-def _account(restored: restoring.Restored) -> Iterator[str]:
+def _account(restored: restore.Restored) -> Iterator[str]:
     made, after = f"{restored.manifest.made:%Y-%m-%d %H:%M} UTC", restored.aftermath
     yield f"Restored to {made}. Attempts: {restored.attempts:,}. Files: {restored.files:,}."
     if after.voided:

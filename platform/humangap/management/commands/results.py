@@ -2,11 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from humangap.management import base, known, run_output
-from humangap.results import exporting, folders, naming, placeholders, reading
-from humangap.results.importing import Importer
+from humangap.common.errors import Refusal
+from humangap.management import base, run_output, selectors
+from humangap.osworld.results import agent_names, exporting, folders, placeholders, reading
+from humangap.osworld.results.importing import Importer
 from sessions.models import Attempt
-from vm_gateway.errors import Refusal
 
 
 class Command(base.Command):
@@ -25,7 +25,7 @@ class Command(base.Command):
         )
         export = actions.add_parser("export", help="write attempts as OSWorld's runner would")
         export.add_argument("path", type=Path, metavar="PATH", help="a new folder")
-        known.add_choice(export)
+        selectors.add_choice(export)
         for action in (adding, export):
             base.add_json(action)
 
@@ -33,7 +33,7 @@ class Command(base.Command):
         if action == "import":
             self._import(path, Importer(options["agent"], options["max_steps"]), options["json"])
             return
-        chosen = exporting.exportable(known.chosen(options)).order_by("created", "id")
+        chosen = exporting.exportable(selectors.chosen(options)).order_by("created", "id")
         if not (attempts := list(chosen.select_related("score").prefetch_related("version"))):
             raise Refusal("No attempt matches. Pilots, practice and exclusions are left out.")
         with base.progress_bar() as bar:
@@ -52,7 +52,7 @@ class Command(base.Command):
                         refused.append(base.printable(refusal))
         finally:
             placeholders.replace()
-            naming.tell_apart(Attempt.objects.all())
+            agent_names.tell_apart(Attempt.objects.all())
         for attempt in (new := [*filter(None, added)]):
             attempt.refresh_from_db(fields=["actor"])
         said = f"Imported {len(new)}. Already here: {len(added) - len(new)}."

@@ -4,14 +4,15 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from humangap.agents import costs, launching, runs
-from humangap.agents.interface import MAX_STEPS
+from humangap.agents import registry
+from humangap.agents.runs import costs, scheduler
+from humangap.common.errors import Refusal
 from humangap.management import base, run_output
-from scoring.needs import needs
-from scoring.schema import MAX_TIME_LIMIT
-from scoring.tasks import Task
-from sessions import hosts
-from vm_gateway.errors import Refusal
+from humangap.protocol.interface import MAX_STEPS
+from scoring.taskfile.schema import MAX_TIME_LIMIT
+from scoring.tasks.requirements import needs
+from scoring.tasks.task import Task
+from sessions.fleet import hosts
 
 AGENT_HELP = (
     "reference, idle, give-up, script:FILE, FILE.toml, python:module:Class, or a saved name"
@@ -30,7 +31,7 @@ class Command(base.Command):
             "--agent", required=True, action="append", help=f"{AGENT_HELP}; may be repeated"
         )
         base.add_seed(parser)
-        add_number("--repeats", runs.MAX_REPEATS, default=1)
+        add_number("--repeats", scheduler.MAX_REPEATS, default=1)
         add_number("--max-steps", MAX_STEPS, help="for each attempt of a model")
         add_number("--time-limit", MAX_TIME_LIMIT, metavar="SECONDS", help="for each attempt")
         base.add_budget(parser)
@@ -48,7 +49,7 @@ class Command(base.Command):
         base.add_json(parser)
 
     def handle(self, **options: Any) -> None:
-        agents = [*map(launching.from_argument, options["agent"])]
+        agents = [*map(registry.from_argument, options["agent"])]
         chosen = base.select_tasks(options["tasks"], options["cache"])
         tasks = [base.fetch_if_useful(task, options["backend"]) for task in chosen]
         if options["skip_unrunnable"]:
@@ -56,10 +57,10 @@ class Command(base.Command):
             if not tasks:
                 raise Refusal("None of the tasks can run here.")
         names = ("seed", "repeats", "backend", "time_limit", "max_steps", "allow_code", "budget")
-        paths = map(launching.file_of, options["agent"])
+        paths = map(registry.file_of, options["agent"])
         files = {agent.name: path for agent, path in zip(agents, paths, strict=True)}
-        wish = runs.Wish(agents, tasks, files=files, **{name: options[name] for name in names})
-        plan = runs.plan(wish)
+        wish = scheduler.Wish(agents, tasks, files=files, **{name: options[name] for name in names})
+        plan = scheduler.plan(wish)
         estimates = costs.of_run(plan)
         if options["estimate"]:
             self._print_estimates(estimates, as_json=options["json"])
@@ -68,7 +69,7 @@ class Command(base.Command):
             self.stderr.write(str(estimate), style_func=str)
 
         def create(until: datetime) -> UUID:
-            return runs.create(plan, budget=wish.budget, attended_until=until).id
+            return scheduler.create(plan, budget=wish.budget, attended_until=until).id
 
         run = run_output.attend(create, wish.backend)
         run_output.print_results(self, run, as_json=options["json"])

@@ -3,10 +3,9 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from humangap import lookup
-from humangap.agents import runs
 from humangap.agents.models import Run, RunState
-from humangap.management import base, run_output
+from humangap.agents.runs import scheduler
+from humangap.management import base, lookup, run_output
 
 
 class Command(base.Command):
@@ -29,13 +28,13 @@ class Command(base.Command):
             return
         run = lookup.by_id(Run.objects.all(), options["id"], "run", "runs list")
         if action == "cancel":
-            runs.halt(run.id, RunState.CANCELLED, "It was cancelled from the command line.")
+            scheduler.halt(run.id, RunState.CANCELLED, "It was cancelled from the command line.")
             run.refresh_from_db()
             self._list([run], json)
             return
 
         def resume(until: datetime) -> UUID:
-            for said in runs.resume(run.id, options["budget"], attended_until=until):
+            for said in scheduler.resume(run.id, options["budget"], attended_until=until):
                 self.stderr.write(base.printable(said), style_func=str)
             return run.id
 

@@ -2,13 +2,15 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from humangap.common.errors import Refusal
 from humangap.management import base
-from scoring import downloads, judging, textfiles
-from scoring.evidence import Evidence
-from scoring.getters import Sources
-from scoring.given_files import GivenFiles, absolute
+from scoring.evaluation import judging
+from scoring.evaluation.evidence import Evidence
+from scoring.evaluation.offline import GivenFiles, absolute
+from scoring.guest.getters import Sources
+from scoring.io import textfiles
 from scoring.osworld.bridge import MetricFailed
-from vm_gateway.errors import Refusal
+from scoring.tasks import downloads
 from vm_gateway.wire import MAX_FILE_BYTES
 
 

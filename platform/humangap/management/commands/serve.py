@@ -10,10 +10,10 @@ from django.conf import settings
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import User
 
-from humangap import embedded
+from humangap.common.errors import Refusal
 from humangap.management import base
-from humangap.supervisor import READY_SECONDS, Supervisor
-from vm_gateway.errors import Refusal
+from humangap.runtime import embedded
+from humangap.runtime.supervisor import READY_SECONDS, Supervisor
 
 DEFAULT_PORT = 8000
 LOOPBACK = "127.0.0.1"

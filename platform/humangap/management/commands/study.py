@@ -3,17 +3,19 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from humangap.agents import launching, scripted
+from humangap.agents import registry
 from humangap.agents.definition import Model
-from humangap.lookup import default_owner, find_user
+from humangap.agents.harnesses import scripted
+from humangap.common.errors import Refusal
 from humangap.management import base
-from humangap.results import placeholders
-from humangap.studies import estimate, rounds
-from humangap.studies.definition import Definition, from_toml
+from humangap.management.lookup import default_owner, find_user
+from humangap.osworld.results import placeholders
+from humangap.studies import rounds
+from humangap.studies.design import estimate
+from humangap.studies.design.definition import Definition, from_toml
 from humangap.studies.models import Study
-from scoring import textfiles
-from sessions import catalog
-from vm_gateway.errors import Refusal
+from scoring.io import textfiles
+from sessions.catalog import offered_tasks
 
 
 class Command(base.Command):
@@ -71,21 +73,21 @@ class Command(base.Command):
 
 def _with_files(definition: Definition, folder: Path) -> Definition:
     """Here tasks may also be categories or files, and agents files or saved names."""
-    names = {each for task in catalog.offered() for each in (task.id, task.category)}
+    names = {each for task in offered_tasks.offered() for each in (task.id, task.category)}
     words = [
         str(folder / it) if it not in names and (folder / it).exists() else it
         for it in definition.tasks
     ]
-    tasks, offered = base.select_tasks(words, None), {task.hash for task in catalog.offered()}
+    tasks, offered = base.select_tasks(words, None), {task.hash for task in offered_tasks.offered()}
     for task in tasks:
         if task.hash not in offered:
-            catalog.offer(base.fetch_if_useful(task, definition.desktops.backend))
+            offered_tasks.offer(base.fetch_if_useful(task, definition.desktops.backend))
     placeholders.replace()
     scripts, agents = dict(definition.scripts), []
     models = [it.found_from(folder.absolute()) for it in definition.models]
     given = {*(scripted.SCRIPT_PREFIX + it for it in scripts), *(it.name for it in models)}
     for name in definition.agents:
-        agent = None if name in given else launching.from_argument(name, folder)
+        agent = None if name in given else registry.from_argument(name, folder)
         agents.append(agent.name if agent else name)
         if isinstance(agent, Model):
             models.append(agent)

@@ -3,15 +3,17 @@ import os
 from argparse import ArgumentParser, BooleanOptionalAction
 from typing import Any
 
+from humangap.common import linux
+from humangap.common.errors import Refusal
 from humangap.management import base, task_check, task_edit
-from humangap.management.known import known_tasks
-from humangap.results import placeholders
-from scoring.catalog import select
-from scoring.needs import needs, with_internet
-from scoring.tasks import Task
-from sessions import cards, catalog, hosts, setting_aside
-from vm_gateway import linux
-from vm_gateway.errors import Refusal
+from humangap.management.selectors import known_tasks
+from humangap.osworld.results import placeholders
+from scoring.tasks.catalog import select
+from scoring.tasks.requirements import needs, with_internet
+from scoring.tasks.task import Task
+from sessions.catalog import cards, offered_tasks
+from sessions.fleet import hosts
+from sessions.grading import task_exclusion
 
 ALLOW_PYTHON = "install the tasks' own Python checks, which then run with your rights"
 IMPORTED = "a task file, an index such as test_small.json, a folder, or a checkout of OSWorld"
@@ -86,7 +88,7 @@ class Command(base.Command):
         self._list(tasks, json)
 
     def _install(self, task: Task) -> None:
-        for name in catalog.install_python(task, _login_name()):
+        for name in offered_tasks.install_python(task, _login_name()):
             said = f"Installed {name} of {task.id} (SHA-256 {task.checksums[name][:12]})."
             self.stderr.write(said, style_func=str)
 
@@ -95,8 +97,8 @@ class Command(base.Command):
         ids = sorted({task.id for task in select(words, known_tasks())})
         if reason is not None:
             for task_id in ids:
-                setting_aside.set_aside(task_id, reason, _login_name())
-        elif not (ids := [task_id for task_id in ids if setting_aside.restore(task_id)]):
+                task_exclusion.set_aside(task_id, reason, _login_name())
+        elif not (ids := [task_id for task_id in ids if task_exclusion.restore(task_id)]):
             raise Refusal("No such task is set aside. `humangap report` names those that are.")
         if as_json:
             self.print_json({"tasks": [{"id": it, "set_aside": reason is not None} for it in ids]})
@@ -108,7 +110,7 @@ class Command(base.Command):
     def _import(self, tasks: list[Task], *, may_download: bool) -> list[Task]:
         first_with: dict[tuple[str, str], Task] = {}
         for task in tasks:
-            catalog.refuse_taken_id(task)
+            offered_tasks.refuse_taken_id(task)
             if (first := first_with.setdefault((task.category, task.id), task)) is not task:
                 raise Refusal(
                     f"{task.origin}, key id: {first.origin} has the id {task.id} too, and one "
@@ -126,7 +128,7 @@ class Command(base.Command):
                     tries_left -= 1
                     rest = " No more is fetched: import again for the rest." * (not tries_left)
                     self.stderr.write(base.printable(refusal) + rest)
-                catalog.offer(imported[-1])
+                offered_tasks.offer(imported[-1])
         cards.store({it.hash: it for it in imported}, hosts.usual_image_or_none())
         if count := placeholders.replace():
             self.stderr.write(f"Earlier results that got their tasks: {count}.", style_func=str)
@@ -152,7 +154,7 @@ def _gets_internet(task: Task, asked: bool | None) -> bool:
     """Unless the flag or its file says otherwise, a task keeps the network that it was given."""
     if asked is not None or "network" in task.extras.model_fields_set:
         return bool(asked)
-    earlier = catalog.find(task.category, task.id)
+    earlier = offered_tasks.find(task.category, task.id)
     return earlier is not None and earlier.extras.network == "internet"
 
 

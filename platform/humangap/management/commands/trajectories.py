@@ -3,11 +3,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from humangap.management import base, known
+from humangap.common.errors import Refusal
+from humangap.management import base, selectors
 from humangap.trajectories import export
-from humangap.trajectories.choice import Choice
 from humangap.trajectories.records import LINES
-from vm_gateway.errors import Refusal
+from humangap.trajectories.selection import Choice
 
 
 class Command(base.Command):
@@ -15,11 +15,11 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", type=Path, metavar="FOLDER", help=f"gets {LINES}")
-        known.add_choice(parser)
+        selectors.add_choice(parser)
         base.add_json(parser)
 
     def handle(self, *, folder: Path, json: bool, **options: Any) -> None:
-        choice = Choice(known.chosen(options), with_controls=options["agent"] is not None)
+        choice = Choice(selectors.chosen(options), with_controls=options["agent"] is not None)
         left_out, count = choice.left_out(), choice.allowed().count()
         reasons = ", ".join(f"{number} {reason}" for reason, number in left_out.items())
         if not count:

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 
-from scoring.instances import digest
+from scoring.tasks.instances import digest
 from sessions import search
 from sessions.models import Ending, Kind
 

@@ -14,22 +14,22 @@ from typing import Any
 from av import FFmpegError
 from django.db.models import Q
 
-from humangap.agents import launching
-from humangap.agents.interface import Interface
-from humangap.results.folders import RECORD, SCORE, STEPS
-from humangap.results.naming import IMPORTED
-from humangap.results.reading import MODES, STAMP, Record, Step
-from humangap.results.run_settings import Settings
+from humangap.agents import registry
+from humangap.common.errors import Refusal
+from humangap.osworld.results.agent_names import IMPORTED
+from humangap.osworld.results.folders import RECORD, SCORE, STEPS
+from humangap.osworld.results.reading import MODES, STAMP, Record, Step
+from humangap.osworld.results.run_settings import Settings
+from humangap.protocol.actions import ACTIONS
+from humangap.protocol.interface import Interface
 from humangap.trajectories import calls
 from humangap.trajectories.export import public_name
-from scoring import textfiles
 from scoring.analysis.outcomes import VOID_KINDS
-from scoring.instances import digest
-from sessions import timeline
+from scoring.io import textfiles
+from scoring.tasks.instances import digest
+from sessions.eventlog import timeline
 from sessions.models import Attempt, AttemptQuerySet, Ending, Kind, State, Turn
-from vm_gateway import recording
-from vm_gateway.actions import ACTIONS
-from vm_gateway.errors import Refusal
+from vm_gateway.capture import recording
 
 FOLDER_OF_MODE = {ours: theirs for theirs, ours in MODES.items()}
 INFO: dict[str, dict[str, bool]] = {Ending.DONE: {"done": True}, Ending.IMPOSSIBLE: {"fail": True}}
@@ -73,7 +73,7 @@ def _settings(attempt: Attempt) -> Settings:
     if known := attempt.driver.get(IMPORTED):
         limit = {"max_steps": known["max_steps"]} if known["max_steps"] else {}
         return {**known.get("settings", {}), **limit}
-    if not isinstance(agent := launching.of_driver(attempt.actor, attempt.driver), Interface):
+    if not isinstance(agent := registry.of_driver(attempt.actor, attempt.driver), Interface):
         return {}
     return {"settings": digest(agent.driver)[:6]}
 

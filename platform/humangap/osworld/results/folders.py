@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from scoring import archives, textfiles
-from vm_gateway.errors import Refusal
+from humangap.common.errors import Refusal
+from scoring.io import archives, textfiles
 
 STEPS, SCORE, RECORD = "traj.jsonl", "result.txt", "humangap.json"
 ARGUMENTS = "args.json"  # a runner's command line, in one of the folders above its results

@@ -10,12 +10,13 @@ from django.db import transaction
 from django.utils import timezone
 
 from humangap.agents.loop import MAX_STORED_REPLY
-from humangap.results import placeholders, staging
-from humangap.results.naming import IMPORTED
-from humangap.results.reading import Result
-from scoring.instances import digest
-from scoring.tasks import Task
-from sessions import archive, notify, search, timeline
+from humangap.osworld.results import placeholders, replay_files
+from humangap.osworld.results.agent_names import IMPORTED
+from humangap.osworld.results.reading import Result
+from scoring.tasks.instances import digest
+from scoring.tasks.task import Task
+from sessions import notify, search
+from sessions.eventlog import ingest, timeline
 from sessions.fields import storable
 from sessions.models import Attempt, Ending, Kind, Purpose, Score, State, TaskVersion, Void
 
@@ -42,15 +43,15 @@ class Importer:
         attempt = Attempt(id=attempt_id, **self._who(result), **_course(result))
         task = self._task(result)
         with tempfile.TemporaryDirectory() as folder, notify.silenced():
-            staged = staging.stage(result, attempt.began or timezone.now(), Path(folder))
+            staged = replay_files.stage(result, attempt.began or timezone.now(), Path(folder))
             if lost := len(staged.lost_pictures):
                 attempt.notes.append(f"Of its screenshots, {lost} are missing or damaged.")
             with transaction.atomic():
                 attempt.version = TaskVersion.store(task)
                 attempt.save()
-                archive.take_in(attempt, staged.log)
-                archive.keep_log(attempt, staged.log)
-                archive.keep_recording(attempt, staged.video)
+                ingest.take_in(attempt, staged.log)
+                ingest.keep_log(attempt, staged.log)
+                ingest.keep_recording(attempt, staged.video)
                 _add_turns_and_score(attempt, result)
         return attempt
 

@@ -4,10 +4,11 @@ import re
 
 from django.db import transaction
 
-from humangap.results.naming import IMPORTED
-from scoring.schema import MAX_INSTRUCTION_LENGTH, MAX_NAME_LENGTH
-from scoring.tasks import Task
-from sessions import catalog, search
+from humangap.osworld.results.agent_names import IMPORTED
+from scoring.taskfile.schema import MAX_INSTRUCTION_LENGTH, MAX_NAME_LENGTH
+from scoring.tasks.task import Task
+from sessions import search
+from sessions.catalog import offered_tasks
 from sessions.fields import storable
 from sessions.models import Attempt, TaskVersion
 
@@ -17,7 +18,7 @@ NO_NAME = "other"
 
 class Offered:
     def __init__(self) -> None:
-        offered = catalog.offered()
+        offered = offered_tasks.offered()
         self._by_name = {(task.category, task.id): task for task in offered}
         by_preference = sorted(offered, key=lambda task: not task.is_for_windows)
         self._by_wording = {_line(task.wording): task for task in by_preference}

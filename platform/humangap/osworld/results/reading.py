@@ -12,12 +12,13 @@ from uuid import UUID
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from humangap.agents import replies
-from humangap.results import run_settings
-from humangap.results.folders import ARGUMENTS, RECORD, SCORE, STEPS, Folder
-from scoring import textfiles, validation
+from humangap.agents.parsers import replies
+from humangap.common.errors import Refusal
+from humangap.osworld.results import run_settings
+from humangap.osworld.results.folders import ARGUMENTS, RECORD, SCORE, STEPS, Folder
+from humangap.protocol import validation
+from scoring.io import textfiles
 from sessions.models import Ending, Kind
-from vm_gateway.errors import Refusal
 
 MAX_STEPS = 10_000
 MAX_BRACKETS = 1_000_000

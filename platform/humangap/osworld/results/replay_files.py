@@ -10,14 +10,16 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from humangap.agents import moves, replies
+from humangap.agents import moves
 from humangap.agents.loop import MAX_STEP_TEXT
-from humangap.results.reading import Result
+from humangap.agents.parsers import replies
+from humangap.common.errors import Refusal
+from humangap.osworld.results.reading import Result
 from sessions.fields import storable
-from vm_gateway import actions, events, recording
-from vm_gateway.controls import Controls
-from vm_gateway.errors import Refusal
-from vm_gateway.screen import Pixels
+from vm_gateway.capture import events, recording
+from vm_gateway.input import action_events
+from vm_gateway.input.controls import Controls
+from vm_gateway.rfb.screen import Pixels
 
 USUAL_SCREEN, MAX_SIDE = (1920, 1080), 7680
 LEAST_SECONDS, USUAL_SECONDS, MOST_SECONDS = 1.0, 2.0, 3600.0
@@ -52,7 +54,7 @@ def stage(result: Result, began: datetime, folder: Path) -> Staged:
         if log.count < MAX_EVENTS:
             asked = replies.parse_action(step.action, moves.View(), allow_code=False)
             for action in moves.within_limits([asked])[0].actions:
-                actions.at_once(action, controls, size)
+                action_events.at_once(action, controls, size)
     log.now = times[-1]
     controls.release()
     log.append(events.End())

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import StringConstraints
 
-from humangap.results.folders import ARGUMENTS, Folder
-from scoring import names, textfiles
+from humangap.osworld.results.folders import ARGUMENTS, Folder
+from scoring.io import names, textfiles
 
 MAX_TEXT = 60
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT, pattern=r"^[^\x00-\x1f]*$")]

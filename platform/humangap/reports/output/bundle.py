@@ -10,11 +10,13 @@ from pathlib import Path
 import polars as pl
 from polars import col
 
-from humangap.reports import claims, showing, withholding
+from humangap.reports import redaction
+from humangap.reports.output import rendering
 from humangap.reports.report import Report
-from scoring import tables, textfiles
+from humangap.reports.text import conclusions
 from scoring.analysis import outcome_formats
 from scoring.analysis.outcomes import IS_HUMAN, IS_REAL, OVERALL
+from scoring.io import tables, textfiles
 
 COMMAND = "humangap report outcomes.csv"
 README = """\
@@ -38,7 +40,7 @@ PLAN = """\
 
 def pack(report: Report, plans: dict[str, str]) -> bytes:
     """`plans` are a study's frozen plans, by file name."""
-    report = withholding.without_notes(withholding.without_names(report))
+    report = redaction.without_notes(redaction.without_names(report))
     number = "person-" + col("actor").hash().rank("dense").cast(pl.String)
     is_named = IS_HUMAN | (col("kind") == "simulated")
     people = report.source.filter(is_named).select("actor").unique().with_columns(number=number)
@@ -49,7 +51,7 @@ def pack(report: Report, plans: dict[str, str]) -> bytes:
     met = ["category", "task", "seed", "conditions", "evaluator"]
     conditions = rows.filter(IS_REAL).group_by(met).agg(by_people=IS_HUMAN.sum(), attempts=pl.len())
     excluded = rows.filter(col("excluded").is_not_null())
-    about = {"methods": claims.methods(report), "command": _command(report)}
+    about = {"methods": conclusions.methods(report), "command": _command(report)}
     about["plans"] = "".join(
         PLAN.format(name=name, checksum=hashlib.sha256(text.encode()).hexdigest())
         for name, text in plans.items()
@@ -59,8 +61,8 @@ def pack(report: Report, plans: dict[str, str]) -> bytes:
         "outcomes.csv": _csv(rows),
         "conditions.csv": _csv(conditions.sort(met)),
         "exclusions.csv": _csv(excluded.select("actor", "kind", "task", "score", "excluded")),
-        "report.json": json.dumps(showing.as_json(report), indent=1),
-        **{name: withholding.from_plan(text) for name, text in plans.items()},
+        "report.json": json.dumps(rendering.as_json(report), indent=1),
+        **{name: redaction.from_plan(text) for name, text in plans.items()},
     }
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -8,13 +8,14 @@ from django.conf import settings
 from django.template.loader import render_to_string
 from plotly.offline import get_plotlyjs
 
-from humangap.reports import claims, columns, withholding
-from humangap.reports.links import Links
+from humangap.reports import columns, redaction
+from humangap.reports.output.links import Links
+from humangap.reports.panel import View
 from humangap.reports.report import Report
 from humangap.reports.sections import SECTIONS, VIEWS
-from humangap.reports.view import View
-from scoring import tables
+from humangap.reports.text import conclusions
 from scoring.analysis.outcomes import HUMANS
+from scoring.io import tables
 
 MAX_ROWS, OPEN_ROWS = 500, 24
 SIMULATED = "Simulated: no person or model made these attempts"
@@ -29,8 +30,8 @@ def as_json(report: Report) -> dict[str, Any]:
     return found | {
         "voids": {"human": by_people, "agent": int(voids["voids"].sum()) - by_people},
         "unpaired": int((~report.scored["is_paired"]).sum()),
-        "conclusions": claims.conclusions(report),
-        "methods": claims.methods(report),
+        "conclusions": conclusions.conclusions(report),
+        "methods": conclusions.methods(report),
     }
 
 
@@ -40,7 +41,7 @@ def as_csv(table: pl.DataFrame, report: Report) -> str:
 
 
 def as_file(report: Report) -> str:
-    report = withholding.without_names(report)
+    report = redaction.without_names(report)
     static = settings.ASSETS / "static"
     context = {
         **summary(report),
@@ -57,8 +58,8 @@ def as_file(report: Report) -> str:
 def summary(report: Report) -> dict[str, Any]:
     return {
         "title": report.title,
-        "conclusions": claims.conclusions(report),
-        "methods": claims.methods(report),
+        "conclusions": conclusions.conclusions(report),
+        "methods": conclusions.methods(report),
         "simulated": SIMULATED * report.is_simulated,
     }
 

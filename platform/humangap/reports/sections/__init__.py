@@ -1,5 +1,6 @@
 """A report's pages, each with its views."""
 
+from humangap.reports.panel import View
 from humangap.reports.sections import (
     agents,
     effort,
@@ -10,7 +11,6 @@ from humangap.reports.sections import (
     tasks,
     why,
 )
-from humangap.reports.view import View
 
 # By the name in their address.
 SECTIONS: dict[str, tuple[str, list[View]]] = {

@@ -4,11 +4,12 @@ import plotly.graph_objects as go
 import polars as pl
 from polars import col
 
-from humangap.reports import charts, published
+from humangap.reports import charts
+from humangap.reports.panel import view
 from humangap.reports.report import Report
-from humangap.reports.view import view
+from humangap.reports.sources import published
 from scoring.analysis.outcomes import OVERALL
-from scoring.catalog import category_name
+from scoring.tasks.catalog import category_name
 
 
 def _chart(table: pl.DataFrame, report: Report) -> go.Figure:

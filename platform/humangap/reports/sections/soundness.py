@@ -3,10 +3,11 @@
 import polars as pl
 from polars import col
 
-from humangap.reports import charts, unpaired
+from humangap.reports import charts
+from humangap.reports.panel import recorded, view
 from humangap.reports.report import Report
 from humangap.reports.sections.headline import SHOWN
-from humangap.reports.view import recorded, view
+from humangap.reports.text import unpaired
 from scoring.analysis import gaps, outcomes
 from scoring.analysis.outcomes import IS_HUMAN, IS_REAL, IS_SCORED, SIDES, VOID_CAUSE
 

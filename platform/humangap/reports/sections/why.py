@@ -6,10 +6,10 @@ import polars as pl
 from polars import col
 
 from humangap.reports import charts
+from humangap.reports.panel import view
 from humangap.reports.report import EASY, HARD, MEDIUM, Report
 from humangap.reports.sections.agents import DIFFERENCE
 from humangap.reports.sections.headline import split
-from humangap.reports.view import view
 from scoring.analysis import gaps
 from scoring.analysis.outcomes import IS_HUMAN
 

@@ -1,6 +1,6 @@
 """A value that changes with anything that `stored.report` reads, and is far cheaper to get.
 
-A new source of a report needs a line here, and a case in tests/humangap/reports/test_keeping.py.
+A new source of a report needs a line here, and a case in test_report_cache.py.
 """
 
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from django.db.models import Count, Max, Q, Sum, TextField
 from django.db.models.functions import Cast, Concat
 
 from humangap.studies.models import Assignment, Entry, Participant, Round, Standing, Version
-from scoring.instances import digest
+from scoring.tasks.instances import digest
 from sessions.models import Attempt, Kind, Label, SetAside, State, TaskVersion, Trace
 
 

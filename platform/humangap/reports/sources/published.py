@@ -10,9 +10,9 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from pydantic import BaseModel, ValidationError
 
+from humangap.common.errors import Refusal
 from scoring.analysis import figure_files
 from scoring.analysis.figure_files import Figure
-from vm_gateway.errors import Refusal
 
 PEOPLE = "People (OSWorld's students, 2024)"
 FOLDER, MAX_LISTS, MAX_NAME = "references", 50, 100

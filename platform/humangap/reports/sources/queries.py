@@ -10,15 +10,15 @@ from django.db.models import CharField, Count, F, Min, Q, QuerySet, Sum
 from django.db.models.functions import Cast
 from polars import col
 
-from humangap.agents import launching
-from humangap.agents.interface import Interface
-from humangap.reports import study_records, withholding
+from humangap.agents import registry
+from humangap.protocol.interface import Interface
+from humangap.reports import redaction
 from humangap.reports.report import Method, Report
+from humangap.reports.sources import study_records
 from humangap.studies.models import FULLY_PAID, Assignment, Participant, Round, Study
 from scoring.analysis import outcomes
-from scoring.instances import digest, extras_of
-from scoring.schema import INFEASIBLE
-from sessions import pairing
+from scoring.taskfile.schema import INFEASIBLE
+from scoring.tasks.instances import digest, extras_of
 from sessions.models import (
     AttemptQuerySet,
     Kind,
@@ -31,6 +31,7 @@ from sessions.models import (
     Trace,
     Turn,
 )
+from sessions.views import pairing
 
 ROWS_AT_ONCE = 20_000
 REFERENCE = "human-ground-truth"
@@ -144,7 +145,7 @@ def _tasks(hashes: list[str]) -> pl.DataFrame:
         definition, reason = json.loads(version.definition), reasons.get(version.task_id)
         is_impossible = definition["evaluator"]["func"] == INFEASIBLE
         extras = extras_of(definition)
-        set_aside = reason and f"{withholding.SET_ASIDE}: {reason}"
+        set_aside = reason and f"{redaction.SET_ASIDE}: {reason}"
         named = version.hash, version.task_id, version.category, " ".join(extras.tags)
         rows.append((*named, set_aside, is_impossible, extras.max_steps))
     names = dict.fromkeys(["version", "task", "category", "tags", "set_aside"], TEXT)
@@ -164,10 +165,10 @@ def _references() -> pl.DataFrame:
 
 def _agents(attempts: AttemptQuerySet) -> pl.DataFrame:
     rows: list[tuple[object, ...]] = []
-    for actor, driver in launching.drivers(attempts.filter(kind=Kind.AGENT)).items():
+    for actor, driver in registry.drivers(attempts.filter(kind=Kind.AGENT)).items():
         if known := driver.get("imported"):
             rows.append((actor, known["model"], known["mode"], known["max_steps"], None))
-        elif isinstance(agent := launching.of_driver(actor, driver), Interface):
+        elif isinstance(agent := registry.of_driver(actor, driver), Interface):
             model = getattr(agent, "model", None) or getattr(agent, "object", None)
             rows.append((actor, model, agent.mode, agent.max_steps, agent.clock))
     schema = {"actor": TEXT, "model": TEXT, "mode": TEXT, "max_steps": WHOLE, "clock": TEXT}

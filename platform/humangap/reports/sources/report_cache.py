@@ -16,8 +16,8 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.utils import timezone
 
-from humangap.reports import fingerprint, stored
 from humangap.reports.report import Method, Report
+from humangap.reports.sources import fingerprint, queries
 from humangap.studies.models import Study
 from sessions.models import Attempt, Member
 
@@ -46,7 +46,7 @@ class Asked(NamedTuple):
         return cls(user, user.is_superuser, teams, study, method)
 
     def report(self) -> Report:
-        return stored.report(Attempt.objects.visible_to(self.user), self.study, self.method)
+        return queries.report(Attempt.objects.visible_to(self.user), self.study, self.method)
 
 
 class Reading(NamedTuple):

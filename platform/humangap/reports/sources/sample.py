@@ -9,7 +9,7 @@ from polars import col
 from humangap.reports.report import Method, Report
 from scoring.analysis import outcomes, signals, simulation
 from scoring.analysis.outcomes import IS_HUMAN, OVERALL
-from scoring.catalog import CATEGORY_NAMES
+from scoring.tasks.catalog import CATEGORY_NAMES
 
 CATEGORIES = [name for name in CATEGORY_NAMES if name != OVERALL]
 TAGS = [

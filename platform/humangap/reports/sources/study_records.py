@@ -8,14 +8,14 @@ from typing import Any
 import polars as pl
 from polars import col
 
-from humangap.reports import withholding
-from humangap.reports.withholding import SET_ASIDE
-from humangap.studies import balance, exclusions
-from humangap.studies.forms import SKILL_LEVELS, by_name
+from humangap.reports import redaction
+from humangap.reports.redaction import SET_ASIDE
+from humangap.studies.assignment import balance, exclusions
+from humangap.studies.design.plans import Plan
 from humangap.studies.models import Exit, Participant, Round, RoundState, Standing
-from humangap.studies.plans import Plan
+from humangap.studies.views.participant_forms import SKILL_LEVELS, by_name
 from scoring.analysis.outcomes import IS_HUMAN, IS_REAL, IS_SCORED
-from scoring.catalog import category_name
+from scoring.tasks.catalog import category_name
 
 SMALLEST_GROUP = 5
 MAX_SHOWN = 80
@@ -113,7 +113,7 @@ def _settings(plan: Plan, *, is_public: bool = False) -> dict[str, str]:
     found = {f"the task {task.id}": f"version {task.hash[:8]}" for task in plan.tasks}
     found["the image"] = plan.image[:12]
     given = plan.definition.model_dump(mode="json", exclude={"tasks"})
-    for name, value in (withholding.from_definition(given) if is_public else given).items():
+    for name, value in (redaction.from_definition(given) if is_public else given).items():
         for key, each in value.items() if isinstance(value, dict) else [("", value)]:
             text = ", ".join(map(str, each)) if isinstance(each, list) else str(each)
             found[f"{name}.{key}".rstrip(".")] = "" if each is None else text

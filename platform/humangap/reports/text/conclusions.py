@@ -6,10 +6,10 @@ from typing import Any
 import polars as pl
 from polars import col
 
-from humangap.reports import limits, unpaired
 from humangap.reports.report import Report
+from humangap.reports.text import limits, unpaired
 from scoring.analysis.outcomes import IS_HUMAN, IS_REAL, IS_SCORED, OVERALL, VOID_CAUSE
-from scoring.catalog import category_name
+from scoring.tasks.catalog import category_name
 from sessions.templatetags.wording import points
 
 FEW_TASKS, MAX_CAUSES = 10, 6

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
-from humangap.studies import balance, plans
+from humangap.common.errors import Refusal
+from humangap.studies.assignment import balance
+from humangap.studies.design import plans
 from humangap.studies.models import Assignment, Participant, Round
-from sessions import erasure, lifecycle
+from sessions.lifecycle import erasure, transitions
 from sessions.models import Attempt, Kind, Purpose
-from vm_gateway.errors import Refusal
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ logger = logging.getLogger(__name__)
 def practice(round: Round, participant: Participant) -> None:
     with _if_possible(participant):
         terms = _terms(round, participant, Purpose.PRACTICE, None)
-        participant.attempt = lifecycle.start(plans.practice_task(), 0, terms)
+        participant.attempt = transitions.start(plans.practice_task(), 0, terms)
         participant.save(update_fields=["attempt"])
 
 
@@ -30,7 +31,7 @@ def task(round: Round, participant: Participant, assignment: Assignment) -> None
         if not (attempt := prepared_for(participant, assignment)):
             drop_upcoming(participant)
             attempt = _start(round, participant, assignment)
-        lifecycle.call_up(attempt, assignment.replaces.attempt if assignment.replaces else None)
+        transitions.call_up(attempt, assignment.replaces.attempt if assignment.replaces else None)
         assignment.attempt = participant.attempt = attempt
         participant.upcoming = None
         assignment.save(update_fields=["attempt"])
@@ -74,14 +75,14 @@ def _log_once(line: str) -> None:
 def _start(round: Round, participant: Participant, assignment: Assignment) -> Attempt:
     limit = next(it.time_limit for it in participant.plan.tasks if it.hash == assignment.task_id)
     terms = _terms(round, participant, round.purpose, limit)
-    return lifecycle.start(assignment.task.task, assignment.seed, terms, is_ahead=True)
+    return transitions.start(assignment.task.task, assignment.seed, terms, is_ahead=True)
 
 
 def _terms(
     round: Round, participant: Participant, purpose: str, time_limit: int | None
-) -> lifecycle.Terms:
+) -> transitions.Terms:
     plan = participant.plan
-    return lifecycle.Terms(
+    return transitions.Terms(
         Kind.HUMAN,
         participant.id,
         team=round.study.team,

@@ -5,6 +5,7 @@ from collections import Counter
 
 from django.db.models import Count, Max, Q, QuerySet
 
+from humangap.studies.design.plans import Plan, PlannedTask
 from humangap.studies.models import (
     FULLY_PAID,
     SEATED,
@@ -15,7 +16,6 @@ from humangap.studies.models import (
     Stage,
     Standing,
 )
-from humangap.studies.plans import Plan, PlannedTask
 from sessions.models import Purpose, SetAside
 
 FILLING = (Standing.PLANNED, Standing.VALID)

@@ -3,10 +3,10 @@
 from itertools import pairwise
 from statistics import median, pstdev
 
-from humangap.studies.definition import Definition, Flag
-from sessions import timeline
+from humangap.studies.design.definition import Definition, Flag
+from sessions.eventlog import timeline
 from sessions.models import Attempt, Ending, Presence
-from vm_gateway import events
+from vm_gateway.capture import events
 
 IDLE_SECONDS = 120
 MIN_PRESSES = 15

@@ -10,12 +10,12 @@ from django.conf import settings
 from pydantic import AfterValidator, Field, model_validator
 
 from humangap.agents.definition import AnyModel
-from humangap.agents.interface import Clock
-from humangap.studies import texts
-from scoring import validation
-from scoring.textfiles import MAX_TEXT_BYTES
-from scoring.validation import Strict, setting
-from sessions import conditions
+from humangap.protocol import validation
+from humangap.protocol.interface import Clock
+from humangap.protocol.validation import Strict, setting
+from humangap.studies.design import texts
+from scoring.io.textfiles import MAX_TEXT_BYTES
+from sessions.lifecycle import conditions
 
 MAX_ATTEMPTS = 100_000
 Flag = Literal["too-fast", "idle", "machine-like", "poor-connection"]

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 from decimal import Decimal
 
-from humangap.agents import costs
-from humangap.studies import plans
-from humangap.studies.definition import Definition
-from scoring.schema import Extras
+from humangap.agents.runs import costs
+from humangap.studies.design import plans
+from humangap.studies.design.definition import Definition
+from scoring.taskfile.schema import Extras
 
 # Prolific's least hourly pay, in pence and cents.
 HOURLY_FLOOR = {"GBP": 600, "USD": 800}

@@ -1,7 +1,7 @@
 """A study as the planner sees it."""
 
-from humangap.studies import estimate, plans
-from humangap.studies.definition import Definition
+from humangap.studies.design import estimate, plans
+from humangap.studies.design.definition import Definition
 from scoring.analysis import planning
 
 

@@ -11,18 +11,22 @@ from typing import Any, Literal
 from django.utils import timezone
 from pydantic import BaseModel, model_validator
 
-from humangap.agents import launching, runs, scripted
-from humangap.studies.definition import MAX_ATTEMPTS, Definition
-from scoring import scripts, tasks
-from scoring.catalog import category_name
-from scoring.instances import digest
-from scoring.tasks import Task
-from scoring.validation import suggest
-from sessions import cards, conditions
-from sessions.cards import Card
+from humangap.agents import registry
+from humangap.agents.harnesses import scripted
+from humangap.agents.runs import scheduler
+from humangap.common.errors import Refusal
+from humangap.protocol.validation import suggest
+from humangap.studies.design.definition import MAX_ATTEMPTS, Definition
+from scoring.scripts import script_parser
+from scoring.tasks import loader
+from scoring.tasks.catalog import category_name
+from scoring.tasks.instances import digest
+from scoring.tasks.task import Task
+from sessions.catalog import cards
+from sessions.catalog.cards import Card
+from sessions.lifecycle import conditions
 from sessions.models import TaskVersion
-from vm_gateway.errors import Refusal
-from vm_gateway.images import Summary
+from vm_gateway.images.image_store import Summary
 
 # Consent, the device check, practice and the questions.
 OVERHEAD_MINUTES = 4
@@ -65,7 +69,7 @@ class Plan(BaseModel, frozen=True):
 
 @cache
 def practice_task() -> Task:
-    return tasks.load(Path(__file__).with_name("practice") / "task.json")
+    return loader.load(Path(__file__).with_name("practice") / "task.json")
 
 
 def minutes_per_person(definition: Definition) -> int:
@@ -89,7 +93,7 @@ def instances(definition: Definition) -> list[Card]:
     ]
 
 
-def agent(definition: Definition, name: str) -> launching.Agent:
+def agent(definition: Definition, name: str) -> registry.Agent:
     if name in scripted.CONTROLS:
         return scripted.control(name)
     for model in definition.models:
@@ -101,7 +105,7 @@ def agent(definition: Definition, name: str) -> launching.Agent:
     script = name.removeprefix(scripted.SCRIPT_PREFIX)
     if script not in definition.scripts:
         raise Refusal(f"The agent {name} has no script. Add {script!r} under [scripts].")
-    scripts.parse(definition.scripts[script], name)
+    script_parser.parse(definition.scripts[script], name)
     return scripted.from_text(script, definition.scripts[script])
 
 
@@ -142,8 +146,8 @@ def chosen_tasks(definition: Definition) -> list[Card]:
             + (remedy if is_category else suggest(name, groups))
         )
     agents = [agent(definition, name) for name in definition.agents]
-    runs.check_agents(definition.models, has_budget=False)
-    runs.check_agents(agents, has_budget=bool(definition.agent_budget))
+    scheduler.check_agents(definition.models, has_budget=False)
+    scheduler.check_agents(agents, has_budget=bool(definition.agent_budget))
     return found
 
 
@@ -154,7 +158,7 @@ def freeze(definition: Definition, image: Summary, *, people: int | None = None)
     for task in cards.tasks_of(chosen_tasks(definition)):
         seeds = _seeds(task, definition)
         for seed in seeds:
-            launching.refuse_unless_playable(agents, task, seed, definition.desktops.backend, image)
+            registry.refuse_unless_playable(agents, task, seed, definition.desktops.backend, image)
         limit = 60 * (definition.time.limit_minutes or 0) or task.extras.time_limit
         named = {"id": task.id, "title": task.title, "category": task.category}
         planned.append(

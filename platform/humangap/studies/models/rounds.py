@@ -8,9 +8,9 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from humangap.studies.definition import Analysis
+from humangap.studies.design.definition import Analysis
+from humangap.studies.design.plans import Plan
 from humangap.studies.models.studies import Study, new_key
-from humangap.studies.plans import Plan
 from sessions.fields import JSONText
 from sessions.models import Attempt, Purpose, TaskVersion
 

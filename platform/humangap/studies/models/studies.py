@@ -6,7 +6,7 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.db import models
 from django.urls import reverse
 
-from humangap.studies.definition import Definition
+from humangap.studies.design.definition import Definition
 from sessions.fields import JSONText
 from sessions.models import Purpose, Team
 

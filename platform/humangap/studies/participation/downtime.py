@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from humangap.studies.models import SEATED, Participant, Round, Stage
-from sessions import uptime
+from sessions.fleet import uptime
 
 # The consent and the device check do not report that their reader is still there.
 STILL_READING_AFTER = timedelta(minutes=5)

@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from humangap.studies import balance, exclusions, owed, quality, stages, starting
-from humangap.studies.estimate import minor
+from humangap.studies.assignment import attempt_starts, balance, exclusions, quality
+from humangap.studies.design.estimate import minor
 from humangap.studies.models import (
     SEATED,
     Assignment,
@@ -20,7 +20,9 @@ from humangap.studies.models import (
     Stage,
     Standing,
 )
-from sessions import erasure, lifecycle
+from humangap.studies.participation import stages
+from humangap.studies.pay import owed
+from sessions.lifecycle import erasure, transitions
 from sessions.models import Attempt, Ending, State, Void
 from vm_gateway.backends import STAND_IN
 
@@ -98,11 +100,11 @@ def move_on(round: Round, participant: Participant) -> None:
         return
     balance.top_up(round, participant)
     assignment = balance.next_for(participant)
-    prepared = assignment and starting.prepared_for(participant, assignment)
+    prepared = assignment and attempt_starts.prepared_for(participant, assignment)
     if assignment and prepared and prepared.state == State.READY:
         participant.news = ""
         stages.move(participant, Stage.TASKS)
-        starting.task(round, participant, assignment)
+        attempt_starts.task(round, participant, assignment)
 
 
 def take_back_withheld(round: Round) -> None:
@@ -114,7 +116,7 @@ def take_back_withheld(round: Round) -> None:
     for participant in round.participants.filter(id__in=withheld.values("participant")):
         theirs = withheld.filter(participant=participant)
         if participant.upcoming and theirs.filter(task=participant.upcoming.version_id).exists():
-            starting.drop_upcoming(participant)
+            attempt_starts.drop_upcoming(participant)
         offered = [*theirs.exclude(attempt=None).values_list("attempt", flat=True)]
         theirs.delete()
         erasure.erase(Attempt.objects.filter(id__in=offered))
@@ -136,7 +138,7 @@ def settle(round: Round, assignment: Assignment) -> None:
     else:
         assignment.standing = Standing.VOID
         assignment.faults += attempt.void_kind not in (Void.LOST, Void.STOPPED, Void.STARVED)
-        if assignment.faults > lifecycle.MAX_REPLACEMENTS:
+        if assignment.faults > transitions.MAX_REPLACEMENTS:
             assignment.faults = 0  # for when the task is resumed
             round.paused_tasks[assignment.task.task_id] = attempt.cause
             round.save(update_fields=["paused_tasks"])
@@ -153,7 +155,7 @@ def _work(round: Round, participant: Participant) -> None:
         _after(round, participant, attempt)
         attempt = None
     if attempt and attempt.state == State.RUNNING:
-        starting.prepare_next(round, participant)
+        attempt_starts.prepare_next(round, participant)
     if participant.stage not in SEATED or (attempt and attempt.state not in NOT_BEGUN):
         return
     offered = max(attempt.prepared, participant.since) if attempt and attempt.prepared else None
@@ -207,9 +209,9 @@ def _start_next(round: Round, participant: Participant) -> None:
     if not (assignment := balance.next_for(participant)):
         _end_tasks(participant, Exit.FAULT)
     elif participant.stage == Stage.PRACTICE:
-        starting.practice(round, participant)
+        attempt_starts.practice(round, participant)
     else:
-        starting.task(round, participant, assignment)
+        attempt_starts.task(round, participant, assignment)
 
 
 def _end_tasks(participant: Participant, way_without_any: str) -> None:

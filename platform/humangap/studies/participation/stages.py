@@ -7,9 +7,10 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from humangap.studies import balance, exclusions, owed, starting
+from humangap.studies.assignment import attempt_starts, balance, exclusions
 from humangap.studies.models import SEATED, Assignment, Participant, Stage
-from sessions import erasure, lifecycle
+from humangap.studies.pay import owed
+from sessions.lifecycle import erasure, transitions
 from sessions.models import Attempt, Ending
 
 # Nothing shows that a person is there on these pages, so longer stays are not paid for.
@@ -23,7 +24,7 @@ def move(participant: Participant, stage: str, *, at: datetime | None = None) ->
     if participant.stage == Stage.WAITING:
         participant.waited_seconds += seconds
     if stage not in SEATED:
-        starting.drop_upcoming(participant)
+        attempt_starts.drop_upcoming(participant)
     participant.stage, participant.since = stage, now
     participant.save()
     if stage in (Stage.QUESTIONS, Stage.OUT):
@@ -46,7 +47,7 @@ def leave(participant: Participant, way: str, *, at: datetime | None = None) -> 
 def _give_up_seat(participant: Participant) -> None:
     """A task that has begun is scored. One that has not is no attempt."""
     if attempt := participant.attempt:
-        lifecycle.end(attempt, Ending.ABANDONED)
+        transitions.end(attempt, Ending.ABANDONED)
         if not attempt.began:
             Assignment.objects.filter(attempt=attempt).delete()
             erasure.erase(Attempt.objects.filter(id=attempt.id))

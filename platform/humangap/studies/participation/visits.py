@@ -10,7 +10,8 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from humangap.studies import balance, journal, progress, stages
+from humangap.common.errors import Refusal
+from humangap.studies.assignment import balance
 from humangap.studies.models import (
     SEATED,
     Assignment,
@@ -22,8 +23,9 @@ from humangap.studies.models import (
     Stage,
     new_pseudonym,
 )
-from sessions import hosts
-from vm_gateway.errors import Refusal
+from humangap.studies.participation import progress, stages
+from humangap.studies.pay import journal
+from sessions.fleet import hosts
 
 CHECK_TRIES = 3
 ENTRIES_PER_PLACE, SPARE_ENTRIES = 10, 500

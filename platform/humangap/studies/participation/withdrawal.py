@@ -3,8 +3,7 @@
 Call these under the round's lock.
 """
 
-from humangap.studies import journal, owed, stages
-from humangap.studies.estimate import minor
+from humangap.studies.design.estimate import minor
 from humangap.studies.models import (
     Entry,
     Exit,
@@ -14,7 +13,9 @@ from humangap.studies.models import (
     Stage,
     Standing,
 )
-from sessions import erasure
+from humangap.studies.participation import stages
+from humangap.studies.pay import journal, owed
+from sessions.lifecycle import erasure
 from sessions.models import Attempt, State
 
 

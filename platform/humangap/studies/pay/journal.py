@@ -18,7 +18,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
-from humangap import home
+from humangap.config import home
 from humangap.studies.models import Entry, Exit, PaymentState, Round, Way
 
 logger = logging.getLogger(__name__)

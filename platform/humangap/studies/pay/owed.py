@@ -7,10 +7,11 @@ import math
 
 from django.db.models import F
 
-from humangap.studies import balance, journal
-from humangap.studies.estimate import minor
+from humangap.studies.assignment import balance
+from humangap.studies.design.estimate import minor
 from humangap.studies.models import FULLY_PAID, SEATED, Entry, Exit, Participant, Stage
-from sessions import hosts
+from humangap.studies.pay import journal
+from sessions.fleet import hosts
 from sessions.models import State
 
 UNPAID_WAIT_SECONDS = 60

@@ -12,11 +12,11 @@ from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
-from humangap.studies import journal
+from humangap.common.errors import Refusal
 from humangap.studies.models import FULLY_PAID, Batch, Entry, Payment, PaymentState, Round, Way
-from scoring.instances import digest
+from humangap.studies.pay import journal
+from scoring.tasks.instances import digest
 from sessions.models import Purpose
-from vm_gateway.errors import Refusal
 
 AWAITING = "AWAITING REVIEW"
 # Prolific has paid these, the last two in part.

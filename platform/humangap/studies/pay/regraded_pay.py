@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from humangap.studies.models import Assignment, Standing
+from sessions.grading.regrading import Change
 from sessions.models import Kind
-from sessions.regrading import Change
 
 
 @dataclass(frozen=True)

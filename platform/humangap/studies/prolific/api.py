@@ -20,8 +20,8 @@ from pydantic import (
     WrapValidator,
 )
 
-from humangap import backoff
-from vm_gateway.errors import Refusal
+from humangap.common import backoff
+from humangap.common.errors import Refusal
 
 Model = TypeVar("Model", bound=BaseModel)
 

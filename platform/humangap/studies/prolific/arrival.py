@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 import jwt
 from django.core.cache import cache
 
-from humangap.studies import visits
+from humangap.common.errors import Refusal
 from humangap.studies.models import Entry, Round
+from humangap.studies.participation import visits
 from humangap.studies.prolific import api, listing
 from humangap.studies.prolific.api import Api, Submission, Unanswered
-from vm_gateway.errors import Refusal
 
 KEYS_PATH = "/.well-known/study/jwks.json"
 KEYS_SECONDS, REFETCH_SECONDS = 12 * 3600, 60

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from humangap.studies import payments
+from humangap.common.errors import Refusal
 from humangap.studies.models import Entry, Participant, Round
-from scoring import names, tables
-from vm_gateway.errors import Refusal
+from humangap.studies.pay import payments
+from scoring.io import names, tables
 
 PERSON = "participant id"
 STATUSES = (

@@ -10,11 +10,11 @@ from django.utils import timezone
 from django.utils.html import escape
 from pydantic import BaseModel, Field
 
-from humangap.studies.estimate import minor, money
+from humangap.common.errors import Refusal
+from humangap.studies.design.estimate import minor, money
 from humangap.studies.models import Exit, Round, RoundState, Study
 from humangap.studies.prolific import api
 from humangap.studies.prolific.api import Api, Named, Page, RemoteStudy
-from vm_gateway.errors import Refusal
 
 UNPUBLISHED = "UNPUBLISHED"
 PARAMETERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"

@@ -12,11 +12,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from humangap.studies import journal, payments
-from humangap.studies.estimate import decimal
+from humangap.common.errors import Refusal
+from humangap.studies.design.estimate import decimal
 from humangap.studies.models import Payment, PaymentState, Round, Way
+from humangap.studies.pay import journal, payments
 from humangap.studies.prolific.api import Api, Declined, Named, Rejected
-from vm_gateway.errors import Refusal
 
 BATCH_SIZE = 200
 

@@ -8,8 +8,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from humangap.studies import payments
 from humangap.studies.models import FULLY_PAID, Round
+from humangap.studies.pay import payments
 from humangap.studies.prolific.api import Api, Rejected, Submission
 
 APPROVED_AFTER = timedelta(days=21)

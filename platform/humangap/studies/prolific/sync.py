@@ -8,13 +8,13 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from humangap.studies import journal, payments
-from humangap.studies.estimate import minor
+from humangap.common.errors import Refusal
+from humangap.studies.design.estimate import minor
 from humangap.studies.models import Entry, Exit, PaymentState, Round, RoundState, Way
+from humangap.studies.pay import journal, payments
 from humangap.studies.prolific import listing, payouts, returns
 from humangap.studies.prolific.api import Api, RemoteStudy, Submission
-from sessions import hosts
-from vm_gateway.errors import Refusal
+from sessions.fleet import hosts
 
 EVERY = timedelta(minutes=1)
 WHILE_PAYING = timedelta(seconds=10)

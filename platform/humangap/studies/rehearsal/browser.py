@@ -17,13 +17,13 @@ from websockets import ConnectionClosed
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.typing import Origin
 
-from sessions.heartbeat import Report
-from vm_gateway import actions
-from vm_gateway.controls import Controls
-from vm_gateway.delivery import Delivery
-from vm_gateway.events import EventLog
+from humangap.protocol import actions
+from sessions.consumers.heartbeat import Report
+from vm_gateway.capture.events import EventLog
 from vm_gateway.guest.channels import stream_pair
-from vm_gateway.screen import Screen
+from vm_gateway.input.controls import Controls
+from vm_gateway.input.delivery import Delivery
+from vm_gateway.rfb.screen import Screen
 
 PATIENCE_SECONDS = 120
 WINDOW = {"width": 1600, "height": 900}

@@ -12,13 +12,14 @@ from django.conf import settings
 from django.db import connection
 from websockets import WebSocketException
 
+from humangap.common.errors import Refusal
+from humangap.protocol.actions import Click, TypeText
 from humangap.studies.rehearsal.browser import WINDOW, Browser, Desktop, open_desktop
-from scoring import playing
-from scoring.scripts import Script
+from scoring.scripts import script_runner
+from scoring.scripts.script_parser import Script
 from sessions.models import Attempt
-from vm_gateway.actions import Click, TypeText
 from vm_gateway.client import RemoteDesktop
-from vm_gateway.errors import DesktopFault, Refusal
+from vm_gateway.errors import DesktopFault
 
 Quirk = Literal[
     "none",
@@ -157,9 +158,11 @@ async def _play(script: Script, desktop: Desktop, attempt: str) -> str:
     for written in script.steps:
         try:
             step = (
-                await asyncio.to_thread(playing.aim, written, eyes) if written.targets else written
+                await asyncio.to_thread(script_runner.aim, written, eyes)
+                if written.targets
+                else written
             )
-        except (playing.NotFound, DesktopFault):
+        except (script_runner.NotFound, DesktopFault):
             return "gave-up"
         if step:
             await desktop.perform(step.actions)

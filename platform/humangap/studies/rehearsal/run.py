@@ -15,15 +15,18 @@ import httpx
 from django.db import connection
 from django.urls import reverse
 
-from humangap.studies import balance, payments, plans, rounds
-from humangap.studies.definition import Definition
+from humangap.common.errors import Refusal
+from humangap.studies import rounds
+from humangap.studies.assignment import balance
+from humangap.studies.design import plans
+from humangap.studies.design.definition import Definition
 from humangap.studies.models import SEATED, Exit, PaymentState, Round, RoundState, Standing, Study
+from humangap.studies.pay import payments
 from humangap.studies.rehearsal.browser import WINDOW, Browser
 from humangap.studies.rehearsal.person import Person, Quirk
-from sessions import hosts
+from sessions.fleet import hosts
 from sessions.models import Purpose, State
 from vm_gateway.backends import STAND_IN
-from vm_gateway.errors import Refusal
 
 SEATS = 16
 GRACE_SECONDS = 20

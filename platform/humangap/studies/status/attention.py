@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from django.db.models import Count
 
-from humangap.studies import payments
 from humangap.studies.models import Entry, Round, Study
+from humangap.studies.pay import payments
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from statistics import median
 
 from django.db.models import Count, Q
 
-from humangap.studies import balance, exclusions
+from humangap.studies.assignment import balance, exclusions
+from humangap.studies.design.plans import PlannedTask
 from humangap.studies.models import Assignment, Exit, Round, Stage, Standing
-from humangap.studies.plans import PlannedTask
-from sessions.listing import Unindexed
 from sessions.models import Attempt, Kind, Purpose, SetAside
+from sessions.views.attempt_list import Unindexed
 
 LATEST = 30
 

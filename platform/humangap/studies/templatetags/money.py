@@ -2,7 +2,7 @@ from decimal import Decimal
 
 from django.template import Library
 
-from humangap.studies import estimate
+from humangap.studies.design import estimate
 
 register = Library()
 

@@ -12,8 +12,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.cache import never_cache
 
+from humangap.common.errors import Refusal
 from humangap.studies.models import Study
-from vm_gateway.errors import Refusal
 
 View = Callable[..., HttpResponse]
 

@@ -8,16 +8,17 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from humangap.agents import launching
+from humangap.agents import registry
 from humangap.agents.definition import Model
 from humangap.agents.models import SavedAgent
-from humangap.studies import estimate, forecast, plans, rounds
-from humangap.studies.definition import Definition, from_toml
+from humangap.common.errors import Refusal
+from humangap.studies import rounds
+from humangap.studies.design import estimate, forecast, plans
+from humangap.studies.design.definition import Definition, from_toml
 from humangap.studies.models import Study
-from humangap.studies.setup_form import LABELS, StudyForm
 from humangap.studies.views.access import owners_page
-from humangap.transfers import uploaded_text
-from vm_gateway.errors import Refusal
+from humangap.studies.views.setup_form import LABELS, StudyForm
+from humangap.web.transfers import uploaded_text
 
 
 def form_page(request: HttpRequest, study: Study | None = None) -> HttpResponse:
@@ -91,7 +92,7 @@ def _save(request: HttpRequest, study: Study | None, definition: Definition) -> 
     allowed = [*_offered(request), *(current.models if current else ())]
     for model in definition.models:
         if model not in allowed:
-            launching.refuse_unless_definable(model, request.user)
+            registry.refuse_unless_definable(model, request.user)
     is_dearer = current and definition.agent_budget != current.agent_budget
     if is_dearer and definition.models and not request.user.is_superuser:
         raise Refusal("Only a superuser can change agent_budget while there are models. Ask one.")

@@ -8,15 +8,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from humangap import rates
-from humangap.studies import balance, visits
+from humangap.common.errors import Refusal
+from humangap.studies.assignment import balance
 from humangap.studies.models import Entry, Exit, Invitation, Participant, Round, RoundState, new_key
+from humangap.studies.participation import visits
 from humangap.studies.prolific import arrival
 from humangap.studies.prolific.api import Unanswered
-from sessions import hosts, seen_answers
+from humangap.web import ratelimit
+from sessions import seen_answers
+from sessions.fleet import hosts
 from sessions.models import ACTORS, Purpose
 from vm_gateway.backends import STAND_IN
-from vm_gateway.errors import Refusal
 
 # Keys of a browser's session.
 ENTRIES, BROWSER = "entries", "browser"
@@ -26,10 +28,10 @@ MAX_REMEMBERED = 20
 @login_not_required
 @never_cache
 def enter(request: HttpRequest, key: str) -> HttpResponse:
-    client = rates.client(request)
-    if rates.ENTRY_REQUESTS.is_reached(client):
+    client = ratelimit.client(request)
+    if ratelimit.ENTRY_REQUESTS.is_reached(client):
         return _too_many(request)
-    rates.ENTRY_REQUESTS.count(client)
+    ratelimit.ENTRY_REQUESTS.count(client)
     invitation = Invitation.objects.filter(key=key).first()
     round = (
         invitation.round
@@ -45,7 +47,7 @@ def enter(request: HttpRequest, key: str) -> HttpResponse:
         )
     if text := _why_they_must_not_count(request, round):
         return notice(request, round, text, 403)
-    if round.via == "prolific" and rates.FALSE_ARRIVALS.is_reached(client):
+    if round.via == "prolific" and ratelimit.FALSE_ARRIVALS.is_reached(client):
         return _too_many(request)
     try:
         entry = (
@@ -58,7 +60,7 @@ def enter(request: HttpRequest, key: str) -> HttpResponse:
         return notice(request, round, text, 503, code=round.codes[Exit.FAULT])
     except Refusal as refusal:
         if round.via == "prolific":
-            rates.FALSE_ARRIVALS.count(client)
+            ratelimit.FALSE_ARRIVALS.count(client)
         return notice(request, round, str(refusal), 403)
     if not entry:
         return render(request, "participants/welcome.html", {"round": round, "plan": round.plan})
@@ -88,7 +90,9 @@ def _why_they_must_not_count(request: HttpRequest, round: Round) -> str:
 
 
 def _too_many(request: HttpRequest) -> HttpResponse:
-    text = f"Too many requests come from your network. Please reload in {rates.MINUTES} minutes."
+    text = (
+        f"Too many requests come from your network. Please reload in {ratelimit.MINUTES} minutes."
+    )
     return notice(request, None, text, 429)
 
 

@@ -6,14 +6,14 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from humangap.agents import scripted
 from humangap.agents.definition import to_toml
-from humangap.studies import setup_form
+from humangap.agents.harnesses import scripted
+from humangap.studies.design.plans import Plan
 from humangap.studies.models import Round
-from humangap.studies.plans import Plan
+from humangap.studies.views import setup_form
 from humangap.studies.views.access import is_owner, team_page
-from humangap.transfers import download
-from scoring.catalog import category_name
+from humangap.web.transfers import download
+from scoring.tasks.catalog import category_name
 
 NOT_SET = "–"  # noqa: RUF001
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from django import forms
 
-from humangap.studies.definition import Question
-from humangap.studies.plans import Plan
-from scoring.catalog import category_name
+from humangap.studies.design.definition import Question
+from humangap.studies.design.plans import Plan
+from scoring.tasks.catalog import category_name
 
 SKILL_LEVELS = [(1, "Never used"), (2, "Beginner"), (3, "Average"), (4, "Good"), (5, "Expert")]
 APPS = {

@@ -11,13 +11,14 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
-from humangap.studies import payments, restored
-from humangap.studies.estimate import decimal, money
+from humangap.common.errors import Refusal
+from humangap.studies import restored
+from humangap.studies.design.estimate import decimal, money
 from humangap.studies.models import Batch, PaymentState, Round, Version, Way
+from humangap.studies.pay import payments
 from humangap.studies.views.access import owners_page
-from humangap.transfers import download
-from scoring import tables
-from vm_gateway.errors import Refusal
+from humangap.web.transfers import download
+from scoring.io import tables
 
 PAGE_SIZE = 100
 

@@ -6,15 +6,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from humangap.agents import progress
-from humangap.studies import balance, dashboard, exports, rounds
+from humangap.agents.runs import progress
+from humangap.common.errors import Refusal
+from humangap.studies import exports, rounds
+from humangap.studies.assignment import balance
 from humangap.studies.models import Exit, Invitation, Round, RoundState
 from humangap.studies.prolific import demographics, listing
+from humangap.studies.status import dashboard
 from humangap.studies.views.access import address, is_owner, owners_page, team_page
-from humangap.transfers import download
-from scoring import tables
+from humangap.web.transfers import download
+from scoring.io import tables
 from sessions.models import Purpose
-from vm_gateway.errors import Refusal
 
 MAX_INVITATIONS = 20_000
 

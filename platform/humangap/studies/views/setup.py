@@ -7,16 +7,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
 
-from humangap.agents import scripted
-from humangap.studies import estimate, forecast, rounds
-from humangap.studies.definition import to_toml
+from humangap.agents.harnesses import scripted
+from humangap.common.errors import Refusal
+from humangap.studies import rounds
+from humangap.studies.design import estimate, forecast
+from humangap.studies.design.definition import to_toml
 from humangap.studies.models import Round, Study
 from humangap.studies.prolific import listing
 from humangap.studies.views.access import is_owner, team_page
-from humangap.transfers import download
-from scoring.instances import digest
+from humangap.web.transfers import download
+from scoring.tasks.instances import digest
 from sessions.models import Purpose
-from vm_gateway.errors import Refusal
 
 
 def study_list(request: HttpRequest) -> HttpResponse:

@@ -8,17 +8,17 @@ from django.http import QueryDict
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from humangap.agents import scripted
 from humangap.agents.definition import Model
-from humangap.agents.forms import MODEL_LABELS, agent_choices
-from humangap.definition_form import DefinitionForm, field_for
-from humangap.forms import ScriptField
-from humangap.studies import plans
-from humangap.studies.definition import Definition, Flag
-from humangap.task_picker import TasksField
-from scoring.catalog import bundled, category_name
+from humangap.agents.harnesses import scripted
+from humangap.agents.views.forms import MODEL_LABELS, agent_choices
+from humangap.common.errors import Refusal
+from humangap.forms.definition_form import DefinitionForm, field_for
+from humangap.forms.task_forms import ScriptField
+from humangap.forms.task_picker import TasksField
+from humangap.studies.design import plans
+from humangap.studies.design.definition import Definition, Flag
+from scoring.tasks.catalog import bundled, category_name
 from sessions.models import TaskVersion
-from vm_gateway.errors import Refusal
 
 FIRST = "The study"
 # Of the settings that are in no table of the file.

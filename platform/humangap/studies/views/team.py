@@ -14,11 +14,11 @@ from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
+from humangap.common.errors import Refusal
 from humangap.studies.models import Study, TeamInvitation
 from humangap.studies.views.access import address, is_owner, team_page
 from sessions.fields import storable
 from sessions.models import Member
-from vm_gateway.errors import Refusal
 
 VALID_FOR = timedelta(days=7)
 MAX_OPEN_INVITATIONS = 100

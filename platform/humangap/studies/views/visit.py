@@ -9,8 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from humangap.studies import owed, progress, visits, withdrawal
-from humangap.studies.forms import MAX_ANSWER_LENGTH, DeviceForm, QuestionsForm
+from humangap.common.errors import Refusal
 from humangap.studies.models import (
     FULLY_PAID,
     SEATED,
@@ -21,12 +20,16 @@ from humangap.studies.models import (
     Stage,
     Standing,
 )
+from humangap.studies.participation import progress, visits, withdrawal
+from humangap.studies.pay import owed
 from humangap.studies.views.entering import ENTRIES, notice
-from sessions import hosts, lifecycle, seen_answers
+from humangap.studies.views.participant_forms import MAX_ANSWER_LENGTH, DeviceForm, QuestionsForm
+from sessions import seen_answers
 from sessions.fields import storable
+from sessions.fleet import hosts
+from sessions.lifecycle import transitions
 from sessions.models import Attempt, State
-from sessions.views import ACTORS_ENDINGS
-from vm_gateway.errors import Refusal
+from sessions.views.attempt_page import ACTORS_ENDINGS
 
 logger = logging.getLogger(__name__)
 
@@ -132,8 +135,8 @@ def _act(request: HttpRequest, participant: Participant) -> bool:
 def _act_on_task(request: HttpRequest, participant: Participant, attempt: Attempt) -> None:
     ending = request.POST.get("ending", "")
     if "start" in request.POST:
-        lifecycle.begin(attempt)
-    elif ending in ACTORS_ENDINGS and lifecycle.end(attempt, ending) and attempt.ending == ending:
+        transitions.begin(attempt)
+    elif ending in ACTORS_ENDINGS and transitions.end(attempt, ending) and attempt.ending == ending:
         progress.move_on(participant.entry.round, participant)
 
 

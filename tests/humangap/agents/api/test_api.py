@@ -11,15 +11,15 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from playwright.sync_api import expect
 
-from humangap.agents import keys
+from humangap.agents.api import keys
 from humangap.client import ApiError, Client, VoidAttempt
 from humangap.gym import DesktopEnv
-from sessions import lifecycle
+from sessions.lifecycle import transitions
 from sessions.models import Attempt
+from tests.humangap.agents.parsers.test_targets import MAGENTA, target_task
 from tests.humangap.agents.support import centre_of, picture, solved_task
-from tests.humangap.agents.test_targets import MAGENTA, target_task
 
-EXAMPLES = Path(__file__).parents[3] / "examples"
+EXAMPLES = Path(__file__).parents[4] / "examples"
 START = {"task": "total-expenses", "agent": {"name": "mine"}, "request_id": "first"}
 
 
@@ -147,7 +147,7 @@ def test_a_key_reaches_only_its_own_attempts_and_no_page(caller, client):
 def test_a_fault_does_not_quote_the_evaluator(caller):
     call = caller()
     started = call("POST", "attempts", START).json()
-    lifecycle.void(Attempt.objects.get(), "`grep the-answer` is faulty")
+    transitions.void(Attempt.objects.get(), "`grep the-answer` is faulty")
     status = call("GET", f"attempts/{started['id']}")
     assert (status.json()["ending"], status.json()["score"]) == ("void", None)
     assert "the-answer" not in status.text

@@ -12,20 +12,20 @@ import pytest
 
 from humangap.agents import definition, loop
 from humangap.agents.calibration import Drawing
+from humangap.agents.harnesses import connection, provider
+from humangap.agents.harnesses.base import Unusable
 from humangap.agents.moves import Result
-from humangap.agents.players import connection, served
-from humangap.agents.players.base import Unusable
+from humangap.common.errors import Refusal
 from tests.humangap.agents.fake_makers import ALL, WAIT, player
 from tests.humangap.agents.support import ending_of
 from tests.humangap.fake_chat import Raw
-from vm_gateway.errors import Refusal
 
 pytestmark = pytest.mark.usefixtures("short_pauses")
 
 
 @pytest.fixture
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(served, "PAUSES_SECONDS", (0.001,) * 3)
+    monkeypatch.setattr(provider, "PAUSES_SECONDS", (0.001,) * 3)
 
 
 def error(status, message, /, **fields):
@@ -232,9 +232,9 @@ def test_our_cap_costs_no_step_and_pauses_the_run_if_it_keeps_cutting(harness):
 )
 def test_a_chosen_cap_or_the_models_own_is_a_limit(harness, tokens, changes):
     with player(harness, itertools.repeat(cut_off(harness, tokens)), **changes) as asked:
-        answers = [asked.ask([Result(served.CUT_OFF)]) for _ in range(3)]
+        answers = [asked.ask([Result(provider.CUT_OFF)]) for _ in range(3)]
     assert [*map(ending_of, answers)] == ["", "", "limit"]
-    assert answers[0].moves[0].error == served.CUT_OFF
+    assert answers[0].moves[0].error == provider.CUT_OFF
     assert "cut off" in str(asked.requests[-1])
 
 

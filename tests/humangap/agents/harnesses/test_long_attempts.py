@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from humangap.agents import observing
+from humangap.agents import observations
 from humangap.agents.calibration import Drawing
+from humangap.agents.harnesses import claude
 from humangap.agents.moves import Result
-from humangap.agents.players import claude
 from tests.humangap.agents.fake_makers import ALL, WAIT, measure, player
 
 NOTES = "I typed the next row. " * 100  # 550 tokens, so that 500 steps overflow by text alone
@@ -42,7 +42,7 @@ def test_500_steps_stay_within_the_providers_limits(harness, monkeypatch):
     pixels[:400, :500] = np.random.default_rng(0).integers(256, size=(400, 500, 3))
     Image.fromarray(pixels).save(png, "PNG")
     assert len(png.getvalue()) > 600_000
-    monkeypatch.setattr(observing, "look", lambda *_: png.getvalue())
+    monkeypatch.setattr(observations, "look", lambda *_: png.getvalue())
     desk = Drawing((1280, 800), "Print")
     desk.screenshot = png.getvalue
     server = {} if harness == "prompted" else {"counts_tokens": True}

@@ -6,13 +6,13 @@ import pytest
 
 from humangap.agents import definition, loop
 from humangap.agents.calibration import Drawing
+from humangap.agents.harnesses import provider
+from humangap.agents.harnesses.base import Unusable
 from humangap.agents.moves import Result
-from humangap.agents.players import served
-from humangap.agents.players.base import Unusable
+from humangap.common.errors import Refusal
 from tests.humangap.agents import fake_makers
 from tests.humangap.agents.fake_makers import player
 from tests.humangap.agents.support import agent_file, ending_of, settings
-from vm_gateway.errors import Refusal
 
 B7, FORMULA = (270, 333), "=SUM(B2:B6)"  # on a screen of 1280x800
 TOOLS = {
@@ -143,7 +143,7 @@ def test_gemini_is_asked_for_its_thoughts():
 
 @pytest.mark.parametrize("harness", fake_makers.SERVERS)
 def test_outages_are_waited_out_and_a_wrong_key_is_not(harness, monkeypatch):
-    monkeypatch.setattr(served, "PAUSES_SECONDS", (0.01, 0.01))
+    monkeypatch.setattr(provider, "PAUSES_SECONDS", (0.01, 0.01))
     with player(harness, [(429, "Slow down"), (529, "Overloaded"), "Done."]) as asked:
         assert ending_of(asked.ask([])) == "done"
     with player(harness, [(503, "Away")] * 3) as asked, pytest.raises(Refusal) as outage:
@@ -157,7 +157,7 @@ def test_outages_are_waited_out_and_a_wrong_key_is_not(harness, monkeypatch):
 
 @pytest.mark.parametrize("harness", [*fake_makers.SERVERS, "prompted"])
 def test_a_server_that_is_not_there_is_an_outage(harness, monkeypatch):
-    monkeypatch.setattr(served, "PAUSES_SECONDS", (0.01,))
+    monkeypatch.setattr(provider, "PAUSES_SECONDS", (0.01,))
     with fake_makers.gemini(None) as closed:
         agent = definition.from_data(settings(closed.url, harness=harness))
     with pytest.raises(Refusal, match="kept failing"):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from humangap.agents import loop
 from humangap.agents.calibration import Drawing
 from humangap.agents.definition import from_data
-from humangap.agents.players import served
+from humangap.agents.harnesses import provider
 from tests.humangap import fake_chat
 from tests.humangap.agents import support
 from tests.humangap.agents.support import agent_file
@@ -147,7 +147,7 @@ def test_a_providers_word_can_be_the_models_own_result(replies, ending):
 
 
 def test_an_error_with_a_good_status_is_waited_out(monkeypatch):
-    monkeypatch.setattr(served, "PAUSES_SECONDS", (0.01,))
+    monkeypatch.setattr(provider, "PAUSES_SECONDS", (0.01,))
     coming = iter([(200, "Rate limited", 429), "DONE"])
     with fake_chat.serving(lambda _: next(coming)) as server:
         (answer,) = answers(server.url, 1, extra={"api_key": "$TEST_KEY", "prompt_cache_key": "a"})

@@ -9,8 +9,8 @@ import pytest
 import tomli_w
 
 from tests.humangap import fake_chat
+from tests.humangap.agents.api.test_api import EXAMPLES
 from tests.humangap.agents.support import solved_task
-from tests.humangap.agents.test_api import EXAMPLES
 
 pytestmark = pytest.mark.desktop
 

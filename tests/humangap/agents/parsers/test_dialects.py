@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from openai.types.responses import ComputerAction
 
 from humangap.agents import moves
-from humangap.agents.dialects import (
+from humangap.agents.moves import Program, View
+from humangap.agents.parsers import (
     anthropic_tool,
     gemini_tool,
     gestures,
@@ -17,9 +18,8 @@ from humangap.agents.dialects import (
     qwen,
     ui_tars,
 )
-from humangap.agents.moves import Program, View
-from humangap.agents.replies import parse
-from vm_gateway.actions import Click, Drag, HoldKey, Hotkey, MoveTo, Scroll, TypeText, Wait
+from humangap.agents.parsers.replies import parse
+from humangap.protocol.actions import Click, Drag, HoldKey, Hotkey, MoveTo, Scroll, TypeText, Wait
 
 PARTS = [*"ab;<>'\"\\\n`#ü日 )", "</tool_call>", "<tool_call>", "Action:", "DONE"]
 TEXT = st.lists(st.sampled_from(PARTS), max_size=20).map("".join)

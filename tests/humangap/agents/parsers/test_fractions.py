@@ -7,20 +7,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from humangap.agents import observing, prompts
+from humangap.agents import observations
 from humangap.agents.definition import Prompted
-from humangap.agents.interface import Dialect, Interface
-from humangap.agents.replies import parse
-from tests.humangap.agents.test_dialects import performed, tool_call
-from tests.humangap.agents.test_makers_forms import xml_call
-from vm_gateway.actions import Click, MoveTo
+from humangap.agents.harnesses import prompts
+from humangap.agents.parsers.replies import parse
+from humangap.protocol.actions import Click, MoveTo
+from humangap.protocol.interface import Dialect, Interface
+from tests.humangap.agents.parsers.test_dialects import performed, tool_call
+from tests.humangap.agents.parsers.test_makers_forms import xml_call
 
 SCREEN = 1280, 800
 SHARES = st.integers(0, 10_000).map(lambda it: it / 10_000)
 
 
 def view(coordinates, centres=(), **more):
-    return observing.view(Interface(name="a", coordinates=coordinates, **more), SCREEN, centres)
+    return observations.view(Interface(name="a", coordinates=coordinates, **more), SCREEN, centres)
 
 
 def pointing_at(x, y):
@@ -63,7 +64,7 @@ def test_under_other_coordinates_they_are_an_error_that_names_the_setting(
 @pytest.mark.parametrize("dialect", get_args(Dialect))
 def test_the_prompts_example_points_in_fractions(dialect):
     agent = Prompted(name="a", model="a", dialect=dialect, coordinates="fractions")
-    told = prompts.system(agent, "", "", observing.space(agent, SCREEN))
+    told = prompts.system(agent, "", "", observations.space(agent, SCREEN))
     assert "x runs from 0 at the left to 1," in told
     assert parse(told, dialect, view("fractions"))[0].actions[0] == Click(x=256, y=240)
 

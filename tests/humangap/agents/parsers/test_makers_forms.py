@@ -7,11 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from humangap.agents.dialects import anthropic_tool, gemini_tool, openai_tool, qwen, ui_tars
 from humangap.agents.moves import View
-from humangap.agents.replies import parse
-from tests.humangap.agents.test_dialects import TEXT, VIEW, called, performed, tool_call
-from vm_gateway.actions import (
+from humangap.agents.parsers import anthropic_tool, gemini_tool, openai_tool, qwen, ui_tars
+from humangap.agents.parsers.replies import parse
+from humangap.protocol.actions import (
     Click,
     Drag,
     HoldButton,
@@ -22,6 +21,7 @@ from vm_gateway.actions import (
     TypeText,
     Wait,
 )
+from tests.humangap.agents.parsers.test_dialects import TEXT, VIEW, called, performed, tool_call
 
 CLICKED, SAVED = [Click(x=2, y=3)], [Hotkey(keys=["ctrl", "s"])]
 CLICK = "click(point='<point>1 1</point>')"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sessions import conditions
+from sessions.lifecycle import conditions
 from tests.humangap import fake_chat
 from tests.humangap.agents import fake_makers
 from tests.humangap.agents.support import (

@@ -9,14 +9,15 @@ import pytest
 from django.apps import apps
 from django.core.management import call_command
 
-from humangap.agents import calibration, costs, definition, launching, prices, runs
+from humangap.agents import calibration, definition, prices, registry
 from humangap.agents.models import Run, SavedAgent
 from humangap.agents.prices import Usage
-from humangap.reports import stored
+from humangap.agents.runs import costs, scheduler
 from humangap.reports.report import Method
+from humangap.reports.sources import queries
 from humangap.studies import rounds
 from humangap.studies.models import Study
-from scoring.schema import Extras
+from scoring.taskfile.schema import Extras
 from sessions.models import Attempt, Purpose
 from tests.humangap import fake_chat
 from tests.humangap.agents.fake_makers import player
@@ -71,19 +72,21 @@ def test_empty_replies_and_cache_writes_are_paid_for():
 
 def with_turns(run, *each):
     """Gives its next attempts turns of these costs, and scores them."""
-    runs.advance(run.id)
+    scheduler.advance(run.id)
     waiting = [*run.attempts.unfinished().order_by("created")]
     for attempt, turn_costs in zip(waiting, each, strict=True):
         for number, cost in enumerate(turn_costs, 1):
             counts = {"input_tokens": 10**7, "output_tokens": 0, "model_seconds": 1}
             attempt.turns.create(number=number, prompt=[], cost=cost, **counts)
-            runs.spend(run.id, cost)
+            scheduler.spend(run.id, cost)
         finish(attempt, 1)
     return waiting
 
 
 def run_of(*agents, **wishes):
-    return runs.create(runs.plan(runs.Wish(agents, [bundled("file-invoice")], **wishes)))
+    return scheduler.create(
+        scheduler.plan(scheduler.Wish(agents, [bundled("file-invoice")], **wishes))
+    )
 
 
 def command(*arguments):
@@ -105,7 +108,7 @@ def test_a_cost_that_is_not_known_says_so(
 ):
     (attempt,) = with_turns(run := run_of(model()), turn_costs)
     assert attempt.usage()["cost"] == of_attempt
-    assert [*stored.report(Attempt.objects.all(), None, Method()).source["cost"]] == [of_attempt]
+    assert [*queries.report(Attempt.objects.all(), None, Method()).source["cost"]] == [of_attempt]
     said = "Its cost is $2.00." if of_attempt else "Its cost is not known."
     assert said in admin_client.get(attempt.get_absolute_url()).text
     for url in ("/runs/", run.get_absolute_url()):
@@ -160,21 +163,21 @@ def test_the_page_starts_a_paid_run_only_at_the_estimate_that_it_showed(host, ad
         given = {"agents": "m", "tasks": "file-invoice", "repeats": 1, "seed": 0}
         return admin_client.post("/runs/new/", given | more)
 
-    launching.save(model(**CLAUDE))
+    registry.save(model(**CLAUDE))
     shown = post().context
     assert re.match(r"m, 1 attempt: about \$\d", str(shown["estimates"][0]))
     assert "m, 50 attempts: about" in post(estimated=shown["estimated"], repeats=50).text
-    launching.save(model())
+    registry.save(model())
     assert "the cost is not known" in post(estimated=shown["estimated"]).text
     assert not Run.objects.exists()
-    launching.save(model(**CLAUDE))
+    registry.save(model(**CLAUDE))
     assert post(estimated=shown["estimated"]).status_code == 302
-    launching.save(model(base_url=LOCAL))
+    registry.save(model(base_url=LOCAL))
     assert (post().status_code, Run.objects.count()) == (302, 2)
 
 
 def test_a_listed_model_can_have_a_budget_and_an_estimate_starts_nothing(host):
-    launching.save(model(**CLAUDE))
+    registry.save(model(**CLAUDE))
     arguments = ["file-invoice", "--agent=m", "--repeats=3", "--budget=5", "--estimate", "--json"]
     (estimate,) = json.loads(command("run", *arguments))["estimates"]
     assert (estimate["attempts"], Run.objects.count()) == (3, 0)
@@ -185,7 +188,7 @@ def test_what_was_stored_before_keeps_its_meaning(host):
     unpriced, priced = run_of(model()), run_of(model(name="priced"))
     with_turns(unpriced, [0, 0]), with_turns(priced, [2, 0])
     for cap, steps in ((1500, 15), (2000, 20)):
-        launching.save(model(name=str(cap), max_tokens=cap, max_steps=steps))
+        registry.save(model(name=str(cap), max_tokens=cap, max_steps=steps))
     import_module("sessions.migrations.0019_unknown_costs").mark_unknown_costs(apps, None)
     import_module("humangap.agents.migrations.0003_costs").upgrade(apps, None)
     assert [*Run.objects.filter(has_unknown_cost=True)] == [unpriced]

@@ -6,27 +6,29 @@ from types import SimpleNamespace
 import pytest
 from django.core.management import call_command
 
-from humangap import embedded
-from humangap.agents import attending, launching, loop, progress, runs
-from humangap.agents.desk import AttemptDesk
+from humangap.agents import loop, registry
+from humangap.agents.desktop import AttemptDesk
+from humangap.agents.harnesses import provider
 from humangap.agents.models import Run, RunState
-from humangap.agents.players import served
-from sessions import claims
+from humangap.agents.runs import progress, scheduler
+from humangap.common.errors import Refusal
+from humangap.management import foreground_run
+from humangap.runtime import embedded
+from sessions.lifecycle import leases
 from sessions.models import State
 from tests.humangap import fake_chat
+from tests.humangap.agents.runs.test_runs import TASKS, URL, model, work_off
 from tests.humangap.agents.support import agent_file
-from tests.humangap.agents.test_runs import TASKS, URL, model, work_off
-from tests.humangap.osworld.test_results import png
+from tests.humangap.osworld.results.test_results import png
 from tests.humangap.studies.conftest import launch, owner  # noqa: F401
 from tests.support import bundled
-from vm_gateway.errors import Refusal
 
 pytestmark = pytest.mark.usefixtures("host")
 
 
 def paused(run):
-    runs.advance(run.id)
-    runs.halt(run.id, RunState.PAUSED, "It cannot be used.")
+    scheduler.advance(run.id)
+    scheduler.halt(run.id, RunState.PAUSED, "It cannot be used.")
     return run
 
 
@@ -43,23 +45,25 @@ def no_workers(monkeypatch):
         raise embedded.ServerStopped("Run the command again.")
 
     monkeypatch.setattr(embedded, "workers", lambda: contextlib.nullcontext(keep_up))
-    monkeypatch.setattr(attending.doctor, "require", lambda _: None)
+    monkeypatch.setattr(foreground_run.doctor, "require", lambda _: None)
 
 
 def test_resume_takes_a_corrected_model_unless_the_old_one_has_scores(admin_client):
     agents = [model(name="scored"), model(name="wrong", model="typo")]
     for agent in agents:
-        launching.save(agent)
-    run = runs.create(runs.plan(runs.Wish(agents, [*map(bundled, TASKS)], max_steps=7)))
+        registry.save(agent)
+    run = scheduler.create(
+        scheduler.plan(scheduler.Wish(agents, [*map(bundled, TASKS)], max_steps=7))
+    )
     assert work_off(run, 1) == [("scored", TASKS[0])]
     url = paused(run).get_absolute_url()
     assert "other settings" not in admin_client.get(url).text
     for agent in agents:
-        launching.save(model(name=agent.name, model="right"))
+        registry.save(model(name=agent.name, model="right"))
     assert "wrong has other settings now (model). Resuming takes" in admin_client.get(url).text
     page = admin_client.post(url, {"resume": ""}, follow=True).text
     assert "This run keeps the old ones" in page and "as wrong (2)" in page
-    runs.advance(run.id)
+    scheduler.advance(run.id)
     assert asked(run) == {("scored", "asked", 7), ("wrong (2)", "right", 7)}
     voids = {row.actor: row.void for row in progress.rows(Run.objects.get())}
     assert voids == {"scored": 1, "wrong (2)": 0, "wrong": 2}
@@ -74,18 +78,18 @@ def test_a_stopped_command_advises_only_to_resume_which_reads_its_file_anew(
     assert f"runs resume {run}" in said and "again" not in said
     agent_file(tmp_path, URL).write_text("model =")
     with pytest.raises(Refusal, match=r"model\.toml"):
-        runs.resume(run.id)
+        scheduler.resume(run.id)
     agent_file(tmp_path, URL, model="right")
-    runs.resume(run.id)
-    runs.advance(run.id)
+    scheduler.resume(run.id)
+    scheduler.advance(run.id)
     assert asked(run) == {("model (2)", "right", None)}
 
 
 def test_a_study_says_that_its_model_is_frozen(launch, client):  # noqa: F811
     run = launch(agents=["model"], models=[model(model="typo")]).study.team.run
-    launching.save(model(model="right"))
+    registry.save(model(model="right"))
     page = client.post(paused(run).get_absolute_url(), {"resume": ""}, follow=True).text
-    runs.advance(run.id)
+    scheduler.advance(run.id)
     assert "keeps the frozen ones" in page and asked(run) == {("model", "typo", None)}
 
 
@@ -94,11 +98,17 @@ def test_an_outage_is_shown_while_it_lasts(admin_client, monkeypatch):
         seen.extend(admin_client.get(it).text for it in (run.get_absolute_url(), "/runs/"))
 
     seen, replies = [], iter([(503, "Overloaded"), "DONE"])
-    monkeypatch.setattr(served, "time", SimpleNamespace(sleep=pause))
+    monkeypatch.setattr(provider, "time", SimpleNamespace(sleep=pause))
     with fake_chat.serving(lambda _: next(replies)) as server:
         agent = model(base_url=server.url, max_steps=1)
-        runs.advance((run := runs.create(runs.plan(runs.Wish([agent], [bundled(TASKS[0])])))).id)
-        claims.move(attempt := run.attempts.get(), State.RUNNING)
+        scheduler.advance(
+            (
+                run := scheduler.create(
+                    scheduler.plan(scheduler.Wish([agent], [bundled(TASKS[0])]))
+                )
+            ).id
+        )
+        leases.move(attempt := run.attempts.get(), State.RUNNING)
         attempt.desktop = SimpleNamespace(screenshot=lambda: png("red"), account=lambda **_: 60)
         desk = AttemptDesk(attempt, agent)
         with contextlib.closing(loop.player_for(agent, desk)) as player, desk.waiting():

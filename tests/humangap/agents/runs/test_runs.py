@@ -7,16 +7,17 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from humangap.agents import definition, launching, progress, runs
+from humangap.agents import definition, registry
 from humangap.agents.models import Run, RunState, SavedAgent
-from sessions import lifecycle
+from humangap.agents.runs import progress, scheduler
+from humangap.common.errors import Refusal
+from sessions.lifecycle import transitions
 from sessions.models import Attempt
 from tests.humangap import fake_chat
 from tests.humangap.agents.support import agent_file, settings, solved_task
+from tests.humangap.end_to_end.test_demo import await_desktop, end
 from tests.humangap.studies.crowd import finish
-from tests.humangap.test_demo import await_desktop, end
 from tests.support import bundled, wait_for
-from vm_gateway.errors import Refusal
 
 URL = "http://127.0.0.1:1/v1"
 TASKS = ["file-invoice", "total-expenses"]
@@ -28,15 +29,15 @@ def model(**changes):
 
 @pytest.fixture
 def run(host):
-    wish = runs.Wish([model(name="a"), model(name="b")], [*map(bundled, TASKS)], repeats=2)
-    return runs.create(runs.plan(wish))
+    wish = scheduler.Wish([model(name="a"), model(name="b")], [*map(bundled, TASKS)], repeats=2)
+    return scheduler.create(scheduler.plan(wish))
 
 
 def work_off(run, most=None):
     """As workers would. Returns the attempts that it scored."""
     scored = []
     while len(scored) != most:
-        runs.advance(run.id)
+        scheduler.advance(run.id)
         if not (attempt := run.attempts.unfinished().order_by("created").first()):
             break
         finish(attempt, 1)
@@ -49,40 +50,40 @@ def work_off(run, most=None):
 def test_a_cancelled_run_is_balanced_and_resumes_without_repeating(run):
     everything = sorted((name, task) for name in "ab" for task in TASKS)
     assert sorted(work_off(run, 4)) == everything
-    runs.halt(run.id, RunState.CANCELLED, "No longer.")
+    scheduler.halt(run.id, RunState.CANCELLED, "No longer.")
     assert (work_off(run), run.state, progress.done(run)) == ([], "cancelled", 4)
-    runs.resume(run.id)
+    scheduler.resume(run.id)
     assert sorted(work_off(run)) == everything
     assert (run.state, progress.done(run)) == ("finished", 8)
-    runs.resume(run.id)
+    scheduler.resume(run.id)
     assert work_off(run) == []
 
 
 @pytest.mark.storage
 def test_a_stopped_attempt_is_made_up_for_only_on_request(run):
-    runs.advance(run.id)
-    lifecycle.stop(run.attempts.earliest("created"), "It looked wrong.")
+    scheduler.advance(run.id)
+    transitions.stop(run.attempts.earliest("created"), "It looked wrong.")
     assert (len(work_off(run)), [row.void for row in progress.rows(run)]) == (7, [1, 0])
-    runs.resume(run.id)
+    scheduler.resume(run.id)
     assert (len(work_off(run)), [row.scored for row in progress.rows(run)]) == (1, [4, 4])
 
 
 @pytest.mark.storage
 def test_a_run_whose_command_was_killed_spends_nothing_more(run):
     Run.objects.update(attended_until=timezone.now() - timedelta(seconds=1))
-    runs.advance_unattended()
+    scheduler.advance_unattended()
     assert (Run.objects.get().state, Attempt.objects.count()) == ("paused", 0)
 
 
 @pytest.mark.storage
 def test_a_replacement_that_begins_after_a_cancel_asks_no_model(run):
-    runs.advance(run.id)
+    scheduler.advance(run.id)
     run.attempts.filter(id=run.attempts.first().id).update(
         host="local", state="ended", ending="done"
     )
-    runs.halt(run.id, RunState.CANCELLED, "No longer.")
-    lifecycle.void(run.attempts.get(state="ended"), "Collecting failed.")
-    runs.interrupt_unless_running(replacement := run.attempts.get(state="queued"))
+    scheduler.halt(run.id, RunState.CANCELLED, "No longer.")
+    transitions.void(run.attempts.get(state="ended"), "Collecting failed.")
+    scheduler.interrupt_unless_running(replacement := run.attempts.get(state="queued"))
     assert replacement.void_kind == "interrupted"
 
 
@@ -91,15 +92,15 @@ def test_a_replacement_that_begins_after_a_cancel_asks_no_model(run):
 def test_other_settings_make_another_agent(run, scored):
     work_off(run, scored)
     agents = [model(name="a"), model(name="a", max_steps=3), model(name="a", allow_code=True)]
-    assert [launching.entrant(it).actor for it in agents] == ["a", "a (2)", "a (with code)"]
+    assert [registry.entrant(it).actor for it in agents] == ["a", "a (2)", "a (with code)"]
 
 
 @pytest.mark.parametrize("name", ["People", "people", "humans", "idle"])
 def test_an_agent_cannot_take_the_name_of_people_or_of_a_control(host, name):
     with pytest.raises(Refusal, match="Choose another"):
-        launching.save(model(name=name))
+        registry.save(model(name=name))
     with pytest.raises(Refusal, match="Choose another"):
-        launching.start(model(name=name), bundled(TASKS[0]), 0, None)
+        registry.start(model(name=name), bundled(TASKS[0]), 0, None)
 
 
 def test_advancing_a_run_does_not_read_its_plan_anew(run, monkeypatch):
@@ -111,7 +112,7 @@ def test_advancing_a_run_does_not_read_its_plan_anew(run, monkeypatch):
 
 def test_a_budget_needs_prices(host):
     with pytest.raises(Refusal, match="has no prices"):
-        runs.plan(runs.Wish([model()], [bundled(TASKS[0])], budget=1))
+        scheduler.plan(scheduler.Wish([model()], [bundled(TASKS[0])], budget=1))
 
 
 def test_only_a_superuser_adds_models_and_nobody_adds_code(

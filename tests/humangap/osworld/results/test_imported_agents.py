@@ -7,10 +7,10 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from humangap.reports import stored
 from humangap.reports.report import Method
+from humangap.reports.sources import queries
 from sessions.models import Attempt
-from tests.humangap.osworld.test_results import CLICK, command, write
+from tests.humangap.osworld.results.test_results import CLICK, command, write
 
 pytestmark = [pytest.mark.django_db, pytest.mark.storage]
 PLAIN, AT_15, AT_50 = (f"m (screenshot, {it}imported)" for it in ("", "15 steps, ", "50 steps, "))
@@ -35,7 +35,7 @@ def run(tmp_path):
 
 
 def agents():
-    rates = stored.report(Attempt.objects.all(), None, Method()).rates
+    rates = queries.report(Attempt.objects.all(), None, Method()).rates
     return dict(rates.filter(category="overall").select("actor", "score").rows())
 
 

@@ -9,13 +9,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from humangap.reports import claims, showing, stored
+from humangap.common.errors import Refusal
+from humangap.osworld.results import folders, reading
+from humangap.reports.output import rendering
 from humangap.reports.report import Method, Report
-from humangap.results import folders, reading
-from sessions import catalog, reels, regrading
+from humangap.reports.sources import queries
+from humangap.reports.text import conclusions
+from sessions.catalog import offered_tasks
+from sessions.eventlog import replay_data
+from sessions.grading import regrading
 from sessions.models import Attempt
 from tests.support import definition, outcomes_of, shared, write_task
-from vm_gateway.errors import Refusal
 
 pytestmark = [pytest.mark.django_db, pytest.mark.storage]
 RUN = "run/pyautogui/som/maker/model"
@@ -90,7 +94,7 @@ def test_each_runners_step_replays_with_its_click_and_its_words(tmp_path, action
     steps = lines(action, screenshot_file="step_1.png", **more)
     command("import", write(tmp_path, one(steps, **{"step_1.png": png("red")})))
     attempt = Attempt.objects.get()
-    reel = reels.whole(attempt)
+    reel = replay_data.whole(attempt)
     (step,) = reel["steps"]
     assert (step["gestures"][0]["points"], step["turn"]["reply"]) == ([[30, 40]], "Aim.")
     assert "tag_1" not in step["detail"]
@@ -101,7 +105,7 @@ def test_each_runners_step_replays_with_its_click_and_its_words(tmp_path, action
 
 
 def test_published_runs_of_ui_tars_find_their_task_by_its_instruction(tmp_path, make_task):
-    catalog.offer(make_task())
+    offered_tasks.offer(make_task())
     steps = [{"inner_step": [{"action": CLICK}]}, {"inner_step": [{"score": 1}]}]
     files = {"meta.json": json.dumps({"query": " Write hello."}), "data.json": json.dumps(steps)}
     assert summary(command("import", write(tmp_path / "tars" / "7", files))) == [
@@ -217,10 +221,10 @@ def test_a_persons_steps_are_exported_only_with_their_consent(tmp_path):
 def test_imported_attempts_are_reported_with_wes_and_never_regraded(tmp_path, make_task):
     truth = {"single-action": ["a", "b", "c"], "grouped-action": [["a", "b"], ["c"]]}
     for name in ("note", "other"):
-        catalog.offer(make_task(id=name, **{"human-ground-truth": truth}))
+        offered_tasks.offer(make_task(id=name, **{"human-ground-truth": truth}))
     files = one(lines(*[CLICK] * 4)) | one(lines(*[CLICK] * 5), "0", "other")
     command("import", write(tmp_path / "in", files), "--max-steps", 10)
-    report = showing.as_json(stored.report(Attempt.objects.all(), None, Method()))
+    report = rendering.as_json(queries.report(Attempt.objects.all(), None, Method()))
     (wes,) = report["efficiency"]
     assert (wes["wes_single"], wes["wes_grouped"], wes["wes_minus"]) == (0.375, 0.25, -0.25)
     assert "conditions of 2 imported attempts are unknown" in report["conclusions"][-1]
@@ -235,8 +239,8 @@ def test_imported_attempts_meet_people_only_by_a_choice_that_the_report_states()
     assert Report(table).gaps.is_empty()
     paired = Report(table, method=Method(pairs_imported=True))
     assert paired.gaps.select("agent", "tasks", "gap").unique().rows() == [("m", 2, 1)]
-    assert "By choice, 2 imported attempts" in claims.conclusions(paired)[-1]
-    assert "By choice" in claims.methods(paired)
+    assert "By choice, 2 imported attempts" in conclusions.conclusions(paired)[-1]
+    assert "By choice" in conclusions.methods(paired)
 
 
 def test_results_get_their_task_when_it_is_imported_later(tmp_path, admin_client):

@@ -15,8 +15,9 @@ import pytest
 
 from humangap.reports import columns
 from humangap.reports.sections import SECTIONS
-from sessions import listing, setting_aside
+from sessions.grading import task_exclusion
 from sessions.models import Attempt, Score, TaskVersion
+from sessions.views import attempt_list
 from tests import many_attempts
 from tests.humangap.reports import by_hand
 from tests.many_attempts import MODELS, OTHER_STUDY, STUDY
@@ -31,7 +32,7 @@ COUNTS = ("n", "runs", "attempts", "voids", "human_voids", "agent_voids")
 @pytest.fixture
 def attempts(db, client, monkeypatch):
     """Uneven in every way that could part a list from its figure."""
-    monkeypatch.setattr(listing, "PAGE_SIZE", 1000)
+    monkeypatch.setattr(attempt_list, "PAGE_SIZE", 1000)
     client.force_login(many_attempts.set_up(tasks=1))
     chance, made = random.Random(3), []
 
@@ -89,7 +90,7 @@ def attempts(db, client, monkeypatch):
     imported(_task("foreign", "gimp"), "agent", "theirs (imported)")
     Attempt.objects.bulk_create(made)
     Score.objects.bulk_create(it.score for it in made if it.score)
-    setting_aside.set_aside("unclear", "It is unclear.", "ada")
+    task_exclusion.set_aside("unclear", "It is unclear.", "ada")
 
 
 def _task(name, category, **changes):

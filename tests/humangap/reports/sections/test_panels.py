@@ -10,10 +10,13 @@ from dataclasses import replace
 import pytest
 from django.core.management import call_command
 
-from humangap.reports import bundle, charts, claims, published, sample, showing
+from humangap.reports import charts
+from humangap.reports.output import bundle, rendering
+from humangap.reports.panel import LACKING
 from humangap.reports.report import Method, Report
 from humangap.reports.sections import VIEWS
-from humangap.reports.view import LACKING
+from humangap.reports.sources import published, sample
+from humangap.reports.text import conclusions
 from tests.support import outcomes_of, shared
 
 
@@ -63,7 +66,7 @@ def run(*arguments):
     ids=range(14),
 )
 def test_one_sentence_says_what_can_be_concluded(rows, method, said):
-    (sentence,) = claims.conclusions(Report(outcomes_of(rows), method=Method(**method)))
+    (sentence,) = conclusions.conclusions(Report(outcomes_of(rows), method=Method(**method)))
     assert said in sentence
 
 
@@ -80,11 +83,11 @@ def test_one_sentence_says_what_can_be_concluded(rows, method, said):
 def test_a_thin_report_still_has_a_sensible_page(keep):
     source = sample.table(4, 6).sql(f"SELECT * FROM self WHERE {keep}")
     report = Report(source)
-    page = showing.as_file(report).partition("<main")[2].partition("</main>")[0]
+    page = rendering.as_file(report).partition("<main")[2].partition("</main>")[0]
     text = re.sub(r"<script.*?</script>|<[^>]*>", " ", page)
     assert not re.search(r"\b(nan|inf|null)\b|None\b(?!,| is)", text)
     assert len(re.findall('<section class="view"', page)) == len(VIEWS)
-    json.dumps(showing.as_json(report), allow_nan=False)
+    json.dumps(rendering.as_json(report), allow_nan=False)
 
 
 def test_categories_are_corrected_together_and_overall_is_not():
@@ -197,21 +200,21 @@ def with_endings(human, agent, clock="acting"):
     ],
 )
 def test_the_conclusion_names_limits_that_ended_over_a_tenth_of_a_side(human, agent, said):
-    (sentence,) = claims.conclusions(with_endings(human, agent))
+    (sentence,) = conclusions.conclusions(with_endings(human, agent))
     assert said in sentence
 
 
 def test_limits_that_ended_a_tenth_of_the_compared_attempts_are_not_named():
-    assert "limit" not in claims.conclusions(with_endings([(9, 60)] * 2, [(15, 1)] * 2))[0]
+    assert "limit" not in conclusions.conclusions(with_endings([(9, 60)] * 2, [(15, 1)] * 2))[0]
 
 
 @pytest.mark.parametrize("clock", ["acting", "wall"])
 def test_the_clock_is_named(clock):
     report = with_endings([], [], clock)
-    assert f"The time limit of a ran on {clock} time" in claims.methods(report)
+    assert f"The time limit of a ran on {clock} time" in conclusions.methods(report)
     assert VIEWS["limits"].table(report)["clock"].to_list() == ["wall", clock]
     assert VIEWS["leaderboard"].table(report).filter(actor="a")["clock"].item() == clock
-    assert ("limit of a (wall time)" in claims.conclusions(report)[-1]) == (clock == "wall")
+    assert ("limit of a (wall time)" in conclusions.conclusions(report)[-1]) == (clock == "wall")
 
 
 def test_modes_are_compared_only_under_one_clock_and_step_limit():
@@ -227,7 +230,7 @@ def test_unequal_time_limits_are_given_as_the_reason_with_the_remedy():
     rows += [("p", "human", "u", "os", 1, "old", 60), ("a", "agent", "u", "os", 1, "new", 60)]
     rows += [("b", "agent", "u", "os", 1, "unknown", 0)]
     more = "conditions", "time_limit"
-    said = claims.conclusions(Report(outcomes_of(rows, *more)))[-1]
+    said = conclusions.conclusions(Report(outcomes_of(rows, *more)))[-1]
     assert said.startswith("2 attempts are not compared, because the time limits differ")
     assert "people had 300 s and agents 900 s. Run the agents again" in said
     assert table("left_out", rows, *more, columns="cause kind attempts") == [
@@ -241,7 +244,7 @@ def test_unequal_time_limits_are_given_as_the_reason_with_the_remedy():
 def test_another_briefing_is_given_as_the_reason():
     rows = [("p", "human", "t", "os", 1, "c", "own"), ("a", "agent", "t", "os", 1, "d", "usual")]
     more = "conditions", "briefing"
-    said = claims.conclusions(Report(outcomes_of(rows, *more)))[-1]
+    said = conclusions.conclusions(Report(outcomes_of(rows, *more)))[-1]
     assert said.startswith("2 attempts are not compared, because people and agents had different b")
     causes = table("left_out", rows, *more, columns="cause")
     assert causes == [("The other side had another briefing",)] * 2
@@ -258,14 +261,14 @@ def test_a_tables_unequal_time_limits_are_not_paired_and_unknown_ones_are(condit
     rows += [("b", "agent", "other", "os", 1, conditions, None)]
     compared = table("tasks", rows, "conditions", "time_limit", columns="task agent")
     assert compared == [("its", "a"), ("other", "b"), ("same", "a"), ("theirs", "a")]
-    said = claims.conclusions(Report(outcomes_of(rows, "conditions", "time_limit")))[-1]
+    said = conclusions.conclusions(Report(outcomes_of(rows, "conditions", "time_limit")))[-1]
     assert said.startswith("1 attempt is not compared, because the time limits differ")
 
 
 def test_the_methods_count_exclusions_by_their_reason():
     reasons = ["idle"] * 3 + [*"abcdefg"]
     rows = [(f"p{n}", "human", "t", "os", 0, why) for n, why in enumerate(reasons)]
-    said = claims.methods(Report(outcomes_of(rows, "excluded")))
+    said = conclusions.methods(Report(outcomes_of(rows, "excluded")))
     assert "were 10 by exclusion (3 for “idle”, 1 for “a”, " in said
     assert "1 for “e”, 2 for other reasons) and 0 for want" in said
 
@@ -300,9 +303,9 @@ def test_unhealthy_and_impossible_tasks_are_shown_apart():
 def test_names_stay_text_in_pages_charts_and_spreadsheets():
     rows = [("p", "human", "=1+1", "<i>", 1), ("</script><b>", "agent", "=1+1", "<i>", 0)]
     report = Report(outcomes_of(rows))
-    page = showing.as_file(report).partition("</main>")[0]
+    page = rendering.as_file(report).partition("</main>")[0]
     assert ("<b>" in page, "<i>" in page) == (False, False)
-    shown = showing.shown(VIEWS["tasks"], report, None)
+    shown = rendering.shown(VIEWS["tasks"], report, None)
     assert "\n'=1+1," in base64.b64decode(shown["csv"]).decode()
     assert shown["figure"]["data"][1]["name"] == "&lt;/script&gt;&lt;b&gt;"
 
@@ -316,7 +319,7 @@ def test_agents_keep_their_marks_as_others_come():
 
 
 def test_the_sample_is_marked_in_every_table_chart_and_download():
-    views = [showing.shown(it, sample.report(), None) for it in VIEWS.values()]
+    views = [rendering.shown(it, sample.report(), None) for it in VIEWS.values()]
     for view in (it for it in views if "csv" in it and it["name"] != "references"):
         assert view["simulated"]
         assert base64.b64decode(view["csv"]).splitlines()[0].endswith(b",simulated")
@@ -331,7 +334,7 @@ def test_a_bundle_has_no_names_and_gives_the_same_numbers(tmp_path):
     assert "simulated-1," not in "".join(file.read_text() for file in tmp_path.iterdir())
     flags = (tmp_path / "README.txt").read_text().partition("report outcomes.csv")[2].split()
     again = run(tmp_path / "outcomes.csv", *flags)
-    assert again == json.loads((tmp_path / "report.json").read_text()) == showing.as_json(report)
+    assert again == json.loads((tmp_path / "report.json").read_text()) == rendering.as_json(report)
 
 
 def test_the_command_needs_no_database_for_a_file(humangap, tmp_path):
@@ -399,7 +402,7 @@ def test_failures_lean_to_grounding_or_planning(tmp_path):
 def test_a_chart_says_what_it_left_out(view, count, said):
     agents = [(f"a{n}", "agent", f"t{t}", "os", 1) for n in range(count) for t in range(2)]
     report = Report(outcomes_of(both(2, 1, 0, people=2)[:4] + agents))
-    assert showing.shown(VIEWS[view], report, None)["left_out"] == said
+    assert rendering.shown(VIEWS[view], report, None)["left_out"] == said
 
 
 def test_an_empty_view_speaks_of_columns_only_to_someone_with_a_file():

@@ -7,14 +7,15 @@ import zipfile
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from humangap.reports import claims as sentences
-from humangap.reports import showing, stored
+from humangap.reports.output import rendering
 from humangap.reports.report import Method
+from humangap.reports.sources import queries
+from humangap.reports.text import conclusions as sentences
 from humangap.studies import rounds
 from scoring.analysis import outcomes
-from sessions import claims, lifecycle
+from sessions.lifecycle import leases, transitions
 from sessions.models import Attempt, Kind, Purpose, State, Void
-from tests.humangap.reports.test_views import run
+from tests.humangap.reports.sections.test_panels import run
 from tests.humangap.studies.conftest import launch, owner  # noqa: F401
 from tests.humangap.studies.crowd import Person, definition
 
@@ -29,15 +30,15 @@ MODEL = {
 
 
 def finish(task, kind, actor, value, conditions="same", **terms):
-    attempt = lifecycle.start(task, 0, lifecycle.Terms(kind, actor, **terms))
+    attempt = transitions.start(task, 0, transitions.Terms(kind, actor, **terms))
     score = None if value is None else attempt.scores.create(value=value, checks=[])
     ending = "done" if score else "void"
-    claims.move(attempt, State.FINISHED, score=score, ending=ending, conditions=conditions)
+    leases.move(attempt, State.FINISHED, score=score, ending=ending, conditions=conditions)
     return attempt
 
 
 def everything():
-    return stored.report(Attempt.objects.all(), None, Method())
+    return queries.report(Attempt.objects.all(), None, Method())
 
 
 def test_only_real_scored_attempts_count(host, make_task):
@@ -49,7 +50,7 @@ def test_only_real_scored_attempts_count(host, make_task):
     finish(task, Kind.AGENT, "script:<b>", 0.25)
     finish(task, Kind.CONTROL, "idle", 1, purpose=Purpose.CHECK)
 
-    found = showing.as_json(everything())
+    found = rendering.as_json(everything())
     assert [
         (gap["agent"], gap["category"], gap["people"], gap["gap"]) for gap in found["gaps"]
     ] == [
@@ -70,7 +71,7 @@ def test_voids_are_told_apart_by_their_kind(host, make_task):
         "were 3 by people (2 stopped on purpose, 1 through a lost connection) and 2 by agents "
         "(1 through a paused run or a server's outage, 1 through a technical fault)."
     ) in sentences.methods(everything())
-    assert showing.as_json(everything())["health"] == []  # one fault is not "often void"
+    assert rendering.as_json(everything())["health"] == []  # one fault is not "often void"
     assert set(outcomes.VOID_KINDS) == {*Void.values}
 
 
@@ -97,7 +98,7 @@ def test_a_models_settings_cost_and_first_score_are_outcomes(host, make_task):
         ("big", "marks", 100, 0.5, 4, 0, 1, "many-steps finding"),
     ]
     assert report.source["attempt"][1] == str(attempt.id)
-    regrades = showing.as_json(report)["regrades"]
+    regrades = rendering.as_json(report)["regrades"]
     assert [(row["scores"], row["gap"]) for row in regrades] == [("Before", 1), ("After", 0)]
 
 

@@ -3,12 +3,13 @@
 import pytest
 from django.utils import timezone
 
-from humangap.reports import fingerprint, keeping, stored
+from humangap.reports.sources import fingerprint, queries, report_cache
 from humangap.studies.models import Assignment, Entry, Participant, Round, Version
-from sessions import erasure, setting_aside
+from sessions.grading import task_exclusion
+from sessions.lifecycle import erasure
 from sessions.models import Attempt, Label, Member, Score, State, TaskVersion, Trace
 from tests import many_attempts
-from tests.humangap.osworld import test_results as results
+from tests.humangap.osworld.results import test_results as results
 
 pytestmark = pytest.mark.storage
 PENDING, OUTDATED = 'id="pending"', 'id="outdated"'
@@ -16,19 +17,19 @@ PENDING, OUTDATED = 'id="pending"', 'id="outdated"'
 
 @pytest.fixture
 def gap(transactional_db, client, monkeypatch):
-    monkeypatch.setattr(keeping, "FEW_ATTEMPTS", 10)
+    monkeypatch.setattr(report_cache, "FEW_ATTEMPTS", 10)
     client.force_login(user := many_attempts.set_up(tasks=2))
     many_attempts.add(40, user)
 
     def gap(address="/gap/soundness/"):
         text = client.get(address).text
-        keeping.wait()
+        report_cache.wait()
         return text
 
     yield gap
-    keeping.wait()
-    keeping._page.cache_clear()
-    keeping._last_report.clear()
+    report_cache.wait()
+    report_cache._page.cache_clear()
+    report_cache._last_report.clear()
 
 
 def test_old_figures_say_so_until_new_ones_are_there(gap):
@@ -60,21 +61,21 @@ def test_renaming_an_import_or_mending_its_limit_outdates_the_figures(gap, tmp_p
 
 def test_what_was_read_during_a_change_is_not_current_once_that_is_undone(gap, monkeypatch):
     def during_a_change(*given):
-        monkeypatch.setattr(stored, "report", report)
-        setting_aside.set_aside("task-1", "It is unclear.", "ada")
+        monkeypatch.setattr(queries, "report", report)
+        task_exclusion.set_aside("task-1", "It is unclear.", "ada")
         return report(*given)
 
-    report = stored.report
-    monkeypatch.setattr(stored, "report", during_a_change)
+    report = queries.report
+    monkeypatch.setattr(queries, "report", during_a_change)
     gap()
-    setting_aside.restore("task-1")
+    task_exclusion.restore("task-1")
     assert OUTDATED in gap()
     assert "It is unclear." not in gap()
 
 
 def test_a_fault_in_the_background_is_raised_and_then_tried_again(gap, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(stored, "report", lambda *_: 1 / 0)
+        patch.setattr(queries, "report", lambda *_: 1 / 0)
         gap()
     with pytest.raises(ZeroDivisionError):
         gap()
@@ -98,7 +99,7 @@ def test_the_fingerprint_follows_all_that_a_report_reads(db):
         "example": lambda: Trace.objects.filter(attempt=attempt).update(has_example=False),
         "labelled anew": lambda: Label.objects.first().save(),
         "reference steps": lambda: TaskVersion.objects.create(hash="new", files={}),
-        "set aside": lambda: setting_aside.set_aside("task-1", "Unclear.", "ada"),
+        "set aside": lambda: task_exclusion.set_aside("task-1", "Unclear.", "ada"),
         "closed": lambda: Round.objects.update(state="closed"),
         "paused": lambda: Round.objects.update(paused_tasks={"task-1": "It died."}),
         "amended": lambda: Version.objects.create(id=1000, round_id=1, number=2),

@@ -2,15 +2,16 @@
 
 import pytest
 
-from humangap.agents import runs
-from humangap.reports import claims, stored
+from humangap.agents.runs import scheduler
 from humangap.reports.report import Method
-from humangap.studies import exclusions
+from humangap.reports.sources import queries
+from humangap.reports.text import conclusions
+from humangap.studies.assignment import exclusions
 from humangap.studies.models import Round
 from sessions.models import Attempt, Kind, Score
 from tests.humangap.studies.crowd import TASKS, Person, finish, pass_time, sweep
-from tests.humangap.studies.test_visits import coverage, owed
-from vm_gateway import events
+from tests.humangap.studies.participation.test_visits import coverage, owed
+from vm_gateway.capture import events
 
 pytestmark = pytest.mark.storage
 
@@ -32,8 +33,8 @@ def test_they_are_paid_their_places_go_to_others_and_the_pages_say_so(launch, cl
     Person(round.link).go_through(1, 1)
     assert (counted(), Round.objects.get().state) == (2, "full")
     assert "1 person gave no input" in client.get(round.get_absolute_url()).text
-    report = stored.report(Attempt.objects.all(), round.study, Method())
-    assert f"2 by exclusion (2 for “{exclusions.NO_INPUT}”)" in claims.methods(report)
+    report = queries.report(Attempt.objects.all(), round.study, Method())
+    assert f"2 by exclusion (2 for “{exclusions.NO_INPUT}”)" in conclusions.methods(report)
     assert report.records["flow"].rows()[-2:] == [
         ("Have a scored attempt", 2, "Excluded for giving no input and scoring nothing: 1"),
         ("In the analysis", 1, ""),
@@ -62,7 +63,7 @@ def test_input_or_a_score_at_one_task_makes_all_count(launch, score, logged, is_
 
 def test_instant_endings_count_for_both_sides(launch):
     round = launch(**ONE_PERSON, agents=["script:a"], scripts={"a": "DONE"})
-    runs.advance_unattended()
+    scheduler.advance_unattended()
     for attempt in Attempt.objects.all():
         finish(attempt, 0, seconds=1)
     Person(round.link).queue().work().click_through().work(0, seconds=1).answer()

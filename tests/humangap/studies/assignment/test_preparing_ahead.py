@@ -5,10 +5,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from sessions import claims, lifecycle, setting_aside
+from sessions.grading import task_exclusion
+from sessions.lifecycle import leases, transitions
 from sessions.models import Attempt, State
 from tests.humangap.studies.crowd import Person, finish, sweep
-from tests.sessions.test_queue import admit_all
+from tests.sessions.fleet.test_placement import admit_all
 
 pytestmark = pytest.mark.storage
 
@@ -24,7 +25,7 @@ def at_work(round):
 
 def make_ready(attempt, minutes_ago=0):
     prepared = timezone.now() - timedelta(minutes=minutes_ago)
-    assert claims.move(attempt, State.READY, host="local", prepared=prepared)
+    assert leases.move(attempt, State.READY, host="local", prepared=prepared)
 
 
 def test_it_is_offered_before_the_last_is_scored_however_long_it_has_been_ready(launch):
@@ -58,7 +59,7 @@ def test_it_takes_no_desktop_that_is_reserved_for_another_person(launch):
 def test_a_fault_in_it_costs_them_nothing(launch):
     round = launch()
     person, first, broken = at_work(round)
-    lifecycle.void(broken, "The desktop died.")
+    transitions.void(broken, "The desktop died.")
     assert person.press(attempt=first.id, ending="done").page == "preparing"
     finish(first, 1)
     assert person.work().page == "questions"
@@ -72,7 +73,7 @@ def test_a_void_in_the_task_that_they_left_behind_is_made_up_for(launch):
     make_ready(second)
     person.press(attempt=first.id, ending="done")
     first.refresh_from_db()
-    lifecycle.void(first, "The desktop died.")
+    transitions.void(first, "The desktop died.")
     finish(first, None)
     assert person.work().work().page == "questions"
     assert sorted(round.assignments.values_list("standing", flat=True)) == ["valid"] * 2 + ["void"]
@@ -85,7 +86,7 @@ def test_one_that_is_no_longer_wanted_is_erased(launch, why):
     if why == "they leave":
         person.press("leave")
     else:
-        setting_aside.set_aside(second.version.task_id, "It is unclear.", "owner")
+        task_exclusion.set_aside(second.version.task_id, "It is unclear.", "owner")
         person.press(attempt=first.id, ending="done")
         finish(first, 1)
         sweep()

@@ -2,15 +2,15 @@
 
 import pytest
 
-from humangap.agents import runs
 from humangap.agents.models import Run
+from humangap.agents.runs import scheduler
 from humangap.studies import rounds
 from humangap.studies.models import Round
-from sessions import setting_aside
+from sessions.grading import task_exclusion
 from sessions.models import Attempt, State
+from tests.humangap.studies.assignment.test_preparing_ahead import at_work, make_ready
 from tests.humangap.studies.crowd import TASKS, Person, finish, sweep
-from tests.humangap.studies.test_preparing_ahead import at_work, make_ready
-from tests.humangap.studies.test_visits import coverage, owed
+from tests.humangap.studies.participation.test_visits import coverage, owed
 
 pytestmark = pytest.mark.storage
 
@@ -18,7 +18,7 @@ TWO_PLACES = {"tasks": TASKS[:2], "attempts_per_task": 1, "seeds_per_task": 1}
 
 
 def set_aside(task_id):
-    setting_aside.set_aside(task_id, "It is unclear.", "ada")
+    task_exclusion.set_aside(task_id, "It is unclear.", "ada")
 
 
 def test_one_that_was_planned_is_given_to_nobody(launch, client):
@@ -87,7 +87,7 @@ def test_the_study_fills_without_it_and_takes_it_up_again(launch, client):
     Person(round.link).go_through(1)
     assert Round.objects.get().state == "full"
 
-    setting_aside.restore(TASKS[0])
+    task_exclusion.restore(TASKS[0])
     client.post(round.get_absolute_url(), {"resume_task": TASKS[0]})
     assert "free places again" in client.get(round.get_absolute_url()).text
     rounds.set_state(round, "open")
@@ -98,17 +98,17 @@ def test_the_study_fills_without_it_and_takes_it_up_again(launch, client):
 @pytest.mark.parametrize("state", ["open", "paused"])
 def test_its_agents_leave_it_and_come_back_to_it(launch, state):
     round = launch(**TWO_PLACES, agents=["idle"])
-    runs.advance_unattended()
+    scheduler.advance_unattended()
     set_aside(TASKS[0])
-    runs.advance_unattended()
+    scheduler.advance_unattended()
     finish(Attempt.objects.unfinished().get(), 0)
-    runs.advance_unattended()
+    scheduler.advance_unattended()
     assert Run.objects.get().state == "finished"
 
     rounds.set_state(round, state)
-    setting_aside.restore(TASKS[0])
-    runs.advance_unattended()
+    task_exclusion.restore(TASKS[0])
+    scheduler.advance_unattended()
     assert Attempt.objects.unfinished().exists() == (state == "open")
     rounds.set_state(round, "open")
-    runs.advance_unattended()
+    scheduler.advance_unattended()
     assert Attempt.objects.unfinished().get().version.task_id == TASKS[0]

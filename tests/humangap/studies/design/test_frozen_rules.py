@@ -6,14 +6,14 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from humangap.agents import launching
+from humangap.agents import registry
 from humangap.agents.models import Run
+from humangap.common.errors import Refusal
 from humangap.studies import rounds
 from humangap.studies.models import Round, Study, Version
 from sessions.models import Attempt
 from tests.humangap.studies.crowd import Person, definition
-from tests.humangap.studies.test_setup import form_data
-from vm_gateway.errors import Refusal
+from tests.humangap.studies.design.test_setup import form_data
 
 pytestmark = pytest.mark.storage
 
@@ -24,7 +24,7 @@ def models(*names, **settings):
 
 def clocks():
     entrants = Run.objects.get().plan.entrants
-    return {it.actor: launching.of_driver(it.actor, it.driver).clock for it in entrants}
+    return {it.actor: registry.of_driver(it.actor, it.driver).clock for it in entrants}
 
 
 @pytest.mark.parametrize(

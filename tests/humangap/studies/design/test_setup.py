@@ -10,20 +10,24 @@ from django.test import Client
 from hypothesis import given
 from hypothesis import strategies as st
 
-from humangap.agents import keys, runs, scripted
+from humangap.agents.api import keys
+from humangap.agents.harnesses import scripted
 from humangap.agents.models import Run
-from humangap.reports import stored
+from humangap.agents.runs import scheduler
+from humangap.common.errors import Refusal
 from humangap.reports.report import Method
-from humangap.studies import estimate, rounds, texts
-from humangap.studies.definition import from_toml, to_toml
+from humangap.reports.sources import queries
+from humangap.studies import rounds
+from humangap.studies.design import estimate, texts
+from humangap.studies.design.definition import from_toml, to_toml
 from humangap.studies.models import Study
-from humangap.studies.setup_form import StudyForm
-from scoring import catalog
-from sessions import conditions, lifecycle, placement
+from humangap.studies.views.setup_form import StudyForm
+from scoring.tasks import catalog
+from sessions.fleet import placement
+from sessions.lifecycle import conditions, transitions
 from sessions.models import Attempt, Host, Kind, Member, Purpose
 from tests.humangap.studies.crowd import TASKS, Person, definition, finish, sweep
 from tests.support import bundled
-from vm_gateway.errors import Refusal
 
 pytestmark = pytest.mark.storage
 
@@ -169,7 +173,7 @@ def test_a_host_that_emulates_after_the_launch_gets_none_of_its_attempts(launch,
     round = launch(desktops={"backend": "libvirt", "count": 1}, agents=["idle"])
     Person(round.link).queue()
     sweep()
-    runs.advance_unattended()
+    scheduler.advance_unattended()
     assert placement.next_start().host == "local"
     emulate()
     assert placement.next_start() is None
@@ -210,7 +214,7 @@ def test_an_open_study_reserves_its_desktops(launch):
     round = launch(desktops={"count": 4})
     with pytest.raises(Refusal, match="0 that no study has reserved"):
         launch()
-    other = lifecycle.start(bundled(TASKS[0]), 0, lifecycle.Terms(Kind.HUMAN, "someone else"))
+    other = transitions.start(bundled(TASKS[0]), 0, transitions.Terms(Kind.HUMAN, "someone else"))
     assert placement.next_start() is None
     person = Person(round.link).queue()
     assert placement.next_start().attempt == person.attempt
@@ -241,7 +245,7 @@ def test_the_estimate_has_the_agents_cost_and_their_settings_are_frozen(launch):
 
 def test_the_dashboard_says_what_holds_up_its_agents(launch, client):
     round = launch(agents=["m"], models=[MODEL])
-    runs.advance_unattended()
+    scheduler.advance_unattended()
     Attempt.objects.update(state="running", cause="Its provider is overloaded.")
     assert "m: Its provider is overloaded." in client.get(round.get_absolute_url()).text
 
@@ -250,7 +254,7 @@ def test_pausing_a_study_pauses_its_agents_and_closing_it_does_not_wake_them(lau
     round, found = launch(agents=["m"], models=[MODEL]), []
     for state in ("paused", "open", "paused", "closed"):
         rounds.set_state(round, state)
-        runs.advance_unattended()
+        scheduler.advance_unattended()
         found.append(Attempt.objects.unfinished().exists())
     assert found == [False, True, False, False]
 
@@ -259,10 +263,10 @@ def test_pausing_a_study_pauses_its_agents_and_closing_it_does_not_wake_them(lau
 def test_agents_meet_the_seeds_and_the_briefing_that_people_do(launch, client, agent):
     agents = {"agents": [agent], "scripts": {"a": "WAIT"}, "models": [MODEL]}
     round = launch(tasks=TASKS[:2], attempts_per_task=3, **agents)
-    runs.advance_unattended()
-    lifecycle.stop(Attempt.objects.first(), "The server was stopped.", "interrupted")
+    scheduler.advance_unattended()
+    transitions.stop(Attempt.objects.first(), "The server was stopped.", "interrupted")
     for _ in range(3):
-        runs.advance_unattended()
+        scheduler.advance_unattended()
         for attempt in Attempt.objects.unfinished():
             finish(attempt, 0)
     for _ in range(3):
@@ -310,11 +314,11 @@ def test_its_people_are_paired_with_every_agent_that_was_told_the_same(
     ).json()["briefing"]
     assert (told == briefing) == ("texts" not in changes)
     script = scripted.from_text("in-a-run", "DONE")
-    runs.create(runs.plan(runs.Wish([script], [bundled(TASKS[0])], seed)))
-    runs.advance_unattended()
+    scheduler.create(scheduler.plan(scheduler.Wish([script], [bundled(TASKS[0])], seed)))
+    scheduler.advance_unattended()
     for attempt in Attempt.objects.unfinished():
         finish(attempt, 0)
-    gaps = stored.report(Attempt.objects.all(), None, Method()).gaps
+    gaps = queries.report(Attempt.objects.all(), None, Method()).gaps
     assert {name.removeprefix(scripted.SCRIPT_PREFIX) for name in gaps["agent"]} == paired
 
 

@@ -5,15 +5,15 @@ from datetime import timedelta
 import pytest
 from django.db import OperationalError
 
-from humangap import stopping
-from sessions import hosts
+from humangap.runtime import shutdown
+from sessions.fleet import hosts
 from tests.humangap.studies.crowd import Person, finish, pass_time, sweep
 
 
 def test_a_stop_lets_nobody_in_and_waits_until_who_is_working_has_their_code(
     launch, capsys, monkeypatch
 ):
-    monkeypatch.setattr(stopping, "LAST_PAGE", timedelta(0))
+    monkeypatch.setattr(shutdown, "LAST_PAGE", timedelta(0))
     link = launch(tasks_per_person=1).link
     person = Person(link).queue().work()
     attempt, latecomers = person.start(), []
@@ -27,7 +27,7 @@ def test_a_stop_lets_nobody_in_and_waits_until_who_is_working_has_their_code(
     def go_on():
         meanwhile.pop(0)()
 
-    stopping.wind_down(go_on, waits_for_actors=True)
+    shutdown.wind_down(go_on, waits_for_actors=True)
     assert (meanwhile, person.entry.exit, person.entry.bonus) == ([], "finished", 25)
     assert "This study is paused" in latecomers[0].response.text
     assert f"{attempt.actor!r} at {attempt.version.task_id}" in capsys.readouterr().err
@@ -49,7 +49,7 @@ def test_a_stop_does_not_wait_for_ever_for_the_database(monkeypatch, capsys):
     def fail():
         raise OperationalError
 
-    monkeypatch.setattr(stopping, "DATABASE_SECONDS", 0.1)
+    monkeypatch.setattr(shutdown, "DATABASE_SECONDS", 0.1)
     monkeypatch.setattr(hosts, "take_no_more", fail)
-    stopping.wind_down(lambda: None, waits_for_actors=True)
+    shutdown.wind_down(lambda: None, waits_for_actors=True)
     assert "database does not answer" in capsys.readouterr().err

@@ -12,9 +12,12 @@ from django.core.files.storage import default_storage
 from django.db.models import F
 from django.utils import timezone
 
-from humangap.studies import journal, payments, quality, rounds, upkeep, visits
+from humangap.studies import periodic, rounds
+from humangap.studies.assignment import quality
 from humangap.studies.models import Entry, Participant, Round, Stage
-from sessions import erasure, presence
+from humangap.studies.participation import visits
+from humangap.studies.pay import journal, payments
+from sessions.lifecycle import erasure, presence
 from sessions.models import Attempt, Event, Host, Presence, Purpose, Score, State
 from tests.humangap.studies.crowd import (
     DEVICE,
@@ -26,8 +29,8 @@ from tests.humangap.studies.crowd import (
     pass_time,
     sweep,
 )
-from tests.sessions.test_concurrency import at_once
-from vm_gateway import events
+from tests.sessions.lifecycle.test_concurrency import at_once
+from vm_gateway.capture import events
 
 pytestmark = pytest.mark.storage
 
@@ -379,7 +382,7 @@ def test_personal_data_goes_when_its_time_is_up(launch, owner):
 
     def kept(days):
         Round.objects.update(ended=timezone.now() - timedelta(days=days))
-        upkeep.expire()
+        periodic.expire()
         return Event.objects.exists(), bool(person.entry.participant.answers), person.entry.panel_id
 
     assert kept(29) == (True, True, "panel-17")

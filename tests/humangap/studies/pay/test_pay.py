@@ -7,12 +7,13 @@ from django.db.models import F
 from django.test import Client
 from django.utils import timezone
 
-from humangap.studies import downtime, payments, visits
 from humangap.studies.models import Assignment, Participant, Payment, Round
-from sessions import erasure, lifecycle, presence
+from humangap.studies.participation import downtime, visits
+from humangap.studies.pay import payments
+from sessions.lifecycle import erasure, presence, transitions
 from sessions.models import Attempt, Purpose, WebServer
 from tests.humangap.studies.crowd import DEVICE, Person, finish, pass_time, sweep
-from tests.humangap.studies.test_visits import about, owed, table
+from tests.humangap.studies.participation.test_visits import about, owed, table
 
 
 def confirm(client, round):
@@ -43,7 +44,7 @@ def test_a_long_outage_costs_nobody_their_place_or_their_pay(launch):
     assert [it.look().page for it in (patient, fed_up)] == ["waiting"] * 2
     assert owed(fed_up.press("leave")) == ("fault", 200, about(167))
 
-    lifecycle.void(attempt, *presence.OUTAGE)
+    transitions.void(attempt, *presence.OUTAGE)
     finish(attempt, None)
     sweep()
     pass_time(121, present=[patient])

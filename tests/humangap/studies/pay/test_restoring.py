@@ -6,14 +6,14 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from humangap.backups.catching_up import catch_up
-from humangap.studies import journal, payments
+from humangap.backups.journal_replay import catch_up
+from humangap.common.errors import Refusal
 from humangap.studies.models import Entry, Participant, Round
+from humangap.studies.pay import journal, payments
 from sessions.models import Attempt
+from tests.humangap.backups.test_backups import command, file, lose_everything, own_folders  # noqa: F401
 from tests.humangap.studies.crowd import Person, pass_time
-from tests.humangap.studies.test_pay import confirm
-from tests.humangap.test_backups import command, file, lose_everything, own_folders  # noqa: F401
-from vm_gateway.errors import Refusal
+from tests.humangap.studies.pay.test_pay import confirm
 
 
 @pytest.fixture

@@ -15,15 +15,16 @@ from django.db.models import F
 from django.test import Client
 from django.utils import timezone
 
-from humangap.studies import payments, upkeep
+from humangap.common.errors import Refusal
+from humangap.studies import periodic
 from humangap.studies.models import Entry, Payment, Round
+from humangap.studies.pay import payments
 from humangap.studies.prolific import api, demographics, sync
 from sessions.models import Host
 from tests.humangap.studies import fake_prolific
 from tests.humangap.studies.crowd import Person
-from tests.sessions.test_concurrency import at_once
+from tests.sessions.lifecycle.test_concurrency import at_once
 from tests.support import shared
-from vm_gateway.errors import Refusal
 
 pytestmark = pytest.mark.storage
 
@@ -151,7 +152,7 @@ def test_someone_who_cannot_be_checked_gets_a_code_and_is_paid(round, prolific, 
 
     Person(prolific.link(prolific.recruit())).press("leave")  # unpaid, so Prolific is still read
     Round.objects.update(ended=timezone.now() - timedelta(days=400))
-    upkeep.expire()
+    periodic.expire()
     assert (synced().entries.count(), Entry.objects.exclude(panel_id="").count()) == (2, 1)
     assert Person(prolific.link(submission)).page == "notice"
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from scoring.analysis.outcomes import HUMANS
-from scoring.catalog import category_name
+from scoring.tasks.catalog import category_name
 from sessions.templatetags.wording import dollars, percent, points
 
 Format = Callable[[Any], str]

@@ -6,7 +6,7 @@ from functools import cache
 
 from redis import Redis, RedisError
 
-from humangap import services
+from humangap.config import services
 
 KEPT_SECONDS = 60
 

@@ -1,0 +1,1 @@
+"""The HTTP API, through which an agent that runs elsewhere attempts tasks."""

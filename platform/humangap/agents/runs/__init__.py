@@ -1,0 +1,1 @@
+"""A run is a batch of attempts: each of its agents at each of its tasks."""

@@ -1,0 +1,1 @@
+"""An installation's folders and services, as its environment variables set them."""

@@ -1,0 +1,1 @@
+"""A report as a page, an offline file, JSON or a bundle."""

@@ -1,0 +1,1 @@
+"""Where a report's data comes from: the database, published figures or a simulation."""

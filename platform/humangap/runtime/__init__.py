@@ -1,0 +1,1 @@
+"""Starts, checks and stops the processes of one machine."""

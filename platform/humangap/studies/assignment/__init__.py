@@ -1,0 +1,1 @@
+"""Which tasks each participant gets, and which of their attempts count."""

@@ -1,0 +1,1 @@
+"""What participants are owed, and the record of what they were paid."""

@@ -1,0 +1,1 @@
+"""What applies to every web request: signing in, security headers and limits."""

@@ -1,0 +1,1 @@
+"""From a desktop to a score: set up, collect the evidence, and judge it."""

@@ -1,0 +1,1 @@
+"""What a task does inside a desktop: its set-up steps and its getters."""

@@ -1,0 +1,1 @@
+"""Reads the text files, tables and archives that users give."""

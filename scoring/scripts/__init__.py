@@ -1,0 +1,1 @@
+"""Scripts of pyautogui calls, such as a task's reference solution."""

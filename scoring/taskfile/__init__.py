@@ -1,0 +1,1 @@
+"""The format of a task's folder: its JSON schema, parameters and templates."""

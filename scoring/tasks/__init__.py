@@ -1,0 +1,1 @@
+"""Tasks and their instances: loading them, finding them, and what they require."""

@@ -1,0 +1,62 @@
+"""Reads a task from its file and folder, and validates it."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from humangap.common.errors import Refusal
+from humangap.protocol.validation import as_list, refusing
+from scoring.io import textfiles
+from scoring.taskfile import schema, task_folders
+from scoring.tasks.instances import extras_of
+from scoring.tasks.task import WINDOWS_CATEGORIES, Task, local_names
+
+OSWORLDS_CATEGORIES = {"chrome", "gimp", "multi_apps", "os", "thunderbird", "vlc", "vs_code"}
+OSWORLDS_CATEGORIES |= {"libreoffice_calc", "libreoffice_impress", "libreoffice_writer"}
+OSWORLDS_CATEGORIES |= {*WINDOWS_CATEGORIES}
+
+
+def load(path: Path) -> Task:
+    """Read and validate a task file. Its category is its folder, unless it names one."""
+    return from_json(textfiles.read_json(path), path)
+
+
+def from_json(definition: Any, path: Path) -> Task:
+    task = with_unchecked_solutions(definition, path)
+    for name in task.solutions:
+        task.solution(name, task.instance(0))
+    return task
+
+
+def with_unchecked_solutions(definition: Any, path: Path) -> Task:
+    """For an author who is about to record new ones."""
+    task = unchecked(definition, path)
+    instance = task.instance(0)
+    if task.category == "overall":
+        raise Refusal(f"{path}: reports use the category 'overall' for all tasks. Choose another.")
+    files = dict(task.files)
+    task_folders.add(files, [*local_names(instance), *task.solutions.values()], path)
+    task_folders.add_python(files, instance.python_files, path)
+    task = task if files == task.files else replace(task, files=files)
+    task.conditions(task.instance(0), "", "")  # fills its templates
+    return task
+
+
+def unchecked(definition: Any, path: Path) -> Task:
+    """Quick, for a task.json that is known to be sound."""
+    with refusing(path):
+        category = extras_of(definition).category or _category(definition, path)
+    return Task(definition, category, task_folders.beside(path), str(path))
+
+
+def _category(definition: dict[str, Any], path: Path) -> str:
+    """Its folder's name. One of OSWorld's that was taken out of its folder goes by its apps."""
+    folder = path.absolute().parent
+    folder = (folder.parent if path.name == task_folders.TASK_FILE else folder).resolve()
+    is_in_place = folder.name in OSWORLDS_CATEGORIES or folder.parent.name.startswith("examples")
+    if "snapshot" in definition and not is_in_place:
+        apps = {str(it).replace(" ", "_") for it in as_list(definition.get("related_apps"))}
+        app = "multi_apps" if len(apps) != 1 else apps.pop().replace("vscode", "vs_code")
+        if app in OSWORLDS_CATEGORIES:
+            return app
+    return folder.name[: schema.MAX_NAME_LENGTH] or "other"

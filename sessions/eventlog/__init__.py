@@ -1,0 +1,1 @@
+"""An attempt's stored input events, and the steps that they form."""

@@ -1,0 +1,1 @@
+"""The hosts that run desktops, and the choice of a host for each attempt."""

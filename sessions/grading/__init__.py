@@ -1,0 +1,1 @@
+"""Stores attempts' scores, scores them again, and sets tasks aside."""

@@ -1,0 +1,1 @@
+"""Why attempts failed: automatic signals, and reviewers' labels."""

@@ -1,0 +1,1 @@
+"""The files that are written while an attempt runs: its event log and its video."""

@@ -1,0 +1,1 @@
+"""The images that desktops start from: building, storing and copying them."""

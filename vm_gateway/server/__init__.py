@@ -1,0 +1,1 @@
+"""The gateway's process, which owns one host's desktops."""

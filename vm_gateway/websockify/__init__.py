@@ -1,0 +1,1 @@
+"""The process that connects browsers' websockets to the gateway."""
