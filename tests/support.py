@@ -8,11 +8,11 @@ import psutil
 import pytest
 
 from scoring.analysis import outcomes
-from scoring.evaluation import judging
+from scoring.evaluation import judging, script_runner
 from scoring.evaluation.evidence import Evidence
 from scoring.evaluation.offline import GivenFiles
 from scoring.guest.getters import Sources
-from scoring.scripts import script_parser, script_runner
+from scoring.scripts import script_parser
 from scoring.tasks import catalog
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"

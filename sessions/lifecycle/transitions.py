@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from humangap.common import logs
 from humangap.common.errors import Refusal
-from scoring.evaluation.setup_and_collect import TaskFault
+from scoring.evaluation.guests import TaskFault
 from scoring.tasks.requirements import needs
 from scoring.tasks.task import Task
 from sessions import notify

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from scoring.evaluation import setup_and_collect
+from scoring.evaluation import guests
 from sessions import blobs, notify
 from sessions.eventlog import ingest, timeline
 from sessions.fleet import placement
@@ -96,7 +96,7 @@ def _start_desktop(attempt: Attempt) -> None:
     with transitions.void_on_fault(attempt, "Starting the desktop"):
         task, instance, desktop = attempt.version.task, attempt.instance, attempt.desktop
         backend = desktop.open(attempt.backend, attempt.image, task.extras.spec)
-        notes = [] if backend == STAND_IN else setup_and_collect.set_up(task, instance, desktop)
+        notes = [] if backend == STAND_IN else guests.set_up(task, instance, desktop)
         given = task.conditions(instance, attempt.image, backend)
         met: dict[str, Any] = {"notes": notes, "prepared": timezone.now()}
         met["conditions"] = conditions.of(given, attempt.time_limit, attempt.briefing)
@@ -125,11 +125,7 @@ def _collect(attempt: Attempt) -> bool:
         if why := _cut(attempt):
             transitions.void(attempt, *why)
             return False
-        collect = (
-            setup_and_collect.collect_nothing
-            if attempt.backend == STAND_IN
-            else setup_and_collect.collect
-        )
+        collect = guests.collect_nothing if attempt.backend == STAND_IN else guests.collect
         evidence, notes = collect(attempt.version.task, scores.to_collect(attempt), attempt.desktop)
         stalled = time.monotonic() - began - (awake() - began_awake)
         if (lost := stalled + attempt.desktop.service().starved_seconds) >= LOST_IN_COLLECTION:

@@ -7,7 +7,7 @@ from humangap.agents.harnesses import scripted
 from humangap.agents.harnesses.base import Unusable
 from humangap.agents.models import RunState
 from humangap.agents.runs import scheduler
-from scoring.scripts import script_runner
+from scoring.evaluation import script_runner
 from sessions import notify
 from sessions.database import release_database
 from sessions.fields import storable

@@ -13,7 +13,7 @@ from django.db import connection
 from humangap.common.errors import Refusal
 from humangap.writing.models import Sitting
 from humangap.writing.script_recorder import Recording
-from scoring.evaluation import judging, setup_and_collect
+from scoring.evaluation import guests, judging
 from scoring.tasks.task import Task
 from sessions.database import release_database
 from sessions.fields import storable
@@ -103,7 +103,7 @@ class Attendant:
         assert sitting.version
         try:
             return self._check(sitting, sitting.version.task)
-        except (setup_and_collect.TaskFault, Refusal) as fault:
+        except (guests.TaskFault, Refusal) as fault:
             return {"fault": str(fault)}
         except DesktopFault:
             raise
@@ -119,7 +119,7 @@ class Attendant:
         elif instance.postconfig and earlier is None:
             self._row.update(steps_before_postconfig=len(steps))
         try:
-            evidence, notes = setup_and_collect.collect(task, instance, desktop)
+            evidence, notes = guests.collect(task, instance, desktop)
         finally:
             desktop.allow_sudo(self._attempt.version.task.extras.root == "actor")
         judged = judging.judge(task, instance, evidence, said_impossible=instance.is_infeasible)

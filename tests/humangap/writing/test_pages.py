@@ -12,7 +12,7 @@ from django.utils import timezone
 from humangap.common.errors import Refusal
 from humangap.writing import author_worker, folders
 from humangap.writing.models import Draft, Sitting
-from scoring.evaluation import certificates, setup_and_collect
+from scoring.evaluation import certificates, guests
 from scoring.evaluation.evidence import Evidence
 from scoring.evaluation.offline import GivenFiles
 from scoring.guest.getters import Sources
@@ -164,7 +164,7 @@ def test_the_answer_says_what_has_changed(url, folder, sitting, admin_client, mo
         return admin_client.get(f"{url}news").json()["answer"]
 
     ran, attendant = [], author_worker.Attendant(sitting.attempt)
-    monkeypatch.setattr(setup_and_collect, "collect", collect)
+    monkeypatch.setattr(guests, "collect", collect)
     sitting.attempt.desktop = SimpleNamespace(allow_sudo=lambda _: None)
     assert "has changed" not in answer()
     change(folder, evaluator={"postconfig": [step("sleep", seconds=1)]})

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from scoring import metrics
-from scoring.evaluation import setup_and_collect
+from scoring.evaluation import guests
 from sessions.eventlog import ingest
 from sessions.lifecycle import leases, presence, transitions, worker
 from sessions.lifecycle.periodic import recover_from_dead_workers, sweep
@@ -140,7 +140,7 @@ def test_an_actor_who_kills_their_own_session_is_scored_and_flagged(start):
     sweep()
     transitions.end(attempt, Ending.DONE)
     attempt = worked(attempt)
-    assert (attempt.score.value, attempt.notes) == (0, [setup_and_collect.SESSION_ENDED])
+    assert (attempt.score.value, attempt.notes) == (0, [guests.SESSION_ENDED])
 
 
 def test_an_evaluator_that_raises_is_void(solved, monkeypatch):

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from scoring.evaluation import setup_and_collect
+from scoring.evaluation import guests
 from scoring.scripts import script_parser
 from scoring.tasks import catalog
 from sessions.lifecycle import transitions
@@ -138,8 +138,8 @@ def test_a_starved_attempt_is_void_though_it_was_solved(attempt, gateway, client
 
 
 def test_an_actors_own_busy_loops_earn_no_second_try(attempt, monkeypatch):
-    monkeypatch.setattr(setup_and_collect, "MAX_WRITE_SECONDS", 1)
-    monkeypatch.setattr(setup_and_collect, "HARD_WORK_SECONDS", 1)
+    monkeypatch.setattr(guests, "MAX_WRITE_SECONDS", 1)
+    monkeypatch.setattr(guests, "HARD_WORK_SECONDS", 1)
     assert attempt.desktop.run(["nice", "-n", "19", "nice"]).stdout == f"{os.nice(0)}\n"
     loops = "for i in $(seq 20); do (while :; do /bin/true; done) & done; wait"
     attempt.desktop.launch(["nice", "-n", "19", "sh", "-c", loops])
@@ -147,5 +147,5 @@ def test_an_actors_own_busy_loops_earn_no_second_try(attempt, monkeypatch):
     transitions.end(attempt, Ending.DONE)
     attempt = worked(attempt)
     assert (attempt.ending, attempt.score.value) == ("done", 0)
-    assert attempt.notes == [setup_and_collect.STILL_BUSY]
+    assert attempt.notes == [guests.STILL_BUSY]
     assert attempt.input_delay_ms is not None

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from scoring.evaluation import setup_and_collect
+from scoring.evaluation import guests
 from tests.support import SLOW_ON_A_VM, bundled, play, wait_for
 from vm_gateway.guest import bus
 from vm_gateway.observation import accessibility, set_of_marks
@@ -82,7 +82,7 @@ def test_a_call_on_the_bus_reads_back(text, number, path):
 @pytest.mark.parametrize("backend", SLOW_ON_A_VM)
 def test_calcs_cells_in_view_are_in_the_tree_and_a_mark_can_be_clicked(desktop):
     task = bundled("total-expenses")
-    setup_and_collect.set_up(task, task.instance(0), desktop)
+    guests.set_up(task, task.instance(0), desktop)
     desktop.begin(600, by_browser=False)
     xml = ElementTree.fromstring(accessibility.to_xml(tree := accessibility.read(desktop)))
     cell = xml.find(".//table-cell[@name='A7']")

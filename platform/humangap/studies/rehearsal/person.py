@@ -15,7 +15,7 @@ from websockets import WebSocketException
 from humangap.common.errors import Refusal
 from humangap.protocol.actions import Click, TypeText
 from humangap.studies.rehearsal.browser import WINDOW, Browser, Desktop, open_desktop
-from scoring.scripts import script_runner
+from scoring.evaluation import script_runner
 from scoring.scripts.script_parser import Script
 from sessions.models import Attempt
 from vm_gateway.client import RemoteDesktop

@@ -1,6 +1,6 @@
 import pytest
 
-from scoring.evaluation import setup_and_collect
+from scoring.evaluation import guests
 from scoring.guest.windows import list_windows
 from tests.support import NOTE, definition, step
 
@@ -8,7 +8,7 @@ pytestmark = pytest.mark.desktop
 
 
 def set_up(task, desktop):
-    return setup_and_collect.set_up(task, task.instance(0), desktop)
+    return guests.set_up(task, task.instance(0), desktop)
 
 
 def test_osworlds_placeholders_sudo_and_pyautogui_work(make_task, desktop):
@@ -49,7 +49,7 @@ def test_a_failing_step_is_a_fault_of_the_task(make_task, desktop):
         (step("open", path="/home/user/absent.ods"), "could not be opened"),
         (step("write_file", files={"/usr/bin/a": ""}), "Read-only"),
     ]:
-        with pytest.raises(setup_and_collect.TaskFault, match=rf"config\[0\].*{cause}"):
+        with pytest.raises(guests.TaskFault, match=rf"config\[0\].*{cause}"):
             set_up(make_task(config=[failing]), desktop)
 
 
@@ -61,7 +61,7 @@ def test_postconfig_runs_before_the_getters_and_its_failures_are_notes(make_task
     changes = {"postconfig": postconfig, "result": {"type": "cache_file", "path": "out"}}
     task = make_task(evaluator=definition()["evaluator"] | changes)
     instance = task.instance(0)
-    evidence, notes = setup_and_collect.collect(task, instance, desktop)
+    evidence, notes = guests.collect(task, instance, desktop)
     assert evidence.value(instance.checks[0].result) == b"hi\n"
     assert notes == ["postconfig[0] failed: `false` ended with status 1."]
 
@@ -70,10 +70,10 @@ def test_only_a_command_that_is_faulty_itself_voids(make_task, desktop):
     def collect(line):
         result = {"type": "vm_command_line", "command": line, "shell": True}
         task = make_task(evaluator=definition()["evaluator"] | {"result": result})
-        return setup_and_collect.collect(task, task.instance(0), desktop)[1]
+        return guests.collect(task, task.instance(0), desktop)[1]
 
     for line in ("ls | no-such-program", "python -c 'import absent'", "python -c 'if'"):
-        with pytest.raises(setup_and_collect.TaskFault, match="is faulty"):
+        with pytest.raises(guests.TaskFault, match="is faulty"):
             collect(line)
     for line in ("./actors-script", "python -c 'open(\"actors-file\")'"):
         assert "ended with status" in collect(line)[0]
