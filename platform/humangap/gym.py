@@ -9,7 +9,6 @@ import numpy as np
 from gymnasium import spaces
 from PIL import Image
 
-from humangap.agents import observations
 from humangap.client import ApiError, Attempt, Client, Observation
 from humangap.protocol.bodies import MAX_TEXT_LENGTH
 from humangap.protocol.interface import Interface
@@ -69,7 +68,7 @@ class DesktopEnv(gymnasium.Env[dict[str, Any], str]):
         if task not in screens:
             raise ApiError(f"No task {task!r} can run there. {suggest(task, [*screens])}")
         interface = Interface(name=agent, **settings)
-        width, height = observations.picture_size(interface, screens[task])
+        width, height = interface.picture_size(screens[task])
         parts: dict[str, spaces.Space[Any]] = {"instruction": AnyText(), "briefing": AnyText()}
         if interface.mode != "tree":
             parts["screenshot"] = spaces.Box(0, 255, (height, width, 3), np.uint8)
@@ -77,7 +76,7 @@ class DesktopEnv(gymnasium.Env[dict[str, Any], str]):
             parts["table"] = AnyText()
         self._parts = set(parts)
         self.observation_space = spaces.Dict(parts)
-        self.action_space = Code(observations.space(interface, screens[task]))
+        self.action_space = Code(interface.coordinate_range(screens[task]))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -13,13 +13,12 @@ from pydantic import ValidationError
 
 from humangap.common.errors import Refusal
 from humangap.protocol import actions
-from humangap.protocol.actions import Action
+from humangap.protocol.actions import MAX_ACTIONS_IN_A_STEP, Action
 from humangap.protocol.validation import as_list, describe, suggest
 from scoring.scripts.targets import Target
 
 MAX_STEPS = 5_000
 MAX_LINE_LENGTH = 20_000
-MAX_ACTIONS_IN_A_STEP = 1_000
 WAIT_SECONDS = 2
 
 

@@ -5,22 +5,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from humangap.protocol.validation import Invalid, Key, Strict, validate
+from humangap.protocol.interface import MAX_AGENT_STEPS, MAX_TIME_LIMIT, USUAL_AGENT_STEPS
+from humangap.protocol.validation import Invalid, Key, Name, Strict, validate
 from vm_gateway.backends.interface import Network, Spec
 
 MAX_INSTRUCTION_LENGTH = 10_000
-MAX_NAME_LENGTH = 100
 MAX_STEPS = 200
 MAX_NEAR_MISSES = 20
-MAX_TIME_LIMIT = 4 * 3600
-USUAL_AGENT_STEPS, MAX_AGENT_STEPS = 100, 1000
 INFEASIBLE = "infeasible"
-
-
-def _plain_name(name: str) -> str:
-    if not (name[:1].isalnum() and all(each.isalnum() or each in "._-" for each in name)):
-        raise ValueError(f"found {name!r}. Use letters and digits, with . _ or - between them.")
-    return name
 
 
 def _not_blank(text: str) -> str:
@@ -29,7 +21,6 @@ def _not_blank(text: str) -> str:
     return text
 
 
-Name = Annotated[str, Field(max_length=MAX_NAME_LENGTH), AfterValidator(_plain_name)]
 Side = Annotated[int, Field(ge=480, le=3840, multiple_of=2)]
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from humangap.common.errors import Refusal
-from humangap.protocol.validation import as_list, refusing
+from humangap.protocol.validation import MAX_NAME_LENGTH, as_list, refusing
 from scoring.io import textfiles
-from scoring.taskfile import schema, task_folders
+from scoring.taskfile import task_folders
 from scoring.tasks.instances import extras_of
 from scoring.tasks.task import WINDOWS_CATEGORIES, Task, local_names
 
@@ -59,4 +59,4 @@ def _category(definition: dict[str, Any], path: Path) -> str:
         app = "multi_apps" if len(apps) != 1 else apps.pop().replace("vscode", "vs_code")
         if app in OSWORLDS_CATEGORIES:
             return app
-    return folder.name[: schema.MAX_NAME_LENGTH] or "other"
+    return folder.name[:MAX_NAME_LENGTH] or "other"

@@ -13,10 +13,8 @@ from PIL import Image, ImageDraw, ImageFont
 from humangap.agents import loop, observations, prices
 from humangap.agents.definition import Model, Native
 from humangap.agents.moves import Move, Point, Result
-from humangap.agents.observations import Size
 from humangap.protocol.actions import Click, HoldButton, Pointed
-from humangap.protocol.interface import Coordinates
-from scoring.taskfile.schema import USUAL_AGENT_STEPS
+from humangap.protocol.interface import USUAL_AGENT_STEPS, Coordinates, Size
 from sessions.lifecycle import conditions
 from vm_gateway.observation.accessibility import STATES, Node
 
@@ -122,7 +120,7 @@ def advice(agent: Model, screen: Size, found: list[Shot]) -> str:
     if scale > 0 and is_sound(
         sum(_is_on(it, (x * used[0] / scale, y * used[1] / scale)) for it, x, y in given)
     ):
-        side = round(max(observations.picture_size(agent, screen)) * scale)
+        side = round(max(agent.picture_size(screen)) * scale)
         return (
             f"It points as if the picture's longest side were {side}, so its server may resize "
             "pictures. Set max_picture_side to that or less."

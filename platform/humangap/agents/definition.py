@@ -1,6 +1,7 @@
 """A model with its harness, input mode and limits, as a TOML file gives it. It holds no secret."""
 
 import json
+import math
 import re
 import sys
 from decimal import Decimal
@@ -12,7 +13,7 @@ import tomli_w
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, model_validator
 
 from humangap.protocol import validation
-from humangap.protocol.interface import Dialect, Interface, picture_side
+from humangap.protocol.interface import PATCH_PIXELS, Dialect, Interface, Size, fitted, picture_side
 from humangap.protocol.validation import setting
 from scoring.io import textfiles
 
@@ -171,6 +172,9 @@ class Native(Served, frozen=True):
 CONFIRMS = "Confirm the maker's safety checks", "Otherwise such a check ends the attempt."
 
 
+CLAUDE_MAX_PATCHES, CLAUDE_MAX_SIDE = 1568, 1568
+
+
 class Claude(Native, frozen=True):
     MAKERS_URL = "https://api.anthropic.com"
     MAKERS_VARIABLE = "ANTHROPIC_API_KEY"
@@ -181,6 +185,14 @@ class Claude(Native, frozen=True):
     tool: Literal["computer_toolset_20260801", "computer_20251124", "computer_20250124"] = setting(
         "computer_toolset_20260801", "Tool", "Older models take an older one."
     )
+
+    def picture_size(self, screen: Size) -> Size:
+        size = super().picture_size(screen)
+        side = max(size)
+        if side <= CLAUDE_MAX_SIDE:
+            while math.prod(math.ceil(it / PATCH_PIXELS) for it in size) > CLAUDE_MAX_PATCHES:
+                size = fitted(screen, side := side - 1)
+        return size
 
 
 class Responses(Native, frozen=True):

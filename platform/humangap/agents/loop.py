@@ -36,7 +36,7 @@ def player_for(agent: Model, desk: Desk) -> Player:
 
 
 def play(attempt: Attempt, agent: Interface) -> str:
-    steps = agent.steps_at(attempt.version.task.extras)
+    steps = agent.step_limit(attempt.version.task.extras.max_steps)
     agent = agent.model_copy(update={"max_steps": steps})  # its prompt names the limit
     desk = AttemptDesk(attempt, agent)
     began = awake()

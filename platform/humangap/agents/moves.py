@@ -8,9 +8,8 @@ from pydantic import ValidationError
 
 from humangap.common.errors import Refusal
 from humangap.protocol import actions
-from humangap.protocol.actions import Action
+from humangap.protocol.actions import MAX_ACTIONS_IN_A_STEP, Action
 from humangap.protocol.validation import describe
-from scoring.scripts.script_parser import MAX_ACTIONS_IN_A_STEP
 
 UNREADABLE = (
     *(Refusal, SyntaxError, ValueError, TypeError),

@@ -1,24 +1,16 @@
 """What a model is shown of a screen, in each input mode."""
 
 import io
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from PIL import Image
 
-from humangap.agents.definition import Claude
 from humangap.agents.moves import Look, Point, View
-from humangap.protocol.interface import Interface
+from humangap.protocol.interface import Interface, Size
 from vm_gateway.observation import accessibility, set_of_marks
 from vm_gateway.observation.accessibility import Node
-
-Size = tuple[int, int]
-
-GRID = 1000, 1000
-PATCH = 28
-CLAUDES_MAX_PATCHES, CLAUDES_MAX_SIDE = 1568, 1568
 
 
 class Screen(Protocol):
@@ -51,14 +43,14 @@ def observe(screen: Screen, agent: Interface) -> Observation:
         )
     elif tree:
         table = accessibility.to_table(tree)
-    if png and (size := picture_size(agent, screen.size)) != screen.size:
+    if png and (size := agent.picture_size(screen.size)) != screen.size:
         png = _resized(png, size)
     return Observation(png, table, tree, view(agent, screen.size, centres))
 
 
 def look(screen: Screen, agent: Interface, asked: Look) -> bytes:
     """A region is enlarged from the screen's own pixels, to fill a picture."""
-    size = picture_size(agent, screen.size)
+    size = agent.picture_size(screen.size)
     if not asked.region:
         return _resized(screen.screenshot(), size)
     by = stretch(agent, screen.size) * 2
@@ -73,41 +65,15 @@ def look(screen: Screen, agent: Interface, asked: Look) -> bytes:
     return _resized(screen.screenshot(), size, (left, top, left + width, top + height))
 
 
-def picture_size(agent: Interface, screen: Size) -> Size:
-    """One that the model's server leaves as it is, or it would shift the coordinates."""
-    side = min(max(screen), agent.max_picture_side or max(screen))
-    size = _fitted(screen, side)
-    if agent.coordinates == "pixels28":
-        whole = math.floor if side < max(screen) else round
-        return max(1, whole(size[0] / PATCH)) * PATCH, max(1, whole(size[1] / PATCH)) * PATCH
-    if isinstance(agent, Claude) and side <= CLAUDES_MAX_SIDE:
-        while math.ceil(size[0] / PATCH) * math.ceil(size[1] / PATCH) > CLAUDES_MAX_PATCHES:
-            size = _fitted(screen, side := side - 1)
-    return size
-
-
-def space(agent: Interface, screen: Size) -> Size:
-    """In which the model gives coordinates."""
-    return (1, 1) if agent.coordinates == "fractions" else _units(agent, screen)
-
-
 def stretch(agent: Interface, screen: Size) -> tuple[float, float]:
-    width, height = _units(agent, screen)
+    width, height = agent.grid(screen)
     return screen[0] / width, screen[1] / height
 
 
 def view(agent: Interface, screen: Size, centres: Sequence[Point] = ()) -> View:
     # OpenCUA's own parser also takes fractions from its models that point in pixels28.
     takes_fractions = agent.coordinates in ("fractions", "pixels28")
-    return View(stretch(agent, screen), centres, _units(agent, screen) if takes_fractions else None)
-
-
-def _units(agent: Interface, screen: Size) -> Size:
-    return GRID if agent.coordinates == "thousandths" else picture_size(agent, screen)
-
-
-def _fitted(screen: Size, side: int) -> Size:
-    return round(screen[0] * side / max(screen)), round(screen[1] * side / max(screen))
+    return View(stretch(agent, screen), centres, agent.grid(screen) if takes_fractions else None)
 
 
 def _resized(png: bytes, size: Size, region: tuple[int, int, int, int] | None = None) -> bytes:

@@ -20,7 +20,7 @@ from humangap.agents.parsers import replies
 from humangap.common.errors import Refusal
 from humangap.management import base
 from humangap.protocol import bodies, validation
-from humangap.protocol.interface import MAX_STEPS, MAX_WAIT_SECONDS, Interface
+from humangap.protocol.interface import MAX_AGENT_STEPS, MAX_WAIT_SECONDS, Interface
 from humangap.runtime import embedded
 from scoring.tasks import catalog as finder
 from scoring.tasks import downloads, requirements
@@ -53,7 +53,7 @@ class Attendant:
     ) -> dict[str, str]:
         self.leave()
         # The runner has limits of its own.
-        limits = {"max_steps": MAX_STEPS, "max_wait_seconds": MAX_WAIT_SECONDS}
+        limits = {"max_steps": MAX_AGENT_STEPS, "max_wait_seconds": MAX_WAIT_SECONDS}
         with validation.refusing("DesktopEnv"):
             interface = validation.validate(Interface, agent | limits)
         task = downloads.with_cached(_task(definition, screen), Path(cache))
@@ -72,7 +72,10 @@ class Attendant:
 
     def act(self, action: Any) -> dict[str, Any]:
         number = self._attempt.orders.exclude(step=None).count() + 1
-        step: dict[str, Any] = {"number": min(number, MAX_STEPS), "code": replies.code_of(action)}
+        step: dict[str, Any] = {
+            "number": min(number, MAX_AGENT_STEPS),
+            "code": replies.code_of(action),
+        }
         if step["code"] is None:
             step |= {"code": "", "reply": json.dumps(action), "dialect": "computer_13"}
         with validation.refusing("The action"):

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
 from humangap.protocol.keysyms import keysym
 
 MAX_TEXT = 10_000
+MAX_ACTIONS_IN_A_STEP = 1_000
 MAX_REPEATS = 1_000
 MAX_KEYS_AT_ONCE = 10
 MAX_COORDINATE = 100_000

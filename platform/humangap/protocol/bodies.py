@@ -7,10 +7,9 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field, WithJsonSchema, model_validator
 
-from humangap.protocol.actions import Action
-from humangap.protocol.interface import MAX_STEPS, Dialect, Interface
+from humangap.protocol.actions import MAX_ACTIONS_IN_A_STEP, Action
+from humangap.protocol.interface import MAX_AGENT_STEPS, Dialect, Interface
 from humangap.protocol.validation import Strict
-from scoring.scripts.script_parser import MAX_ACTIONS_IN_A_STEP
 
 PREFIX = "api/v1/"
 MAX_WAIT_SECONDS = 50  # proxies give up after 60
@@ -70,7 +69,7 @@ class Start(Body, frozen=True):
 class Step(Body, frozen=True):
     """Give `actions`, or `code`, or a `reply` with its `dialect`."""
 
-    number: int = Field(ge=1, le=MAX_STEPS, description="From 1. A repeat is not done again.")
+    number: int = Field(ge=1, le=MAX_AGENT_STEPS, description="From 1. A repeat is not done again.")
     actions: list[Annotated[Action, Field(discriminator="kind")]] = Field(
         [], max_length=MAX_ACTIONS_IN_A_STEP
     )

@@ -1,19 +1,27 @@
 """What any agent is shown and allowed, whether its loop runs here or calls the API."""
 
+import math
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from humangap.protocol.validation import Strict, setting
-from scoring.taskfile.schema import MAX_AGENT_STEPS, MAX_TIME_LIMIT, USUAL_AGENT_STEPS, Extras, Name
+from humangap.protocol.validation import Name, Strict, setting
 
-MAX_STEPS = MAX_AGENT_STEPS
+USUAL_AGENT_STEPS, MAX_AGENT_STEPS = 100, 1000
+MAX_TIME_LIMIT = 4 * 3600
 USUAL_WAIT_SECONDS, MAX_WAIT_SECONDS = 1200, 3600
 Mode = Literal["screenshot", "tree", "both", "marks"]
 Coordinates = Literal["pixels", "thousandths", "pixels28", "fractions"]
 # The clock `acting` stands still while the model is waited for. On `wall`, that wait counts.
 Clock = Literal["acting", "wall"]
 Dialect = Literal["pyautogui", "computer_13", "qwen", "ui-tars"]
+Size = tuple[int, int]
+PATCH_PIXELS = 28  # vision models read a picture in squares of this side
+
+
+def fitted(screen: Size, side: int) -> Size:
+    """The screen's shape, scaled so that its longer side is `side`."""
+    return round(screen[0] * side / max(screen)), round(screen[1] * side / max(screen))
 
 
 def picture_side(default: int | None) -> Any:
@@ -39,7 +47,7 @@ class Interface(Strict, frozen=True):
         "Most steps",
         f"Empty: {USUAL_AGENT_STEPS}, or more if a task asks for it.",
         ge=1,
-        le=MAX_STEPS,
+        le=MAX_AGENT_STEPS,
     )
     time_limit: int | None = setting(
         None, "Time limit, seconds", "Empty: each task's own.", ge=1, le=MAX_TIME_LIMIT
@@ -71,5 +79,22 @@ class Interface(Strict, frozen=True):
     def driver(self) -> dict[str, Any]:
         return {"remote": self.model_dump(mode="json")}
 
-    def steps_at(self, task: Extras) -> int:
-        return self.max_steps or task.max_steps
+    def step_limit(self, tasks_limit: int) -> int:
+        return self.max_steps or tasks_limit
+
+    def picture_size(self, screen: Size) -> Size:
+        """A size that the model's server will not resize, since that would shift coordinates."""
+        side = min(max(screen), self.max_picture_side or max(screen))
+        size = fitted(screen, side)
+        if self.coordinates != "pixels28":
+            return size
+        whole = math.floor if side < max(screen) else round
+        width, height = (max(1, whole(it / PATCH_PIXELS)) * PATCH_PIXELS for it in size)
+        return width, height
+
+    def grid(self, screen: Size) -> Size:
+        """The screen's width and height in the units of the agent's whole-number coordinates."""
+        return (1000, 1000) if self.coordinates == "thousandths" else self.picture_size(screen)
+
+    def coordinate_range(self, screen: Size) -> Size:
+        return (1, 1) if self.coordinates == "fractions" else self.grid(screen)

@@ -1,4 +1,4 @@
-"""Turns pydantic's errors into a key, its fault and the remedy."""
+"""Validates users' data with pydantic, and words each error as a key, its fault and the remedy."""
 
 import difflib
 import tomllib
@@ -7,7 +7,14 @@ from contextlib import contextmanager
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from humangap.common.errors import Refusal
@@ -16,6 +23,7 @@ Model = TypeVar("Model", bound=BaseModel)
 Key = Sequence[str | int]
 
 MAX_LISTED = 40
+MAX_NAME_LENGTH = 100
 _SHAPES = {
     "model_type": "an object, in { }",
     "dict_type": "an object, in { }",
@@ -56,6 +64,13 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
+def _plain_name(name: str) -> str:
+    if not (name[:1].isalnum() and all(each.isalnum() or each in "._-" for each in name)):
+        raise ValueError(f"found {name!r}. Use letters and digits, with . _ or - between them.")
+    return name
+
+
+Name = Annotated[str, Field(max_length=MAX_NAME_LENGTH), AfterValidator(_plain_name)]
 OneOrMore = Annotated[list[str], BeforeValidator(as_list)]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from humangap.protocol.actions import (
+    MAX_ACTIONS_IN_A_STEP,
     Action,
     Click,
     Drag,
@@ -14,7 +15,7 @@ from humangap.protocol.actions import (
     TypeText,
     Wait,
 )
-from scoring.scripts.script_parser import MAX_ACTIONS_IN_A_STEP, MAX_LINE_LENGTH
+from scoring.scripts.script_parser import MAX_LINE_LENGTH
 
 _CLICKS = {
     ("left", 1): "click",

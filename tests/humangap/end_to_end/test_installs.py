@@ -139,3 +139,19 @@ def test_the_reference_scores_and_a_browser_shows_a_live_desktop_and_the_gap(dem
     demo.humangap.json("run", "total-expenses", "--agent", f"script:{tmp_path}/steps")
     page.get_by_role("link", name="Gap", exact=True).click()
     expect(page.locator("#gaps .chart .legendtext")).to_have_text(["People", "script:steps"])
+
+
+def test_the_client_installs_in_under_20_mb_and_solves_a_task(demo, tmp_path):
+    venv = tmp_path / "venv"
+    run(sys.executable, "-m", "venv", venv)
+    empty = megabytes(venv)
+    run(venv / "bin/pip", "install", f"git+{TOP.as_uri()}#subdirectory=client")
+    assert megabytes(venv) - empty < 20
+    assert [*venv.glob("lib/*/site-packages/humangap/py.typed")]
+    key = demo.humangap.json("keys", "create", "light")["key"]
+    variables = {"HUMANGAP_URL": demo.origin, "HUMANGAP_KEY": key}
+    assert "Score: 1.0" in run(venv / "bin/python", TOP / "examples/with_client.py", env=variables)
+
+
+def megabytes(folder):
+    return int(run("du", "--summarize", "--block-size=MB", folder).partition("MB")[0])

@@ -10,7 +10,6 @@ from ninja.errors import AuthenticationError, ValidationError
 from ninja.security import HttpBearer
 from ninja.throttling import BaseThrottle
 
-from humangap.agents import observations
 from humangap.agents.api import keys, step_queue
 from humangap.agents.api.step_queue import Declined
 from humangap.agents.models import Key, Order
@@ -169,9 +168,9 @@ def _status(request: HttpRequest, attempt: Attempt) -> bodies.Status:
         state=STATES.get(State(attempt.state), "scoring"),  # type: ignore[arg-type]
         instruction=attempt.instance.file.instruction if attempt.began else None,
         briefing=attempt.briefing,
-        screen=observations.space(agent, attempt.version.task.extras.screen),
+        screen=agent.coordinate_range(attempt.version.task.extras.screen),
         steps=attempt.orders.exclude(step=None).count(),
-        max_steps=agent.steps_at(attempt.version.task.extras),
+        max_steps=agent.step_limit(attempt.version.task.extras.max_steps),
         seconds_left=attempt.seconds_left if attempt.state == State.RUNNING else None,
         ending=attempt.ending or None,
         score=attempt.score.value if attempt.score else None,

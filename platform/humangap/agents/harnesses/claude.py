@@ -9,7 +9,6 @@ from typing import Any
 
 import anthropic
 
-from humangap.agents import observations
 from humangap.agents.definition import USUAL_MAX_TOKENS, Claude
 from humangap.agents.harnesses import failures, prompts, provider
 from humangap.agents.harnesses.base import Desk, Message
@@ -144,7 +143,7 @@ class Player(provider.ServedPlayer[Claude]):
 
     def _has_too_many_pictures(self) -> bool:
         sizes = [len(picture["source"]["data"]) for picture in _pictures(self._messages)]
-        is_large = max(observations.picture_size(self.agent, self.desk.size)) > LONGEST_SIDE
+        is_large = max(self.agent.picture_size(self.desk.size)) > LONGEST_SIDE
         most = FEW_PICTURES if is_large else MAX_PICTURES
         return len(sizes) > most or (len(sizes) > 1 and sum(sizes) > MAX_PICTURE_BYTES)
 
@@ -162,7 +161,7 @@ class Player(provider.ServedPlayer[Claude]):
     def _tool(self) -> Any:
         if self.agent.tool not in BETAS:
             return {"type": self.agent.tool}
-        width, height = observations.space(self.agent, self.desk.size)
+        width, height = self.agent.coordinate_range(self.desk.size)
         tool = {"type": self.agent.tool, "name": "computer"}
         zoom = {"enable_zoom": True} if self.agent.tool == "computer_20251124" else {}
         return tool | zoom | {"display_width_px": width, "display_height_px": height}

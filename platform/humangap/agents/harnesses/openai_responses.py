@@ -7,7 +7,6 @@ from typing import Any
 
 import openai
 
-from humangap.agents import observations
 from humangap.agents.definition import Responses
 from humangap.agents.harnesses import failures, prompts, provider
 from humangap.agents.harnesses.base import Desk, Message
@@ -33,7 +32,7 @@ class Player(provider.ServedPlayer[Responses]):
         self._options: dict[str, Any] = {"tools": [{"type": agent.tool}]}
         self._detail = {"detail": "original"}  # or the picture is shrunk, and clicks with it
         if agent.tool == "computer_use_preview":
-            width, height = observations.space(agent, desk.size)
+            width, height = agent.coordinate_range(desk.size)
             display = {"display_width": width, "display_height": height, "environment": "linux"}
             self._options = {"tools": [{"type": agent.tool} | display], "truncation": "auto"}
             self._detail = {}

@@ -37,7 +37,7 @@ class Player(provider.ServedPlayer[Prompted]):
         takes_newer = agent.is_makers or "max_completion_tokens" in agent.extra
         self._cap_name = "max_completion_tokens" if takes_newer else "max_tokens"
         self._last_reply: list[Message] = []
-        size = observations.space(agent, desk.size)
+        size = agent.coordinate_range(desk.size)
         self.shown = [
             Message("system", prompts.system(agent, desk.briefing, desk.instruction, size))
         ]

@@ -10,9 +10,9 @@ from humangap.agents import moves
 from humangap.agents.moves import Move, Piece, Program, View
 from humangap.agents.parsers import computer_13, pyautogui_text, qwen, ui_tars
 from humangap.agents.parsers.gestures import WORDS
+from humangap.protocol.actions import MAX_ACTIONS_IN_A_STEP
 from humangap.protocol.bodies import MAX_TEXT_LENGTH
 from humangap.protocol.interface import Dialect
-from scoring.scripts.script_parser import MAX_ACTIONS_IN_A_STEP
 
 # A fence that closes must end its line, so that one inside typed text does not.
 BLOCK = re.compile(

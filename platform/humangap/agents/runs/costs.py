@@ -43,7 +43,7 @@ class Estimate:
 
 def estimate(agent: Model, tasks: Iterable[Extras]) -> Estimate:
     """For one attempt at each task."""
-    limits = Counter(map(agent.steps_at, tasks))
+    limits = Counter(agent.step_limit(task.max_steps) for task in tasks)
     if not prices.are_known(agent):
         return Estimate(agent.name, limits.total())
     cap = (agent.chosen_max_tokens or USUAL_MAX_TOKENS) if isinstance(agent, Served) else 5 * REPLY

@@ -13,8 +13,7 @@ from humangap.agents.models import SavedAgent
 from humangap.agents.runs import scheduler
 from humangap.forms.definition_form import DefinitionForm, field_for
 from humangap.forms.task_picker import TasksField
-from humangap.protocol.interface import MAX_STEPS
-from scoring.taskfile.schema import MAX_TIME_LIMIT
+from humangap.protocol.interface import MAX_AGENT_STEPS, MAX_TIME_LIMIT
 from scoring.tasks.task import MAX_SEED
 from sessions.catalog import cards
 
@@ -94,7 +93,7 @@ class RunForm(forms.Form):
         label="Most steps",
         help_text="Empty: each agent's own.",
         min_value=1,
-        max_value=MAX_STEPS,
+        max_value=MAX_AGENT_STEPS,
         required=False,
     )
     time_limit = forms.IntegerField(

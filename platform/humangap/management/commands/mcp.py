@@ -7,7 +7,7 @@ from humangap.client import ApiError, Client
 from humangap.common.errors import Refusal
 from humangap.management import base
 from humangap.protocol import validation
-from humangap.protocol.interface import MAX_STEPS, Interface, Mode
+from humangap.protocol.interface import MAX_AGENT_STEPS, Interface, Mode
 
 # Clients shrink larger pictures without a word, and the model's clicks would miss.
 PICTURE_SIDE = 1280
@@ -22,7 +22,7 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--agent", default="mcp", metavar="NAME", help="its name in reports")
         parser.add_argument("--mode", choices=get_args(Mode), default="screenshot")
-        parser.add_argument("--max-steps", type=base.whole_number(1, MAX_STEPS), metavar="N")
+        parser.add_argument("--max-steps", type=base.whole_number(1, MAX_AGENT_STEPS), metavar="N")
         parser.add_argument("--allow-code", action="store_true", help="if the key may run code")
         parser.add_argument("--practice", action="store_true", help="keep it out of reports")
 

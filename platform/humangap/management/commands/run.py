@@ -8,8 +8,7 @@ from humangap.agents import registry
 from humangap.agents.runs import costs, scheduler
 from humangap.common.errors import Refusal
 from humangap.management import base, run_output
-from humangap.protocol.interface import MAX_STEPS
-from scoring.taskfile.schema import MAX_TIME_LIMIT
+from humangap.protocol.interface import MAX_AGENT_STEPS, MAX_TIME_LIMIT
 from scoring.tasks.requirements import needs
 from scoring.tasks.task import Task
 from sessions.fleet import hosts
@@ -32,7 +31,7 @@ class Command(base.Command):
         )
         base.add_seed(parser)
         add_number("--repeats", scheduler.MAX_REPEATS, default=1)
-        add_number("--max-steps", MAX_STEPS, help="for each attempt of a model")
+        add_number("--max-steps", MAX_AGENT_STEPS, help="for each attempt of a model")
         add_number("--time-limit", MAX_TIME_LIMIT, metavar="SECONDS", help="for each attempt")
         base.add_budget(parser)
         parser.add_argument(

@@ -5,7 +5,8 @@ import re
 from django.db import transaction
 
 from humangap.osworld.results.agent_names import IMPORTED
-from scoring.taskfile.schema import MAX_INSTRUCTION_LENGTH, MAX_NAME_LENGTH
+from humangap.protocol.validation import MAX_NAME_LENGTH
+from scoring.taskfile.schema import MAX_INSTRUCTION_LENGTH
 from scoring.tasks.task import Task
 from sessions import search
 from sessions.catalog import offered_tasks

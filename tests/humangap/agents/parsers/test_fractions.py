@@ -64,7 +64,7 @@ def test_under_other_coordinates_they_are_an_error_that_names_the_setting(
 @pytest.mark.parametrize("dialect", get_args(Dialect))
 def test_the_prompts_example_points_in_fractions(dialect):
     agent = Prompted(name="a", model="a", dialect=dialect, coordinates="fractions")
-    told = prompts.system(agent, "", "", observations.space(agent, SCREEN))
+    told = prompts.system(agent, "", "", agent.coordinate_range(SCREEN))
     assert "x runs from 0 at the left to 1," in told
     assert parse(told, dialect, view("fractions"))[0].actions[0] == Click(x=256, y=240)
 
