@@ -16,7 +16,7 @@ from django.db.models.expressions import RawSQL
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
-from sessions.models import Attempt, Kind, Turn, Words
+from sessions.models import Attempt, Turn, Words
 
 MAX_QUERY_LENGTH, MAX_QUERY_WORDS = 200, 12
 MAX_WORD_LENGTH = 40
@@ -77,7 +77,7 @@ def index_anew(ids: Iterable[UUID]) -> None:
 
 def _about(attempt: Attempt) -> list[str]:
     """Without a person's name, which the index would keep after they are erased."""
-    name = "" if attempt.kind == Kind.HUMAN else attempt.actor
+    name = "" if attempt.is_by_person else attempt.actor
     version = attempt.version
     return [name, version.title, version.task_id, attempt.instance.file.instruction]
 

@@ -13,7 +13,7 @@ from django.db import transaction
 
 from scoring.tasks.instances import digest
 from scoring.tasks.task import Task
-from sessions.models import Attempt, AttemptQuerySet, Ending, Kind, Purpose, SeenAnswer, TaskVersion
+from sessions.models import Attempt, AttemptQuerySet, Ending, Purpose, SeenAnswer, TaskVersion
 
 Viewer = User | AnonymousUser
 
@@ -28,7 +28,7 @@ def record_shown(user: Viewer, *attempts: Attempt) -> None:
         it.version_id
         for it in attempts
         if (it.began or it.score_id or not it.finished)
-        and (it.kind, it.owner_id) != (Kind.HUMAN, user.pk)
+        and not (it.is_by_person and it.owner_id == user.pk)
     }
     _record(user, _keys_of(telling))
 
@@ -53,7 +53,7 @@ def has_met_any(user: User, hashes: Iterable[str]) -> bool:
 
 def _attempted(user: User) -> AttemptQuerySet:
     """Scored, or about to be."""
-    theirs = Attempt.objects.filter(kind=Kind.HUMAN, owner=user)
+    theirs = Attempt.objects.by_people().filter(owner=user)
     return theirs.exclude(score=None, ending__in=["", Ending.VOID])
 
 
@@ -74,9 +74,8 @@ def _record(user: Viewer, keys: set[str]) -> None:
         rows = [SeenAnswer(user=user, key=key) for key in new]
         SeenAnswer.objects.bulk_create(rows, ignore_conflicts=True)
         # They may be looking it up in a second tab.
-        under_way = Attempt.objects.unfinished().filter(
-            kind=Kind.HUMAN, owner=user, purpose=Purpose.STUDY, ending=""
-        )
+        own = Attempt.objects.by_people().filter(owner=user)
+        under_way = own.unfinished().filter(purpose=Purpose.STUDY, ending="")
         for attempt in under_way:
             if new & _keys_of([attempt.version_id]):
                 under_way.filter(id=attempt.id).update(purpose=Purpose.PRACTICE)

@@ -10,7 +10,16 @@ from django.db.models import Count
 from django.utils import timezone
 
 from sessions import notify
-from sessions.models import WITH_DESKTOP, Attempt, AttemptQuerySet, Host, Kind, State, Team
+from sessions.models import (
+    BY_PERSON,
+    WITH_DESKTOP,
+    Attempt,
+    AttemptQuerySet,
+    Host,
+    Kind,
+    State,
+    Team,
+)
 from vm_gateway.backends import STAND_IN
 
 # A host that has missed two announcements may be dead, and nobody should wait for it.
@@ -38,18 +47,20 @@ class Load:
 
     def has_room(self, backend: str, kind: str) -> bool:
         """Agents leave a quarter of a host's desktops to people, and at least one of two."""
-        is_agents_turn = self.agents < max(1, self.host.capacity[backend] * 3 // 4)
-        return self.free(backend) > 0 and (kind == Kind.HUMAN or is_agents_turn)
+        has_room_for_agents = self.agents < max(1, self.host.capacity[backend] * 3 // 4)
+        return self.free(backend) > 0 and (kind == Kind.HUMAN or has_room_for_agents)
 
 
 def loads(hosts: list[Host]) -> list[Load]:
-    busy = _busy().values_list("host", "backend", "kind")
+    busy = _busy().values_list("host", "backend")
     found = {host.name: Load(host) for host in hosts}
-    for name, backend, kind, count in busy.annotate(Count("id")):
+    for name, backend, count, people in busy.annotate(
+        all=Count("id"), people=Count("id", BY_PERSON)
+    ):
         if load := found.get(name):
             load.share += Fraction(count, load.host.capacity.get(backend, 1))
-            load.people += count * (kind == Kind.HUMAN)
-            load.agents += count * (kind != Kind.HUMAN)
+            load.people += people
+            load.agents += count - people
     return list(found.values())
 
 

@@ -16,7 +16,7 @@ from sessions import notify
 from sessions.eventlog import ingest
 from sessions.fleet import hosts, thumbnails
 from sessions.lifecycle import erasure, leases, presence, transitions, worker
-from sessions.models import SILENT_AFTER, WITH_DESKTOP, Attempt, Ending, Host, Kind, State, Void
+from sessions.models import SILENT_AFTER, WITH_DESKTOP, Attempt, Ending, Host, State, Void
 from vm_gateway import client
 from vm_gateway.errors import DesktopFault
 from vm_gateway.timing.clock import Reading
@@ -140,7 +140,7 @@ def _look_after(attempt: Attempt, clock: Reading) -> None:
             worker.note_service(attempt, service)
             transitions.void(attempt, cause, Void.STARVED)
             return
-    (_look_after_person if attempt.kind == Kind.HUMAN else _look_after_agent)(attempt, clock)
+    (_look_after_person if attempt.person_has_control else _look_after_agent)(attempt, clock)
 
 
 def _look_after_person(attempt: Attempt, clock: Reading) -> None:

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from sessions.fleet import uptime
 from sessions.lifecycle import transitions
-from sessions.models import Attempt, Ending, Kind, Presence, State, Void
+from sessions.models import Attempt, Ending, Presence, State, Void
 
 LOST = "The person's connection was lost.", Void.LOST
 OUTAGE = "The server was away, and the person did not come back to this task.", Void.INTERRUPTED
@@ -33,7 +33,8 @@ def is_cut_off(attempt: Attempt) -> bool:
 
 
 def end_absent_and_idle() -> None:
-    for attempt in Attempt.objects.here().filter(state=State.RUNNING, kind=Kind.HUMAN):
+    running = Attempt.objects.here().filter(state=State.RUNNING)
+    for attempt in (it for it in running if it.person_has_control):
         assert attempt.began
         now, presence = timezone.now(), _of(attempt)
         seen = _last_seen(attempt, presence)
@@ -49,7 +50,7 @@ def end_absent_and_idle() -> None:
 
 def why_never_connected(attempt: Attempt) -> tuple[str, Void] | None:
     """A person who never had the screen has not failed."""
-    if attempt.kind != Kind.HUMAN or attempt.events.filter(kind="control").exists():
+    if not attempt.person_has_control or attempt.events.filter(kind="control").exists():
         return None
     if Presence.objects.filter(attempt=attempt).exists():
         question = f"Can the server reach the host {attempt.host}?"

@@ -108,7 +108,7 @@ def _start_desktop(attempt: Attempt) -> None:
 
 def _begin(attempt: Attempt) -> None:
     with transitions.void_on_fault(attempt, "Starting the clock"):
-        by_browser, instruction = attempt.kind == Kind.HUMAN, attempt.instance.file.instruction
+        by_browser, instruction = attempt.person_has_control, attempt.instance.file.instruction
         began = attempt.desktop.begin(
             attempt.time_limit, by_browser=by_browser, copyable=instruction
         )
@@ -146,7 +146,7 @@ def _cut(attempt: Attempt) -> tuple[str, Void] | None:
     clock, service = attempt.desktop.cut()
     # A person's clock has gone on since they ended it, unless they were cut off.
     late = (now - (attempt.ended or now)).total_seconds()
-    overrun = late if attempt.kind == Kind.HUMAN and not clock.holds else 0
+    overrun = late if attempt.person_has_control and not clock.holds else 0
     lasted = (now - attempt.began).total_seconds() + min(0, clock.left)
     measured = {
         "ending": attempt.ending if clock.left + overrun > 0 else Ending.LIMIT,

@@ -1,5 +1,6 @@
 from sessions.models.attempts import (
     ACTORS,
+    BY_PERSON,
     WITH_DESKTOP,
     Attempt,
     AttemptQuerySet,
@@ -26,6 +27,7 @@ from sessions.models.words import Words
 
 __all__ = [
     "ACTORS",
+    "BY_PERSON",
     "MAX_NOTE_LENGTH",
     "SILENT_AFTER",
     "WITH_DESKTOP",

@@ -72,6 +72,7 @@ class Void(models.TextChoices):
     INTERRUPTED = "interrupted"  # its run or server stopped, and it is still wanted
 
 
+BY_PERSON = Q(kind=Kind.HUMAN)  # `Attempt.is_by_person`, for queries
 WITH_DESKTOP = tuple(state for state in State if state not in (State.QUEUED, State.FINISHED))
 
 
@@ -82,6 +83,9 @@ def visibility(user: User | AnonymousUser) -> Q:
 class AttemptQuerySet(models.QuerySet["Attempt"]):
     def visible_to(self, user: User | AnonymousUser) -> Self:
         return self.filter(visibility(user))
+
+    def by_people(self) -> Self:
+        return self.filter(BY_PERSON)
 
     def counted(self) -> Self:
         """Those that reports count, voids included."""
@@ -96,8 +100,7 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
     def paired_with(self, agent: str) -> Self:
         """Those under conditions that both people and this agent have a score for."""
         counting, cell = self.countable(), Concat("conditions", "score__evaluator")
-        by_people = counting.filter(  # the index `attempt_pairing` has all that this reads
-            kind=Kind.HUMAN,
+        by_people = counting.by_people().filter(  # the index `attempt_pairing` covers this
             conditions=models.OuterRef("conditions"),
             score__evaluator=models.OuterRef("score__evaluator"),
         )
@@ -251,6 +254,19 @@ class Attempt(OfATeam, models.Model):
         return RemoteDesktop(settings.GATEWAY.control, str(self.id))
 
     @property
+    def is_by_person(self) -> bool:
+        """Whose attempt this is. That decides consent, privacy and its side in a report."""
+        return self.kind == Kind.HUMAN
+
+    @property
+    def person_has_control(self) -> bool:
+        """Whether a browser sends the input now, and not the agent loop.
+
+        That decides how the clock runs and what ends the attempt. Control never changes hands.
+        """
+        return self.is_by_person
+
+    @property
     def seconds_left(self) -> float:
         now = timezone.now()
         left = self.time_limit if self.clock_left is None else self.clock_left
@@ -259,7 +275,7 @@ class Attempt(OfATeam, models.Model):
     @cached_property
     def is_withheld(self) -> bool:
         """What its person did is shown to nobody for now. Its score is."""
-        if not (self.kind == Kind.HUMAN and self.team_id and self.finished):
+        if not (self.is_by_person and self.team_id and self.finished):
             return False
         return Team.objects.filter(id=self.team_id, is_withheld=True).exists()
 
@@ -268,11 +284,11 @@ class Attempt(OfATeam, models.Model):
         is_known = (
             self.owner_id == user.pk if self.owner_id else self.actor in session.get(ACTORS, ())
         )
-        return self.kind == Kind.HUMAN and is_known
+        return self.is_by_person and is_known
 
     def may_be_shared_by(self, user: User | AnonymousUser) -> bool:
         """Of those who see it. A researcher decides about their own."""
-        has_consent = self.kind != Kind.HUMAN or self.may_share or self.owner_id == user.pk
+        has_consent = not self.is_by_person or self.may_share or self.owner_id == user.pk
         return has_consent and self.may_be_stopped_by(user)
 
     def usage(self) -> dict[str, float | None] | None:

@@ -111,7 +111,7 @@ def start_person(request: HttpRequest, task: Task, seed: int) -> HttpResponse:
     assert isinstance(request.user, User)
     User.objects.select_for_update().get(pk=request.user.pk)
     seed = task.instance(seed).seed
-    theirs = Attempt.objects.filter(kind=Kind.HUMAN, owner=request.user, team=None)
+    theirs = Attempt.objects.by_people().filter(owner=request.user, team=None)
     # A desktop for writing a task belongs to its own page.
     if unended := theirs.unfinished().filter(ending="").exclude(purpose=Purpose.PREVIEW).first():
         if (unended.version_id, unended.seed) != (task.hash, seed):

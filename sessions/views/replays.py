@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from scoring.analysis.outcomes import SOLVED_FROM
 from sessions import seen_answers
 from sessions.eventlog import replay_data
-from sessions.models import Attempt, AttemptQuerySet, Kind, Maker, SetAside, Share, State
+from sessions.models import Attempt, AttemptQuerySet, Maker, SetAside, Share, State
 from sessions.views.attempt_list import chosen_id, listed
 
 OTHERS_LISTED, OTHERS_OFFERED = 10, 50
@@ -21,7 +21,7 @@ def context(request: HttpRequest, attempt: Attempt) -> dict[str, Any]:
     assert isinstance(request.user, User)
     name, others = request.user.get_username(), _others(request, attempt)
     offered = [*others[:OTHERS_OFFERED]] if attempt.began else []
-    has_failed = attempt.kind != Kind.HUMAN and attempt.score and attempt.score.value < 1
+    has_failed = not attempt.is_by_person and attempt.score and attempt.score.value < 1
     return {
         "reel": replay_data.whole(attempt),
         "usage": attempt.usage(),
@@ -61,7 +61,7 @@ def beside(request: HttpRequest, attempt: Attempt) -> HttpResponse:
 
 def _solver(others: AttemptQuerySet) -> Attempt | None:
     """One that counts, if there is any. Another may have been made with the answer known."""
-    solved = others.filter(kind=Kind.HUMAN, score__value__gte=SOLVED_FROM)
+    solved = others.by_people().filter(score__value__gte=SOLVED_FROM)
     recorded = solved.exclude(recording="")
     return recorded.countable().first() or recorded.first() or solved.exclude(event_log="").first()
 

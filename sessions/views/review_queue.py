@@ -14,6 +14,7 @@ from django.views.decorators.cache import never_cache
 from sessions import seen_answers
 from sessions.eventlog import replay_data
 from sessions.models import (
+    BY_PERSON,
     MAX_NOTE_LENGTH,
     Attempt,
     AttemptQuerySet,
@@ -108,7 +109,7 @@ def _waiting(
 ) -> AttemptQuerySet:
     """Oldest first, so that two reviewers meet the same ones."""
     asked = request.GET
-    withheld = Q(kind=Kind.HUMAN, team__in=Team.objects.filter(is_withheld=True))
+    withheld = BY_PERSON & Q(team__in=Team.objects.filter(is_withheld=True))
     wanted = [~having(Label.objects.filter(**mine)), ~withheld]
     if not asked.get("task"):
         wanted.append(~Q(version__in=SetAside.versions()))

@@ -12,14 +12,18 @@ from sessions import notify
 from sessions.database import release_database
 from sessions.fields import storable
 from sessions.lifecycle import leases, transitions
-from sessions.models import Attempt, Ending, Kind, State, Void
+from sessions.models import Attempt, Ending, State, Void
 
 
 @shared_task(name=notify.DRIVE)
 def drive(attempt_id: str) -> None:
-    waiting = Attempt.objects.filter(state=State.RUNNING, lease_until=None).exclude(kind=Kind.HUMAN)
+    waiting = Attempt.objects.filter(state=State.RUNNING, lease_until=None)
     attempt = waiting.filter(id=attempt_id).first()
-    if attempt and leases.move(attempt, State.RUNNING, claim=True):
+    if (
+        attempt
+        and not attempt.person_has_control
+        and leases.move(attempt, State.RUNNING, claim=True)
+    ):
         with leases.renewing(attempt), transitions.void_on_fault(attempt, "The agent's loop"):
             try:
                 transitions.end(attempt, _play(attempt))

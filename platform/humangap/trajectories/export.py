@@ -16,7 +16,7 @@ from humangap.trajectories.files import PICTURES, TREES, Files
 from humangap.trajectories.records import LINES, Size, Trajectory
 from humangap.trajectories.selection import Choice, Grouped
 from humangap.web import transfers
-from sessions.models import Attempt, Kind
+from sessions.models import Attempt
 
 CARD = "README.md"
 # The lines come last, so that whoever finds them finds what they refer to.
@@ -117,6 +117,6 @@ def _trajectory(attempt: Attempt, member: Grouped, files: Files) -> Trajectory:
 
 def public_name(attempt: Attempt) -> str:
     """A study's participant has a pseudonym already. Any other person is stored by name."""
-    if attempt.kind != Kind.HUMAN or (attempt.team_id and not attempt.owner_id):
+    if not attempt.is_by_person or (attempt.team_id and not attempt.owner_id):
         return attempt.actor
     return f"r-{salted_hmac('trajectories', attempt.actor, algorithm='sha256').hexdigest()[:12]}"

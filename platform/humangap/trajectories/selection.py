@@ -10,7 +10,7 @@ from django.db.models import Case, Count, F, Q, Value, When
 
 from humangap.studies.models import Participant
 from scoring.tasks.instances import digest
-from sessions.models import AttemptQuerySet, Ending, Kind, Purpose, SetAside
+from sessions.models import BY_PERSON, AttemptQuerySet, Ending, Kind, Purpose, SetAside
 
 EPSILON = 1e-6
 
@@ -38,7 +38,7 @@ class Choice:
 
     def members(self) -> Iterator[Grouped]:
         """Group by group, with only one group's rewards in memory."""
-        side = Case(When(kind=Kind.HUMAN, then=Value("")), default=F("actor"))
+        side = Case(When(BY_PERSON, then=Value("")), default=F("actor"))
         key = ["conditions", "score__evaluator", "kind", "side"]
         rows = self.allowed().annotate(side=side).order_by(*key, "created", "id")
         listed = rows.values_list("id", "score__value", *key).iterator()
@@ -50,7 +50,7 @@ class Choice:
                 yield Grouped(attempt, name, len(ids), (reward - centre) / (spread + EPSILON))
 
     def _reason(self) -> Case:
-        person, control = Q(kind=Kind.HUMAN), Q(kind=Kind.CONTROL)
+        control = Q(kind=Kind.CONTROL)
         simulated = Participant.objects.filter(entry__round__is_simulated=True).values("id")
         reasons = {
             "erased": Q(is_erased=True),
@@ -58,13 +58,13 @@ class Choice:
             "void": Q(ending=Ending.VOID),
             "unfinished": Q(score=None),
             "control": control,
-            "simulated": person & Q(actor__in=simulated),
+            "simulated": BY_PERSON & Q(actor__in=simulated),
             "preview": Q(purpose=Purpose.PREVIEW),
             "pilot": Q(purpose=Purpose.PILOT),
             "check": ~control & Q(purpose=Purpose.CHECK),
-            "practice": person & Q(purpose=Purpose.PRACTICE),
-            "no consent": person & Q(may_train=False),
-            "restored": person & Q(team__is_withheld=True),
+            "practice": BY_PERSON & Q(purpose=Purpose.PRACTICE),
+            "no consent": BY_PERSON & Q(may_train=False),
+            "restored": BY_PERSON & Q(team__is_withheld=True),
             "excluded": ~Q(excluded=""),
             "set aside": Q(version__in=SetAside.versions()),
             "no recording": Q(recording="") | Q(event_log=""),

@@ -9,7 +9,7 @@ from django.db.models import Count, Q
 from humangap.studies.assignment import balance, exclusions
 from humangap.studies.design.plans import PlannedTask
 from humangap.studies.models import Assignment, Exit, Round, Stage, Standing
-from sessions.models import Attempt, Kind, Purpose, SetAside
+from sessions.models import BY_PERSON, Attempt, Purpose, SetAside
 from sessions.views.attempt_list import Unindexed
 
 LATEST = 30
@@ -100,7 +100,7 @@ def _tasks(round: Round) -> list[TaskRow]:
     covered: dict[str, balance.Coverage] = defaultdict(Counter)
     for standing, version, seed, count in grouped:
         covered[standing][version, seed] = count
-    theirs = Q(team=round.study_id) & ~Q(kind=Kind.HUMAN) & ~Q(score=None)
+    theirs = Q(team=round.study_id) & ~BY_PERSON & ~Q(score=None)
     scored = Attempt.objects.filter(Unindexed(theirs)).values_list("version", flat=True)
     agents, aside = Counter(scored if round.purpose == Purpose.STUDY else ()), SetAside.task_ids()
     return [
