@@ -13,9 +13,10 @@ NOT_ON_INPUT = re.compile(
     .*\.MAX_(SHOWN\w*|LISTED|QUOTED|SLIPS|ERRORS|\w+_ERROR|DISTORTION|DIFFERENCES|STRAY_PIXELS|IN_LINE)
     | .*\.MAX_(TURNS|NOTCHES|IN_JSON|FAILED_DOWNLOADS|CLOCK_ERROR_SECONDS|VOIDS|REPLACEMENTS)
     | .*\.MAX_(WRITE_SECONDS|WAITING_FRAMES|USED_KEYS)
-    | humangap\.(reports\.(?!published)|(studies\.(rehearsal|stages)|supervisor|writing)\.).*
-    | sessions\.migrations\..*
-    | (sessions\.(reels|regrading|sweep|tracing|wall)|scoring\.analysis\.measures)\..*
+    | humangap\.(reports\.(?!sources\.published)|(runtime\.supervisor|writing)\.).*
+    | humangap\.studies\.(rehearsal|participation\.stages)\..*
+    | sessions\.(migrations|eventlog\.replay_data|grading\.regrading|lifecycle\.periodic)\..*
+    | (sessions\.(review\.failure_signals|consumers\.wall)|scoring\.analysis\.measures)\..*
     """,
     re.X,
 )

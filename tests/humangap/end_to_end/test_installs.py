@@ -149,7 +149,7 @@ def test_the_client_installs_in_under_20_mb_and_solves_a_task(demo, tmp_path):
     assert megabytes(venv) - empty < 20
     assert [*venv.glob("lib/*/site-packages/humangap/py.typed")]
     key = demo.humangap.json("keys", "create", "light")["key"]
-    variables = {"HUMANGAP_URL": demo.origin, "HUMANGAP_KEY": key}
+    variables = {"HUMANGAP_URL": demo.url, "HUMANGAP_KEY": key}
     assert "Score: 1.0" in run(venv / "bin/python", TOP / "examples/with_client.py", env=variables)
 
 
