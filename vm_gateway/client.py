@@ -70,6 +70,12 @@ def is_listening(path: Path) -> bool:
         return probe.connect_ex(str(path)) == 0
 
 
+class Details(BaseModel):
+    backend: str
+    system: str
+    slowness: float
+
+
 class Status(BaseModel):
     # Each attempt that has a desktop, with its fault if it has one.
     desktops: dict[str, str | None] = {}
@@ -94,17 +100,13 @@ class RemoteDesktop:
     attempt: str
 
     @cached_property
-    def _traits(self) -> wire.Message:
-        return self._call("traits")[0]
-
-    @property
-    def is_foreign(self) -> bool:
-        return bool(self._traits["is_foreign"])
+    def details(self) -> Details:
+        return Details(**self._call("traits")[0])
 
     @property
     def slowness(self) -> float:
         """`run` and `settle` stretch their limits by it. A caller's own waits should too."""
-        return float(self._traits["slowness"])
+        return self.details.slowness
 
     def open(self, backend: str, image: str, spec: Spec) -> str:
         """Start the desktop. Returns the back end with its acceleration."""

@@ -1,7 +1,7 @@
 """What the getters returned at an attempt's ending. See docs/formats.md."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -27,12 +27,15 @@ class Evidence(BaseModel):
     items: dict[str, Item] = {}
     files: dict[str, bytes] = Field(default={}, exclude=True)
 
-    def add(self, getter: Getter, sources: Sources) -> None:
+    def add(
+        self, getter: Getter, sources: Sources, run: Callable[[Getter, Sources], Any] | None = None
+    ) -> None:
+        """`run` is a guest's own way to run getters."""
         if key(getter) in self.items:
             return
         item = Item(getter=getter.type, label=getter.label)
         try:
-            value = getter.get(sources)
+            value = run(getter, sources) if run else getter.get(sources)
         except Missing as missing:
             item.missing = str(missing)
         else:

@@ -1,21 +1,44 @@
-"""What a task does on a desktop: set it up before the attempt, and collect evidence after it."""
+"""Guests: the kinds of system that a desktop can run, and how a task is carried out on each.
 
+Callers use only the public methods of `Guest`. To add a kind, subclass it and name it in `choose`.
+"""
+
+import contextlib
+import json
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 from scoring.evaluation.evidence import Evidence, Item, key
+from scoring.formats.actor_files import as_text
 from scoring.guest.commands import BrokenCommand, Command
-from scoring.guest.getters import Sources
-from scoring.guest.setup_steps import SETTLE_SECONDS, Launch, Open, Stage, StepFailed
+from scoring.guest.getters import Getter, Missing, Sources
+from scoring.guest.setup_steps import (
+    SETTLE_SECONDS,
+    ActivateWindow,
+    Launch,
+    Open,
+    Stage,
+    Step,
+    StepFailed,
+    WindowStep,
+)
 from scoring.guest.windows import has_window_manager
-from scoring.osworld import foreign
+from scoring.io import textfiles
 from scoring.osworld.steps import resemble_osworld
+from scoring.tasks import requirements
 from scoring.tasks.instances import Instance
 from scoring.tasks.task import Task
+from vm_gateway.backends import STAND_IN
 from vm_gateway.client import CALM_SECONDS, GuestRefusal, RemoteDesktop
+from vm_gateway.images.image_store import Summary
+from vm_gateway.observation import accessibility
 
 # Apps write late: LibreOffice stores its settings a second after they change.
 WRITTEN_AFTER_SECONDS = 1.2
 MAX_WRITE_SECONDS, HARD_WORK_SECONDS = 6, 30
+# In a user's own VM, only a screen that stays still shows that an app has started.
+STARTED_AFTER_SECONDS = 8
 STILL_BUSY = "A program was still working hard when the evidence was read."
 SESSION_ENDED = "The desktop's session was no longer running at the ending."
 
@@ -24,73 +47,194 @@ class TaskFault(Exception):
     """The task's own steps or getters failed. The attempt is void."""
 
 
-def set_up(task: Task, instance: Instance, desktop: RemoteDesktop) -> list[str]:
-    """Returns notes for the attempt."""
-    stage = Stage(desktop, task.extras.screen, task.files, instance.values)
-    root = task.extras.root
-    desktop.allow_sudo(bool(root) or _uses_sudo(instance.config))
-    try:
-        resemble_osworld(stage, instance.getters)
-    except StepFailed as error:
-        raise TaskFault(f"The desktop could not be made like OSWorld's: {error}") from error
-    for number, step in enumerate(instance.config):
+@dataclass(frozen=True)
+class Guest:
+    """The system inside one desktop. Subclasses adapt the private methods, or replace the rest."""
+
+    desktop: RemoteDesktop
+    is_solvable: ClassVar[bool] = True
+
+    @staticmethod
+    def unmet(task: Task, instance: Instance, image: Summary | None, backend: str) -> list[str]:
+        """The task's requirements that this kind of guest does not meet."""
+        return []
+
+    def accessibility_tree(self) -> accessibility.Node:
+        return accessibility.Node(role="desktop frame")
+
+    def set_up(self, task: Task, instance: Instance) -> list[str]:
+        """Run the task's `config`. Returns notes for the attempt."""
+        stage = Stage(self.desktop, task.extras.screen, task.files, instance.values)
+        root = task.extras.root
+        self.desktop.allow_sudo(bool(root) or _uses_sudo(instance.config))
+        self._before_config(stage, instance)
+        for number, step in enumerate(instance.config):
+            try:
+                self._run_step(step, stage)
+            except (StepFailed, GuestRefusal, BrokenCommand) as error:
+                kind = instance.file.config[number].type
+                raise TaskFault(f"Set-up failed at config[{number}] ({kind}): {error}") from error
+        # OSWorld tells its actors the password.
+        self.desktop.allow_sudo(root == "actor" or task.is_osworlds)
+        has_settled = instance.config and isinstance(instance.config[-1], Launch | Open)
+        if not has_settled:
+            self.desktop.settle(SETTLE_SECONDS)
+        return stage.notes
+
+    def collect(self, task: Task, instance: Instance) -> tuple[Evidence, list[str]]:
+        """Run `postconfig` and the getters. This changes the desktop, so it is never repeated."""
+        stage = Stage(self.desktop, task.extras.screen, task.files, instance.values)
+        has_settled = self._await_writes(WRITTEN_AFTER_SECONDS)
+        self._before_postconfig(stage)
+        if _uses_sudo([*instance.postconfig, *instance.getters]):
+            self.desktop.allow_sudo(True)
+        for number, step in enumerate(instance.postconfig):
+            # The actor can make these fail, by closing an app say, and must not earn a void so.
+            try:
+                self._run_step(step, stage)
+            except BrokenCommand as error:
+                raise TaskFault(f"postconfig[{number}] failed: {error}") from error
+            except (StepFailed, GuestRefusal) as error:
+                stage.notes.append(f"postconfig[{number}] failed: {error}")
+        if instance.postconfig:
+            has_settled = self._await_writes(CALM_SECONDS)
+        if not has_settled:
+            stage.notes.append(STILL_BUSY)
+        evidence = Evidence()
+        sources = Sources(
+            self.desktop, task.files, stage.saved, stage.notes, self.accessibility_tree
+        )
+        for getter in sorted(instance.getters, key=lambda it: it.closes_apps):
+            try:
+                evidence.add(getter, sources, self._run_getter)
+            except BrokenCommand as error:
+                raise TaskFault(f"The getter {getter.type} failed: {error}") from error
+        return evidence, [note.replace("\0", "") for note in stage.notes]
+
+    def _before_config(self, stage: Stage, instance: Instance) -> None:
+        pass
+
+    def _before_postconfig(self, stage: Stage) -> None:
+        pass
+
+    def _run_step(self, step: Step, stage: Stage) -> None:
+        step.run(stage)
+
+    def _run_getter(self, getter: Getter, sources: Sources) -> Any:
+        return getter.get(sources)
+
+    def _await_writes(self, calm: float) -> bool:
+        """A caret or a video never settles, so after a while only a busy program is waited for."""
+        has_settled = self.desktop.settle(MAX_WRITE_SECONDS, calm)
+        return has_settled or self.desktop.await_hard_work(HARD_WORK_SECONDS)
+
+
+class BuiltImage(Guest):
+    """The Debian system from `humangap image build`, for which steps and getters are written."""
+
+    unmet = staticmethod(requirements.unmet_on_built_image)
+
+    def accessibility_tree(self) -> accessibility.Node:
+        return accessibility.read(self.desktop)
+
+    def _before_config(self, stage: Stage, instance: Instance) -> None:
         try:
-            foreign.run(step, stage)
-        except (StepFailed, GuestRefusal, BrokenCommand) as error:
-            kind = instance.file.config[number].type
-            raise TaskFault(f"Set-up failed at config[{number}] ({kind}): {error}") from error
-    desktop.allow_sudo(root == "actor" or task.is_osworlds)  # OSWorld tells actors the password
-    if not (instance.config and isinstance(instance.config[-1], Launch | Open)):  # they just did
-        desktop.settle(SETTLE_SECONDS)
-    return stage.notes
+            resemble_osworld(stage, instance.getters)
+        except StepFailed as error:
+            raise TaskFault(f"The desktop could not be made like OSWorld's: {error}") from error
 
-
-def collect(task: Task, instance: Instance, desktop: RemoteDesktop) -> tuple[Evidence, list[str]]:
-    """Run `postconfig` and the getters. This changes the desktop, so it is never done twice."""
-    stage = Stage(desktop, task.extras.screen, task.files, instance.values)
-    has_rested = _await_writes(desktop, WRITTEN_AFTER_SECONDS)
-    try:
-        if not (desktop.is_foreign or has_window_manager(desktop)):
-            stage.notes.append(SESSION_ENDED)
-    except GuestRefusal as refusal:
-        stage.notes.append(f"No program could be started at the ending: {refusal}.")
-    if _uses_sudo([*instance.postconfig, *instance.getters]):
-        desktop.allow_sudo(True)
-    for number, step in enumerate(instance.postconfig):
-        # The actor can make these fail, by closing an app say, and must not earn a void that way.
+    def _before_postconfig(self, stage: Stage) -> None:
         try:
-            foreign.run(step, stage)
-        except BrokenCommand as error:
-            raise TaskFault(f"postconfig[{number}] failed: {error}") from error
-        except (StepFailed, GuestRefusal) as error:
-            stage.notes.append(f"postconfig[{number}] failed: {error}")
-    if instance.postconfig:
-        has_rested = _await_writes(desktop, CALM_SECONDS)
-    if not has_rested:
-        stage.notes.append(STILL_BUSY)
-    evidence = Evidence()
-    for getter in sorted(instance.getters, key=lambda it: it.closes_apps):
+            if not has_window_manager(self.desktop):
+                stage.notes.append(SESSION_ENDED)
+        except GuestRefusal as refusal:
+            stage.notes.append(f"No program could be started at the ending: {refusal}.")
+
+
+class OwnVm(Guest):
+    """A user's VM from `humangap image add`. OSWorld's guest server does what varies by system."""
+
+    unmet = staticmethod(requirements.unmet_on_own_vm)
+
+    def accessibility_tree(self) -> accessibility.Node:
+        return accessibility.from_xml(self._accessibility_xml())
+
+    def _run_step(self, step: Step, stage: Stage) -> None:
+        desktop = self.desktop
+        match step:
+            case WindowStep():
+                verb = "activate" if isinstance(step, ActivateWindow) else "close"
+                try:
+                    desktop.route(f"/setup/{verb}_window", json=step.model_dump())
+                except GuestRefusal as cause:
+                    stage.notes.append(f"The window {step.window_name!r} was left alone: {cause}")
+            case Open():
+                desktop.route("/setup/open_file", json=step.model_dump())
+                desktop.settle(SETTLE_SECONDS)
+            case Launch(is_needless=False):
+                desktop.launch(step.argv_for(stage.screen))
+                desktop.settle(SETTLE_SECONDS, STARTED_AFTER_SECONDS * desktop.slowness)
+            case _:
+                step.run(stage)
+
+    def _run_getter(self, getter: Getter, sources: Sources) -> Any:
+        if getter.type == "accessibility_tree":
+            return self._accessibility_xml()
+        if getter.type not in ("vm_wallpaper", "vm_screen_size", "vm_window_size"):
+            return getter.get(sources)
+        path = f"/{getter.type.removeprefix('vm_')}"
         try:
-            evidence.add(getter, Sources(desktop, task.files, stage.saved, stage.notes))
-        except BrokenCommand as error:
-            raise TaskFault(f"The getter {getter.type} failed: {error}") from error
-    return evidence, [note.replace("\0", "") for note in stage.notes]
+            content = self.desktop.route(path, data=getter.model_dump(exclude={"type", "dest"}))
+            return content if path == "/wallpaper" else textfiles.shallow_json(as_text(content))
+        except (GuestRefusal, ValueError) as error:
+            raise Missing(str(error)) from error
+
+    def _await_writes(self, calm: float) -> bool:
+        """Here `settle` sees only the screen, which is still while a starved VM saves a file."""
+        self.desktop.settle(MAX_WRITE_SECONDS, calm)
+        return self.desktop.await_hard_work(HARD_WORK_SECONDS)
+
+    def _accessibility_xml(self) -> str:
+        with contextlib.suppress(GuestRefusal, ValueError, RecursionError):
+            match json.loads(self.desktop.route("/accessibility", method="GET")):
+                case {"AT": str(xml)} if len(xml) <= accessibility.MAX_XML_LENGTH:
+                    if "<!DOCTYPE" not in xml:
+                        return xml
+        return "<desktop-frame/>"
 
 
-def collect_nothing(task: Task, instance: Instance, _: RemoteDesktop) -> tuple[Evidence, list[str]]:
-    """For a stand-in desktop, which has no apps and no files."""
-    missing = {
-        key(getter): Item(getter=getter.type, label=getter.label, missing="it was a stand-in")
-        for getter in instance.getters
-    }
-    return Evidence(items=missing), ["A stand-in took the desktop's place, for a rehearsal."]
+class StandIn(Guest):
+    """The grey screen that a rehearsal's simulated participants get. It has no apps or files."""
+
+    is_solvable = False
+
+    def set_up(self, task: Task, instance: Instance) -> list[str]:
+        return []
+
+    def collect(self, task: Task, instance: Instance) -> tuple[Evidence, list[str]]:
+        missing = {
+            key(getter): Item(getter=getter.type, label=getter.label, missing="it was a stand-in")
+            for getter in instance.getters
+        }
+        return Evidence(items=missing), ["A stand-in took the desktop's place, for a rehearsal."]
 
 
-def _await_writes(desktop: RemoteDesktop, calm: float) -> bool:
-    """A caret or a video never rests, and is no reason to wait on. A program that saves is."""
-    has_rested = desktop.settle(MAX_WRITE_SECONDS, calm)
-    # Of a foreign machine `settle` sees only the picture, which is still while a starved one saves.
-    return (has_rested and not desktop.is_foreign) or desktop.await_hard_work(HARD_WORK_SECONDS)
+def choose(backend: str, system: str = "") -> type[Guest]:
+    """The one place that decides the kind of guest. `system` is the image's; ours has none."""
+    if backend == STAND_IN:
+        return StandIn
+    return OwnVm if system else BuiltImage
+
+
+def on(desktop: RemoteDesktop) -> Guest:
+    return choose(desktop.details.backend, desktop.details.system)(desktop)
+
+
+def unmet_requirements(
+    task: Task, instance: Instance, image: Summary | None, backend: str
+) -> list[str]:
+    """What the task would lack there. Without an image, its programs are not checked."""
+    return choose(backend, image.system if image else "").unmet(task, instance, image, backend)
 
 
 def _uses_sudo(parts: Iterable[object]) -> bool:

@@ -2,11 +2,11 @@
 
 import time
 
+from scoring.evaluation import guests
 from scoring.scripts.script_parser import Script, ScriptStep
 from scoring.scripts.targets import Box, Target
 from vm_gateway import pacing
 from vm_gateway.client import RemoteDesktop
-from vm_gateway.observation import accessibility
 
 FIND_SECONDS, BUSY_SECONDS = 20, 40
 POLL_SECONDS = 0.3
@@ -36,7 +36,7 @@ def _await(target: Target, desktop: RemoteDesktop, line: str) -> tuple[int, int]
     has_rested = False
     while bool(box := _look(target, desktop)) == target.gone:
         if has_rested:
-            alike = [] if target.gone else target.alike(accessibility.read(desktop))
+            alike = [] if target.gone else target.alike(guests.on(desktop).accessibility_tree())
             hint = f" The screen has {', '.join(alike)}." if alike else ""
             raise NotFound(f"The script waited in vain at `{line[:300]}`.{hint}")
         if has_rested := time.monotonic() > deadline:  # on a crowded host it may still be at work
@@ -48,6 +48,6 @@ def _await(target: Target, desktop: RemoteDesktop, line: str) -> tuple[int, int]
 
 def _look(target: Target, desktop: RemoteDesktop) -> Box | None:
     area = None
-    if target.is_in_tree and not (area := target.in_tree(accessibility.read(desktop))):
+    if target.is_in_tree and not (area := target.in_tree(guests.on(desktop).accessibility_tree())):
         return None
     return target.in_picture(desktop.screenshot(), area) if target.colour else area

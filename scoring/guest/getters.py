@@ -1,6 +1,7 @@
 """Getters: where a metric's inputs come from."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import PurePosixPath
@@ -11,11 +12,14 @@ from pydantic import model_validator
 from humangap.protocol.validation import OneOrMore, Strict
 from scoring.guest.commands import BrokenCommand, Command
 from vm_gateway.client import GuestRefusal, Outcome
+from vm_gateway.observation.accessibility import Node
 
 GETTER_COMMAND_SECONDS = 60
 
 
-class Guest(Protocol):
+class GuestAccess(Protocol):
+    """What getters need of a desktop. Files that a user gives can take its place."""
+
     def read(self, path: str) -> bytes: ...
     def run(self, argv: list[str], seconds: float) -> Outcome: ...
 
@@ -26,10 +30,11 @@ class Missing(Exception):
 
 @dataclass(frozen=True)
 class Sources:
-    guest: Guest | None
+    guest: GuestAccess | None
     task_files: dict[str, bytes]
     saved: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    read_tree: Callable[[], Node] = Node
 
 
 class Getter(Strict, frozen=True):

@@ -9,9 +9,8 @@ from pydantic import Field, model_validator
 
 from scoring.guest.commands import BrokenCommand
 from scoring.guest.getters import Getter, Missing, Sources, VmFile, read_file
-from scoring.osworld import dates, foreign, probing
+from scoring.osworld import dates, probing
 from scoring.osworld.guest import devtools, profile, system
-from vm_gateway.client import RemoteDesktop
 from vm_gateway.observation import accessibility
 
 ADDRESS_BAR = "Address and search bar"
@@ -54,9 +53,7 @@ class Probed(Getter, frozen=True, extra="allow"):
 
     def get(self, sources: Sources) -> Any:
         assert sources.guest
-        probe, guest = PROBES[self.type], sources.guest
-        if isinstance(guest, RemoteDesktop) and guest.is_foreign and self.type in foreign.ROUTES:
-            return foreign.get(guest, self.type, self._arguments)
+        probe = PROBES[self.type]
         try:
             found = probing.ask(sources.guest, probe, **self._arguments)
         except Missing as missing:
@@ -85,14 +82,12 @@ class LastRow(VmFile, frozen=True):
 
 class Tree(Getter, frozen=True):
     def get(self, sources: Sources) -> str:
-        if isinstance(sources.guest, RemoteDesktop) and sources.guest.is_foreign:
-            return accessibility.foreign_xml(sources.guest)
-        return accessibility.to_xml(_tree(sources))
+        return accessibility.to_xml(sources.read_tree())
 
 
 class Terminal(Getter, frozen=True):
     def get(self, sources: Sources) -> str:
-        for node in _tree(sources).descendants():
+        for node in sources.read_tree().descendants():
             if node.role == "terminal":
                 return node.text.rstrip()
         raise Missing("no terminal is open")
@@ -104,7 +99,7 @@ class Address(Getter, frozen=True):
     goto_prefix: str = "https://"
 
     def get(self, sources: Sources) -> Any:
-        for node in _tree(sources).descendants():
+        for node in sources.read_tree().descendants():
             if (node.role, node.name) == ("entry", ADDRESS_BAR) and node.text:
                 try:
                     return self.of(self.goto_prefix + node.text)
@@ -184,11 +179,6 @@ class RelativeRule(Getter, frozen=True):
 
     def _today(self) -> date:
         return datetime.now(ZoneInfo(self.rules.get("timezone", "UTC"))).date()
-
-
-def _tree(sources: Sources) -> accessibility.Node:
-    assert isinstance(sources.guest, RemoteDesktop)
-    return accessibility.read(sources.guest)
 
 
 GETTERS: dict[str, type[Getter]] = {

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from scoring.guest.getters import Guest, Missing
+from scoring.guest.getters import GuestAccess, Missing
 from scoring.io import textfiles
 from vm_gateway.client import COMMAND_SECONDS, GuestRefusal
 
@@ -15,7 +15,7 @@ Probe = Callable[..., Any]
 CALL = "\nimport json, sys\nprint(json.dumps(globals()[sys.argv[1]](**json.loads(sys.argv[2]))))"
 
 
-def ask(guest: Guest, probe: Probe, **arguments: Any) -> Any:
+def ask(guest: GuestAccess, probe: Probe, **arguments: Any) -> Any:
     """Raises Missing, since the actor can close or wreck whatever it looks at."""
     program = _source(inspect.getfile(probe)) + CALL
     argv = ["/usr/bin/python3", "-I", "-S", "-c", program, probe.__name__, json.dumps(arguments)]

@@ -40,7 +40,7 @@ class AddHistory(Step, frozen=True):
 def resemble_osworld(stage: Stage, getters: Iterable[Getter]) -> None:
     """Undo what our image has from the start, where a task is scored on it."""
     # OSWorld's image has another video player as its default. On ours VLC is the only one.
-    if not stage.desktop.is_foreign and any(it.type == "default_video_player" for it in getters):
+    if any(it.type == "default_video_player" for it in getters):
         _do(stage, system.open_videos_in_the_browser)
 
 

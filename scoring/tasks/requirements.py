@@ -17,6 +17,7 @@ from vm_gateway.backends import BACKENDS
 from vm_gateway.images.image_store import Summary
 
 ROOT = "real root, so a VM (the back end libvirt)"
+WINDOWS = "a Windows desktop"
 INTERNET = "the internet (tasks import --internet allows it)"
 
 _APPS = {"chrome": "google-chrome", "gimp": "gimp", "thunderbird": "thunderbird"}
@@ -40,14 +41,27 @@ _FETCHES = re.compile(
 )
 
 
-def needs(task: Task, instance: Instance, image: Summary | None, backend: str) -> list[str]:
-    """Without an image, the task's programs cannot be checked and are not."""
-    system = image.system if image else ""
-    if task.is_for_windows and system != "windows":
-        return ["a Windows desktop"]
-    found = [*instance.unknown, *_of_desktop(task, instance, image, backend)]
-    if system:
-        found = [*instance.unknown, *_of_added(task, system, backend, INTERNET in found)]
+def unmet_on_built_image(
+    task: Task, instance: Instance, image: Summary | None, backend: str
+) -> list[str]:
+    if task.is_for_windows:
+        return [WINDOWS]
+    return _unmet(task, instance, _of_desktop(task, instance, image, backend))
+
+
+def unmet_on_own_vm(
+    task: Task, instance: Instance, image: Summary | None, backend: str
+) -> list[str]:
+    assert image
+    if task.is_for_windows and image.system != "windows":
+        return [WINDOWS]
+    is_online = INTERNET in _of_desktop(task, instance, image, backend)
+    return _unmet(task, instance, _of_added(task, image.system, backend, is_online))
+
+
+def _unmet(task: Task, instance: Instance, of_guest: Iterator[str]) -> list[str]:
+    """Adds what does not depend on the guest."""
+    found = [*instance.unknown, *of_guest]
     missing = [url for url in downloads.wanted(instance) if url not in task.files]
     found += [f"the file {unquote(PurePosixPath(url).name)} (a download)" for url in missing]
     missing = [name for name in local_names(instance) if name not in task.files]

@@ -6,8 +6,8 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from humangap.common.errors import Refusal
+from scoring.evaluation import guests
 from scoring.tasks import catalog
-from scoring.tasks.requirements import needs
 from scoring.tasks.task import Task
 from sessions.fields import storable
 from sessions.fleet import hosts
@@ -57,7 +57,11 @@ def is_bundled(task: Task) -> bool:
 def lacking(task: Task, image: Summary | None) -> list[str]:
     """The image is made for the bundled tasks, and drawing their parameters would take seconds."""
     is_at_home = is_bundled(task) and not (image and image.system)
-    return [] if is_at_home else needs(task, task.instance(0), image, settings.BACKEND)
+    return (
+        []
+        if is_at_home
+        else guests.unmet_requirements(task, task.instance(0), image, settings.BACKEND)
+    )
 
 
 def refuse_taken_id(task: Task) -> None:

@@ -12,7 +12,6 @@ from django.utils import timezone
 from sessions import seen_answers
 from sessions.fleet import placement, thumbnails
 from sessions.models import WITH_DESKTOP, Attempt, State
-from vm_gateway.backends import STAND_IN
 
 MAX_TILES = 200
 MIN_SECONDS_APART = 0.25
@@ -44,7 +43,7 @@ class WallConsumer(JsonWebsocketConsumer):
         self.asked_at = time.monotonic()
         chosen = Attempt.objects.visible_to(self.scope["user"]).filter(**self.filters)
         chosen = chosen.exclude(priority=placement.AHEAD)
-        busy = chosen.filter(state__in=WITH_DESKTOP).exclude(backend=STAND_IN)
+        busy = chosen.filter(state__in=WITH_DESKTOP).on_real_desktops()
         lean = busy.select_related("version").defer("driver", "evidence", "version__definition")
         attempts = [*lean.order_by("created")[: MAX_TILES + 1]]
         pictures = thumbnails.latest(attempts[:MAX_TILES])

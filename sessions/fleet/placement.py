@@ -20,7 +20,7 @@ from sessions.models import (
     State,
     Team,
 )
-from vm_gateway.backends import STAND_IN
+from vm_gateway.backends import uses_capacity
 
 # A host that has missed two announcements may be dead, and nobody should wait for it.
 RESPONSIVE_WITHIN = timedelta(seconds=6)
@@ -77,7 +77,7 @@ def next_start() -> Start | None:
     choices: dict[Attempt, list[Load]] = {}
     for wish in wishes:
         fitting = [load for load in ready if load.host.offers(wish["backend"], wish["image"])]
-        if wish["backend"] != STAND_IN:
+        if uses_capacity(wish["backend"]):
             if wish["team"] in needing_kvm:
                 fitting = [load for load in fitting if not load.host.is_emulating]
             is_theirs = wish["priority"] == PERSON and wish["team"] in kept
@@ -112,4 +112,4 @@ def _kept_free() -> dict[UUID, int]:
 
 
 def _busy() -> AttemptQuerySet:
-    return Attempt.objects.filter(state__in=WITH_DESKTOP).exclude(backend=STAND_IN)
+    return Attempt.objects.filter(state__in=WITH_DESKTOP).on_real_desktops()

@@ -17,15 +17,14 @@ from django.utils import timezone
 
 from humangap.common import logs
 from humangap.common.errors import Refusal
+from scoring.evaluation import guests
 from scoring.evaluation.guests import TaskFault
-from scoring.tasks.requirements import needs
 from scoring.tasks.task import Task
 from sessions import notify
 from sessions.fields import storable
 from sessions.fleet import disk, hosts, placement
 from sessions.lifecycle import conditions, leases
 from sessions.models import Attempt, Ending, Kind, Purpose, State, TaskVersion, Team, Void
-from vm_gateway.backends import STAND_IN
 from vm_gateway.errors import DesktopFault
 from vm_gateway.images.image_store import Summary
 
@@ -62,15 +61,14 @@ class Terms:
 
 
 def refuse_unless_runnable(task: Task, seed: int, backend: str, image: Summary) -> None:
-    if lacking := needs(task, task.instance(seed), image, backend):
+    if lacking := guests.unmet_requirements(task, task.instance(seed), image, backend):
         raise Refusal(f"The task {task.id} is not runnable. It needs {'; '.join(lacking)}.")
 
 
 def start(task: Task, seed: int, terms: Terms, *, is_ahead: bool = False) -> Attempt:
     """One that is started ahead is a person's next, and waits for `call_up`."""
     image = hosts.offered(terms.backend, terms.image)
-    if terms.backend != STAND_IN:
-        refuse_unless_runnable(task, seed, terms.backend, image)
+    refuse_unless_runnable(task, seed, terms.backend, image)
     if Attempt.objects.unfinished().count() >= MAX_UNFINISHED:
         raise Refusal(f"{MAX_UNFINISHED} attempts are waiting already. Let some of them finish.")
     if problem := disk.shortage():

@@ -16,7 +16,6 @@ from sessions.grading import scores
 from sessions.lifecycle import conditions, leases, presence, transitions
 from sessions.models import Attempt, Ending, Host, Kind, State, TaskVersion, Void
 from sessions.review import failure_signals
-from vm_gateway.backends import STAND_IN
 from vm_gateway.client import is_listening
 from vm_gateway.errors import DesktopFault
 from vm_gateway.timing.clock import awake
@@ -96,7 +95,7 @@ def _start_desktop(attempt: Attempt) -> None:
     with transitions.void_on_fault(attempt, "Starting the desktop"):
         task, instance, desktop = attempt.version.task, attempt.instance, attempt.desktop
         backend = desktop.open(attempt.backend, attempt.image, task.extras.spec)
-        notes = [] if backend == STAND_IN else guests.set_up(task, instance, desktop)
+        notes = guests.on(desktop).set_up(task, instance)
         given = task.conditions(instance, attempt.image, backend)
         met: dict[str, Any] = {"notes": notes, "prepared": timezone.now()}
         met["conditions"] = conditions.of(given, attempt.time_limit, attempt.briefing)
@@ -125,8 +124,8 @@ def _collect(attempt: Attempt) -> bool:
         if why := _cut(attempt):
             transitions.void(attempt, *why)
             return False
-        collect = guests.collect_nothing if attempt.backend == STAND_IN else guests.collect
-        evidence, notes = collect(attempt.version.task, scores.to_collect(attempt), attempt.desktop)
+        guest = guests.on(attempt.desktop)
+        evidence, notes = guest.collect(attempt.version.task, scores.to_collect(attempt))
         stalled = time.monotonic() - began - (awake() - began_awake)
         if (lost := stalled + attempt.desktop.service().starved_seconds) >= LOST_IN_COLLECTION:
             cause = f"{STARVED} for {lost:.0f} s while its evidence was collected. {REMEDY}"

@@ -19,6 +19,7 @@ from sessions.fields import JSONText
 from sessions.models.tasks import SetAside, TaskVersion
 from sessions.models.teams import OfATeam, Team, seen_by
 from sessions.models.words import Words
+from vm_gateway.backends import STAND_IN
 from vm_gateway.client import RemoteDesktop
 
 # The key under which a browser's session lists the participants that it acts for.
@@ -111,6 +112,9 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
 
     def here(self) -> Self:
         return self.filter(host=settings.HOST_NAME)
+
+    def on_real_desktops(self) -> Self:
+        return self.exclude(backend=STAND_IN)
 
     def unfinished(self) -> Self:
         return self.filter(state__in=[State.QUEUED, *WITH_DESKTOP])

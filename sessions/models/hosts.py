@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from sessions.fields import JSONText
 from sessions.models.teams import Team
-from vm_gateway.backends import STAND_IN
+from vm_gateway.backends import uses_capacity
 
 SILENT_AFTER = timedelta(seconds=20)
 
@@ -63,7 +63,7 @@ class Host(models.Model):
         return "draining" if self.is_draining else "faulty" if self.problem else "ready"
 
     def offers(self, backend: str, image: str) -> bool:
-        has_backend = backend in self.capacity or backend == STAND_IN
+        has_backend = backend in self.capacity or not uses_capacity(backend)
         return has_backend and any(each["digest"] == image for each in self.images)
 
 

@@ -25,7 +25,7 @@ from humangap.protocol import actions
 from humangap.protocol.validation import as_list
 from humangap.trajectories import calls
 from scoring.analysis import figure_files, outcome_files
-from scoring.evaluation import certificates, judging
+from scoring.evaluation import certificates, guests, judging
 from scoring.evaluation.evidence import Evidence, Item, key
 from scoring.evaluation.offline import GivenFiles
 from scoring.guest.getters import Missing, Sources
@@ -33,7 +33,7 @@ from scoring.metrics import METRICS
 from scoring.scripts import script_parser
 from scoring.taskfile import task_folders
 from scoring.taskfile.conversions import CONVERSIONS
-from scoring.tasks import catalog, loader, requirements
+from scoring.tasks import catalog, loader
 from scoring.tasks.task import Task
 from tests.fuzz import bundles
 from tests.support import NOTE, bundled, definition, rule
@@ -201,7 +201,7 @@ def run_task(data):
         try:
             task = loader.load(Path(folder, task_folders.TASK_FILE))
             instance = task.instance(1)
-            requirements.needs(task, instance, None, "sandbox")
+            guests.unmet_requirements(task, instance, None, "sandbox")
             return bool(task.title and task.hash and task.evaluator_hash(instance))
         except Refusal:
             return False
@@ -289,10 +289,11 @@ def both_forms(content):
 
 def run_tree(data):
     text = data.decode(errors="replace")
-    desktop = SimpleNamespace(is_foreign=text.startswith("<"), slowness=1)
+    desktop = SimpleNamespace(slowness=1)
     desktop.run = lambda *_: Outcome(0, text, "")
     desktop.route = lambda *_, **__: json.dumps({"AT": as_text(data)}).encode()
-    tree = accessibility.read(desktop)
+    guest = guests.OwnVm if text.startswith("<") else guests.BuiltImage
+    tree = guest(desktop).accessibility_tree()
     accessibility.to_table(tree).encode()
     accessibility.to_xml(tree).encode()
     return bool(tree.children)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from scoring.evaluation import certificates
-from scoring.tasks import catalog, loader, requirements
+from scoring.evaluation import certificates, guests
+from scoring.tasks import catalog, loader
 from scoring.tasks.task import MAX_SEED
 
 TAGS = {
@@ -33,7 +33,7 @@ def test_a_task_is_sound_labelled_and_varies_with_its_seed(task):
     assert task.extras.difficulty
     assert set() < set(task.extras.tags) <= TAGS
     first, other = task.instance(0), task.instance(MAX_SEED)
-    assert requirements.needs(task, first, None, "sandbox") == []
+    assert guests.unmet_requirements(task, first, None, "sandbox") == []
     assert first.values != other.values
     assert task.instance(MAX_SEED).values == other.values
     scripts = [task.solution(control, other) for control in task.solutions]

@@ -9,4 +9,9 @@ BACKENDS: dict[str, Backend] = {"sandbox": Sandbox(), "libvirt": Libvirt()}
 # Only a rehearsal asks for the stand-in.
 RUNNABLE: dict[str, Backend] = BACKENDS | {STAND_IN: StandIn()}
 
-__all__ = ["BACKENDS", "RUNNABLE", "STAND_IN"]
+__all__ = ["BACKENDS", "RUNNABLE", "STAND_IN", "uses_capacity"]
+
+
+def uses_capacity(backend: str) -> bool:
+    """Whether its desktops cost a host enough to be counted, and to be started ahead."""
+    return backend != STAND_IN

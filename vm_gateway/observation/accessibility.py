@@ -1,7 +1,6 @@
 """A desktop's accessibility tree, in OSWorld's two forms: XML, and a table of what can be used."""
 
 import contextlib
-import json
 import re
 from collections.abc import Iterator
 from typing import Annotated
@@ -70,8 +69,6 @@ APPLICATIONS = TypeAdapter(list[Node])
 
 def read(desktop: RemoteDesktop) -> Node:
     """What is showing. An app that hangs is left out, and a wrecked session gives an empty tree."""
-    if desktop.is_foreign:
-        return from_xml(foreign_xml(desktop))
     source = "".join((GUEST / name).read_text() for name in ("bus.py", "tree.py"))
     program = re.sub(r"^from vm_gateway\..*", "", source, flags=re.M)  # the two become one
     command = ["python3", "-IS", "-c", program, str(ANSWER_SECONDS * desktop.slowness)]
@@ -85,14 +82,6 @@ def read(desktop: RemoteDesktop) -> Node:
     for node in tree.descendants():
         _mend_libreoffice(node)
     return tree
-
-
-def foreign_xml(desktop: RemoteDesktop) -> str:
-    with contextlib.suppress(GuestRefusal, ValueError, RecursionError):
-        match json.loads(desktop.route("/accessibility", method="GET")):
-            case {"AT": str(xml)} if len(xml) <= MAX_XML_LENGTH and "<!DOCTYPE" not in xml:
-                return xml
-    return "<desktop-frame/>"
 
 
 def from_xml(xml: str) -> Node:

@@ -53,6 +53,7 @@ class Seat:
         self.kind = kind
         self.slowness = fresh.desktop.slowness
         self.is_foreign = fresh.desktop.is_foreign
+        self.system = fresh.image.system
         self._fresh = fresh
         self._desktop = fresh.desktop
         self._has_sudo = False

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from humangap.common.errors import Refusal
-from vm_gateway.backends import RUNNABLE, STAND_IN
+from vm_gateway.backends import RUNNABLE, uses_capacity
 from vm_gateway.backends.interface import Desktop, Spec, start_session
 from vm_gateway.errors import DesktopFault
 from vm_gateway.images import image_store
@@ -30,6 +30,7 @@ class Fresh:
     """A desktop that is drawn, and that nobody has touched."""
 
     desktop: Desktop
+    image: image_store.Image
     folder: Path
     death: asyncio.Task[str]
 
@@ -63,7 +64,7 @@ class Pool:
         return await self._start(kind)
 
     async def refill(self, kind: Kind) -> None:
-        if kind.backend == STAND_IN:
+        if not uses_capacity(kind.backend):
             return
         stale = next((each for each in self._spares if each[0] != kind), None)
         if stale and len(self._spares) >= self._size:
@@ -100,7 +101,7 @@ class Pool:
             await start_session(desktop)
             on_failure.pop_all()
         self.fault = ""
-        return Fresh(desktop, folder, asyncio.create_task(desktop.wait()))
+        return Fresh(desktop, image, folder, asyncio.create_task(desktop.wait()))
 
 
 async def _drop(spare: asyncio.Task[Fresh | None]) -> None:

@@ -133,7 +133,7 @@ class Gateway:
 
     async def _traits(self, request: Message, _: bytes) -> Frame:
         seat = self._seat(request)
-        return {"slowness": seat.slowness, "is_foreign": seat.is_foreign}, b""
+        return {"slowness": seat.slowness, "backend": seat.kind.backend, "system": seat.system}, b""
 
     async def _sudo(self, request: Message, _: bytes) -> Frame:
         await self._seat(request).allow_sudo(request["allowed"])

@@ -10,6 +10,7 @@ from humangap.agents.harnesses.base import Message
 from humangap.agents.moves import Move, Program, Result
 from humangap.agents.prelude import PRELUDE
 from humangap.protocol.interface import Interface
+from scoring.evaluation import guests
 from sessions import blobs, notify
 from sessions.database import release_database
 from sessions.fields import storable
@@ -39,7 +40,7 @@ class AttemptDesk:
         return self.attempt.desktop.screenshot()
 
     def tree(self) -> accessibility.Node:
-        return accessibility.read(self.attempt.desktop)
+        return guests.on(self.attempt.desktop).accessibility_tree()
 
     @contextmanager
     def waiting(self) -> Iterator[None]:

@@ -22,6 +22,7 @@ from humangap.backups import tables
 from humangap.common import linux
 from humangap.common.errors import Refusal
 from humangap.runtime import doctor, embedded
+from scoring.evaluation import guests
 from scoring.osworld import environment
 from scoring.tasks import catalog as finder
 from scoring.tasks import downloads, requirements
@@ -165,7 +166,9 @@ def select_tasks(words: Sequence[str], cache: Path | None) -> list[Task]:
 
 def fetch_if_useful(task: Task, backend: str) -> Task:
     """Download a task's files and its evaluator, unless it could not run even with them."""
-    lacking = requirements.needs(task, task.instance(0), hosts.usual_image_or_none(), backend)
+    lacking = guests.unmet_requirements(
+        task, task.instance(0), hosts.usual_image_or_none(), backend
+    )
     if not requirements.only_downloads(lacking):
         return task
     task = downloads.with_fetched(task)

@@ -16,8 +16,8 @@ from humangap.agents.models import Run, RunState
 from humangap.common.errors import Refusal
 from humangap.forms.task_forms import ScriptForm, SeedForm
 from humangap.studies.models import Study
+from scoring.evaluation import guests
 from scoring.tasks.catalog import category_name
-from scoring.tasks.requirements import needs
 from scoring.tasks.task import NEAR_MISS, REFERENCE, Task
 from sessions import seen_answers
 from sessions.catalog import offered_tasks
@@ -60,7 +60,7 @@ def task_page(request: HttpRequest, category: str, task_id: str) -> HttpResponse
     try:
         instance = task.instance(seed)
         context["instruction"] = instance.file.instruction
-        context["needs"] = needs(task, instance, image, settings.BACKEND)
+        context["needs"] = guests.unmet_requirements(task, instance, image, settings.BACKEND)
         # Only when asked, since the reader may be about to attempt the task.
         if "agent" in request.GET and REFERENCE in task.solutions and not context["needs"]:
             script_form.initial["script"] = str(task.reference(instance))

@@ -21,7 +21,6 @@ from sessions.lifecycle import transitions
 from sessions.models import Attempt, State
 from vm_gateway.capture import events
 from vm_gateway.errors import DesktopFault
-from vm_gateway.observation import accessibility
 
 logger = logging.getLogger(__name__)
 
@@ -93,7 +92,7 @@ class Attendant:
             self._attempt.desktop.settle(SETTLE_SECONDS)
             if self._follow():
                 return
-        tree = accessibility.read(self._attempt.desktop)
+        tree = guests.on(self._attempt.desktop).accessibility_tree()
         if not self._follow():
             self._recording.tree = tree
             if is_first:
@@ -119,7 +118,7 @@ class Attendant:
         elif instance.postconfig and earlier is None:
             self._row.update(steps_before_postconfig=len(steps))
         try:
-            evidence, notes = guests.collect(task, instance, desktop)
+            evidence, notes = guests.on(desktop).collect(task, instance)
         finally:
             desktop.allow_sudo(self._attempt.version.task.extras.root == "actor")
         judged = judging.judge(task, instance, evidence, said_impossible=instance.is_infeasible)

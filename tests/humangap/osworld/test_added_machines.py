@@ -10,7 +10,7 @@ import pytest
 from humangap.common.errors import Refusal
 from humangap.osworld import DesktopEnv, DesktopError
 from humangap.protocol import actions
-from scoring.tasks import requirements
+from scoring.evaluation import guests
 from tests.support import NOTE, bundled, definition, rule, step
 from vm_gateway.backends.interface import Spec
 from vm_gateway.backends.vm import foreign_domain, register
@@ -71,7 +71,7 @@ def test_a_file_that_is_no_machine_is_refused(tmp_path):
 
 def test_a_task_needs_a_machine_of_its_system(disk, make_task):
     def lacking(task, system, backend="libvirt"):
-        return requirements.needs(task, task.instance(0), add(disk, system), backend)
+        return guests.unmet_requirements(task, task.instance(0), add(disk, system), backend)
 
     windows = make_task(snapshot="excel", config=[step("open", path="c:\\book.xlsx")])
     linux = make_task(snapshot="os", config=[step("execute", command="gsettings org.gnome.a")])

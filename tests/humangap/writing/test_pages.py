@@ -152,7 +152,7 @@ def test_saving_keeps_every_earlier_file(url, folder, sitting, admin_client):
 
 
 def test_the_answer_says_what_has_changed(url, folder, sitting, admin_client, monkeypatch):
-    def collect(task, instance, _):
+    def collect(_, task, instance):
         ran.extend(instance.postconfig)
         evidence = Evidence()
         evidence.add(instance.getters[0], Sources(GivenFiles({}), task.files))
@@ -164,8 +164,10 @@ def test_the_answer_says_what_has_changed(url, folder, sitting, admin_client, mo
         return admin_client.get(f"{url}news").json()["answer"]
 
     ran, attendant = [], author_worker.Attendant(sitting.attempt)
-    monkeypatch.setattr(guests, "collect", collect)
-    sitting.attempt.desktop = SimpleNamespace(allow_sudo=lambda _: None)
+    monkeypatch.setattr(guests.BuiltImage, "collect", collect)
+    sitting.attempt.desktop = SimpleNamespace(
+        allow_sudo=lambda _: None, details=SimpleNamespace(backend="sandbox", system="")
+    )
     assert "has changed" not in answer()
     change(folder, evaluator={"postconfig": [step("sleep", seconds=1)]})
     assert "has changed" in answer(as_it_is="on") and not ran

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from humangap.common.errors import Refusal
+from scoring.evaluation import guests
 from scoring.tasks import loader
-from scoring.tasks.requirements import needs
 from sessions.catalog import cards, offered_tasks
 from sessions.grading import regrading
 from sessions.lifecycle import transitions, worker
@@ -64,12 +64,15 @@ def test_only_the_installed_content_is_ever_imported(load, tmp_path, host):
     source = f"open({str(mark)!r}, 'w').close()\n{WORDS}"
     installed(load())
     task = load(source)
-    assert "humangap tasks install" in needs(task, task.instance(0), None, "sandbox")[0]
+    assert (
+        "humangap tasks install"
+        in guests.unmet_requirements(task, task.instance(0), None, "sandbox")[0]
+    )
     for use in (lambda: judge(task, {NOTE: b"tea"}), lambda: finished(task, "tea")):
         with pytest.raises(Refusal, match="tasks install"):
             use()
     assert not mark.exists()
-    assert needs(installed(task), task.instance(0), None, "sandbox") == []
+    assert guests.unmet_requirements(installed(task), task.instance(0), None, "sandbox") == []
     assert (judge(task, {NOTE: b"tea"}).score, mark.exists()) == (1, True)
 
 

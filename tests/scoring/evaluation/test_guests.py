@@ -8,7 +8,7 @@ pytestmark = pytest.mark.desktop
 
 
 def set_up(task, desktop):
-    return guests.set_up(task, task.instance(0), desktop)
+    return guests.on(desktop).set_up(task, task.instance(0))
 
 
 def test_osworlds_placeholders_sudo_and_pyautogui_work(make_task, desktop):
@@ -61,7 +61,7 @@ def test_postconfig_runs_before_the_getters_and_its_failures_are_notes(make_task
     changes = {"postconfig": postconfig, "result": {"type": "cache_file", "path": "out"}}
     task = make_task(evaluator=definition()["evaluator"] | changes)
     instance = task.instance(0)
-    evidence, notes = guests.collect(task, instance, desktop)
+    evidence, notes = guests.on(desktop).collect(task, instance)
     assert evidence.value(instance.checks[0].result) == b"hi\n"
     assert notes == ["postconfig[0] failed: `false` ended with status 1."]
 
@@ -70,7 +70,7 @@ def test_only_a_command_that_is_faulty_itself_voids(make_task, desktop):
     def collect(line):
         result = {"type": "vm_command_line", "command": line, "shell": True}
         task = make_task(evaluator=definition()["evaluator"] | {"result": result})
-        return guests.collect(task, task.instance(0), desktop)[1]
+        return guests.on(desktop).collect(task, task.instance(0))[1]
 
     for line in ("ls | no-such-program", "python -c 'import absent'", "python -c 'if'"):
         with pytest.raises(guests.TaskFault, match="is faulty"):

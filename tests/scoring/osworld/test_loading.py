@@ -5,6 +5,7 @@ import pytest
 from django.core.management import call_command
 
 from humangap.common.errors import Refusal
+from scoring.evaluation import guests
 from scoring.osworld import dates
 from scoring.osworld import getters as osworld_getters
 from scoring.tasks import catalog, loader, requirements
@@ -15,7 +16,7 @@ WINDOWS = ["a Windows desktop"]
 
 
 def lacking(task):
-    return requirements.needs(task, task.instance(0), None, "sandbox")
+    return guests.unmet_requirements(task, task.instance(0), None, "sandbox")
 
 
 def test_a_checkout_loads_whole_and_only_two_tasks_lack_a_part():

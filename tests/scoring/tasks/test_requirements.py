@@ -6,6 +6,7 @@ import uuid
 import pytest
 
 from humangap.common.errors import Refusal
+from scoring.evaluation import guests
 from scoring.tasks import downloads, loader, requirements
 from tests.support import definition, osworld_task, step
 from vm_gateway.images import image_store
@@ -14,13 +15,15 @@ EVALUATOR = definition()["evaluator"]
 
 
 def lacking(task):
-    return requirements.needs(task, task.instance(0), image_store.current(), "sandbox")
+    return guests.unmet_requirements(task, task.instance(0), image_store.current(), "sandbox")
 
 
 def test_a_related_app_is_needed_where_an_image_lacks_it(make_task):
     task = make_task(related_apps=["VSCode"])
     bare = image_store.current().model_copy(update={"programs": ["sh"]})
-    assert requirements.needs(task, task.instance(0), bare, "sandbox") == ["the program code"]
+    assert guests.unmet_requirements(task, task.instance(0), bare, "sandbox") == [
+        "the program code"
+    ]
 
 
 def running(line):

@@ -82,7 +82,7 @@ def test_a_call_on_the_bus_reads_back(text, number, path):
 @pytest.mark.parametrize("backend", SLOW_ON_A_VM)
 def test_calcs_cells_in_view_are_in_the_tree_and_a_mark_can_be_clicked(desktop):
     task = bundled("total-expenses")
-    guests.set_up(task, task.instance(0), desktop)
+    guests.on(desktop).set_up(task, task.instance(0))
     desktop.begin(600, by_browser=False)
     xml = ElementTree.fromstring(accessibility.to_xml(tree := accessibility.read(desktop)))
     cell = xml.find(".//table-cell[@name='A7']")

@@ -9,7 +9,7 @@ from humangap.agents.runs import costs, scheduler
 from humangap.common.errors import Refusal
 from humangap.management import base, run_output
 from humangap.protocol.interface import MAX_AGENT_STEPS, MAX_TIME_LIMIT
-from scoring.tasks.requirements import needs
+from scoring.evaluation import guests
 from scoring.tasks.task import Task
 from sessions.fleet import hosts
 
@@ -80,7 +80,9 @@ class Command(base.Command):
             self.stdout.write("\n".join(map(str, estimates)) or "No agent is hosted or has prices.")
 
     def _can_run(self, task: Task, seed: int, backend: str) -> bool:
-        if lacking := needs(task, task.instance(seed), hosts.usual_image(), backend):
+        if lacking := guests.unmet_requirements(
+            task, task.instance(seed), hosts.usual_image(), backend
+        ):
             said = f"Left out {task.id}, which needs {'; '.join(lacking)}."
             self.stderr.write(base.printable(said), style_func=str)
         return not lacking

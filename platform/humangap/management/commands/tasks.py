@@ -8,8 +8,9 @@ from humangap.common.errors import Refusal
 from humangap.management import base, task_check, task_edit
 from humangap.management.selectors import known_tasks
 from humangap.osworld.results import placeholders
+from scoring.evaluation import guests
 from scoring.tasks.catalog import select
-from scoring.tasks.requirements import needs, with_internet
+from scoring.tasks.requirements import with_internet
 from scoring.tasks.task import Task
 from sessions.catalog import cards, offered_tasks
 from sessions.fleet import hosts
@@ -138,7 +139,7 @@ class Command(base.Command):
         image = hosts.usual_image_or_none()
         rows: list[dict[str, Any]] = []
         for task in tasks:
-            lacking = needs(task, task.instance(0), image, self.backend)
+            lacking = guests.unmet_requirements(task, task.instance(0), image, self.backend)
             lacking += [] if image else [NO_IMAGE if linux.IS_HERE else "a Linux host"]
             named = {"id": task.id, "category": task.category, "title": task.title}
             rows.append(named | {"runnable": not lacking, "needs": lacking})

@@ -22,9 +22,9 @@ from humangap.studies.models import (
 )
 from humangap.studies.participation import stages
 from humangap.studies.pay import owed
+from scoring.evaluation import guests
 from sessions.lifecycle import erasure, transitions
 from sessions.models import Attempt, Ending, State, Void
-from vm_gateway.backends import STAND_IN
 
 RETURN_WITHIN = timedelta(minutes=30)
 # A hidden tab may ask only once a minute.
@@ -193,7 +193,8 @@ def _after(round: Round, participant: Participant, attempt: Attempt) -> None:
 def _after_practice(participant: Participant, attempt: Attempt) -> None:
     assert attempt.score
     arrived = set(attempt.events.values_list("kind", flat=True))
-    if {"key", "button"} <= arrived and (attempt.score.value == 1 or attempt.backend == STAND_IN):
+    has_passed = attempt.score.value == 1 or not guests.choose(attempt.backend).is_solvable
+    if {"key", "button"} <= arrived and has_passed:
         participant.practised, participant.news = timezone.now(), "The practice went well."
         stages.move(participant, Stage.TASKS)
         return
