@@ -11,4 +11,4 @@ class AttemptsConfig(AppConfig):
         from sessions import search  # noqa: F401, PLC0415  # it connects its receivers
         from sessions.models import InstalledPython  # noqa: PLC0415
 
-        python_checks.registers.append(InstalledPython.has)
+        python_checks.installed_lookups.append(InstalledPython.has)

@@ -98,4 +98,4 @@ def play(desktop, text):
 
 def outcomes_of(rows, *more_columns):
     schema = {name: outcomes.COLUMNS[name] for name in (*outcomes.REQUIRED, *more_columns)}
-    return outcomes.complete(pl.DataFrame(rows, schema, orient="row", strict=False))
+    return outcomes.with_all_columns(pl.DataFrame(rows, schema, orient="row", strict=False))

@@ -10,7 +10,7 @@ UNITS = {"KB": 2**10, "MB": 2**20, "GB": 2**30}
 # These bound no input, but what is shown, how often we try, or how near is near enough.
 NOT_ON_INPUT = re.compile(
     r"""
-    .*\.MAX_(SHOWN\w*|LISTED|QUOTED|SLIPS|ERRORS|\w+_ERROR|DISTORTION|DIFFERENCES|STRAY_PIXELS|IN_LINE)
+    .*\.MAX_(SHOWN\w*|LISTED|QUOTED|ERRORS|\w+_ERROR|DISTORTION|DIFFERENCES|STRAY_PIXELS|IN_LINE)
     | .*\.MAX_(TURNS|NOTCHES|IN_JSON|FAILED_DOWNLOADS|CLOCK_ERROR_SECONDS|VOIDS|REPLACEMENTS)
     | .*\.MAX_(WRITE_SECONDS|WAITING_FRAMES|USED_KEYS)
     | humangap\.(reports\.(?!sources\.published)|(runtime\.supervisor|writing)\.).*

@@ -12,7 +12,7 @@ from scoring.analysis.outcomes import HUMANS, IS_HUMAN, IS_SCORED
 from scoring.io import names
 from scoring.io.tables import listed
 
-Say = Callable[[str], object]
+OnRemark = Callable[[str], object]
 
 MAX_AGENTS, MAX_SHOWN = 200, 5
 NAMES_FOR_PEOPLE = ["human", HUMANS, "person", "people"]
@@ -29,7 +29,7 @@ SETTINGS = {
 LIMITS = {"max_steps": "steps", "time_limit": "s"}
 
 
-def with_kinds(table: pl.DataFrame, people: Sequence[str], say: Say) -> pl.DataFrame:
+def with_kinds(table: pl.DataFrame, people: Sequence[str], say: OnRemark) -> pl.DataFrame:
     """`people` are actors' names, in which * stands for anything."""
     table = table.with_columns(col("actor").fill_null(col(PERSON)))
     is_unknown, actors = col("kind").is_null(), table["actor"].unique(maintain_order=True)
@@ -49,11 +49,11 @@ def with_kinds(table: pl.DataFrame, people: Sequence[str], say: Say) -> pl.DataF
     table = table.with_columns(actor=pl.coalesce(pl.when(IS_HUMAN).then(PERSON), "actor"))
     _refuse_two_kinds(table)
     if not (guessed := table.filter("is_guess")).is_empty():
-        say(_on_kinds(guessed, is_told=bool(people)))
+        say(_kinds_remark(guessed, is_told=bool(people)))
     return table
 
 
-def with_settings_apart(table: pl.DataFrame, say: Say) -> pl.DataFrame:
+def with_settings_apart(table: pl.DataFrame, say: OnRemark) -> pl.DataFrame:
     """Other settings make another agent, whose name says which."""
     table = table.with_columns(first_name="actor", label=pl.lit(None, pl.String))
     for name in (*SETTINGS, *LIMITS):
@@ -102,7 +102,7 @@ def _refuse_two_kinds(table: pl.DataFrame) -> None:
         )
 
 
-def _on_kinds(guessed: pl.DataFrame, is_told: bool) -> str:
+def _kinds_remark(guessed: pl.DataFrame, is_told: bool) -> str:
     """It names no person, since a report may be passed on."""
     people = guessed.filter(IS_HUMAN)["actor"].n_unique()
     agents = guessed.filter(IS_AGENT)["actor"].unique(maintain_order=True)

@@ -13,7 +13,7 @@ from scoring.tasks.catalog import CATEGORY_NAMES, GROUPS
 MAX_FIGURES, MAX_TEXT = 20_000, 300
 LONG, WIDE = ("system", "category", "success percent"), ("model", "success rate")
 # A column's plain heading, and the category that it is about.
-COLUMNS = {tables.plain(name): name for name in CATEGORY_NAMES} | {"success rate": OVERALL}
+COLUMNS = {tables.normal_heading(name): name for name in CATEGORY_NAMES} | {"success rate": OVERALL}
 COLUMNS |= {name.lower(): name for name in GROUPS if name != "OS"}
 EXTRAS = {
     "additional a11y tree used": "with the tree",
@@ -67,7 +67,11 @@ def _cells(content: bytes, name: str) -> Iterator[tuple[tables.Row, str, str]]:
     except Refusal:
         for row in tables.read(content, name, required=LONG):
             category = names.tidy(row.cells["category"])
-            yield row, COLUMNS.get(tables.plain(category), category), row.cells["success percent"]
+            yield (
+                row,
+                COLUMNS.get(tables.normal_heading(category), category),
+                row.cells["success percent"],
+            )
         return
     for row in tables.read(content, name, required=WIDE):
         yield from ((row, it, row.cells[key]) for key, it in COLUMNS.items() if row.cells.get(key))

@@ -14,7 +14,7 @@ from scipy.special import stdtr, stdtrit
 from scoring.analysis.outcomes import HUMANS, OVERALL
 
 Pairs = Sequence[tuple[str, str]]
-NEEDED = ("side", "person", "item", "cell", "score")
+INPUT_COLUMNS = ("side", "person", "item", "cell", "score")
 _KEY = ["first", "second", "group"]
 
 
@@ -88,7 +88,7 @@ def holm(p: pl.Series) -> pl.Series:
 
 def _grouped(scored: pl.DataFrame, by: str | None) -> pl.DataFrame:
     group = col(by) if by else pl.lit(OVERALL)
-    return scored.select(*NEEDED, group=group).drop_nulls("group")
+    return scored.select(*INPUT_COLUMNS, group=group).drop_nulls("group")
 
 
 def _shared_cells(rows: pl.DataFrame, pairs: Pairs) -> pl.DataFrame:

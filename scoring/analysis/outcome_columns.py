@@ -20,12 +20,12 @@ PERSON = "person"
 LOOKS_HUMAN = "_looks_human"
 WORDS_FOR_PEOPLE = {"human", "person", "participant", "expert", "volunteer", "baseliner"}
 BASIC = ("actor", "kind", "task", "category", "score", PERSON)
-NEEDED = {"actor": ("actor", PERSON), "task": ("task",), "score": ("score",)}
-_OURS = {tables.plain(name): name for name in (*COLUMNS, PERSON)}
+REQUIRED = {"actor": ("actor", PERSON), "task": ("task",), "score": ("score",)}
+_OURS = {tables.normal_heading(name): name for name in (*COLUMNS, PERSON)}
 
 
 @dataclass(frozen=True)
-class Chosen:
+class MappedColumns:
     """`texts` has our names. `renamed` gives the file's own heading for some of them."""
 
     texts: pl.DataFrame
@@ -40,7 +40,7 @@ class Aliases:
         self._unseen: dict[str, str] = {}
         self._seen: dict[str, None] = {}
         for option in options:
-            ours, sign, theirs = (tables.plain(it) for it in option.partition("="))
+            ours, sign, theirs = (tables.normal_heading(it) for it in option.partition("="))
             if not sign or ours not in _OURS:
                 raise Refusal(
                     f"--column {option}: write our name first, like --column actor=model_name. "
@@ -58,15 +58,16 @@ class Aliases:
     @property
     def required(self) -> list[tuple[str, ...]]:
         return [
-            tuple(it for name in group for it in self._headings(name)) for group in NEEDED.values()
+            tuple(it for name in group for it in self._headings(name))
+            for group in REQUIRED.values()
         ]
 
-    def choose(self, cells: Cells, path: Path) -> Chosen:
-        texts, written = cells.texts, {tables.plain(it): it for it in cells.headings}
+    def choose(self, cells: Cells, path: Path) -> MappedColumns:
+        texts, written = cells.texts, {tables.normal_heading(it): it for it in cells.headings}
         self._seen |= dict.fromkeys(cells.headings)
         self._unseen = {key: it for key, it in self._unseen.items() if key not in written}
         sources = dict(self._sources(texts))
-        if lacking := [name for name, group in NEEDED.items() if not sources.keys() & group]:
+        if lacking := [name for name, group in REQUIRED.items() if not sources.keys() & group]:
             options = " ".join(f"--column {name}=…" for name in lacking)
             raise Refusal(
                 f"{path} needs the columns actor, task and score, and has no "
@@ -82,9 +83,9 @@ class Aliases:
         renamed = {
             name: " or ".join(names.tidy(written[it]) for it in headings)
             for name, headings in sources.items()
-            if headings != [tables.plain(name)] or name == PERSON
+            if headings != [tables.normal_heading(name)] or name == PERSON
         }
-        return Chosen(found, renamed)
+        return MappedColumns(found, renamed)
 
     def refuse_unused(self) -> None:
         for option in self._unseen.values():
@@ -95,7 +96,7 @@ class Aliases:
     def _headings(self, name: str) -> list[str]:
         theirs = self._theirs.get(name, [])
         has_own = name != PERSON and "" not in theirs
-        return [*filter(None, theirs), *[tables.plain(name)] * has_own]
+        return [*filter(None, theirs), *[tables.normal_heading(name)] * has_own]
 
     def _sources(self, texts: pl.DataFrame) -> Iterator[tuple[str, list[str]]]:
         """An alias goes before our own name, and its column has no second meaning."""
@@ -106,7 +107,7 @@ class Aliases:
                 # Tables that were put below each other fill one column each.
                 filled = texts.select(pl.sum_horizontal(map(_is_filled, theirs))).to_series()
                 yield name, theirs[:1] if (filled > 1).any() else theirs
-            elif there and (there[0] not in taken or name in NEEDED):
+            elif there and (there[0] not in taken or name in REQUIRED):
                 yield name, there
 
 

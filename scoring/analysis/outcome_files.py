@@ -9,7 +9,7 @@ from polars import col
 
 from humangap.common.errors import Refusal
 from scoring.analysis import actors, outcome_formats, outcome_values, outcomes
-from scoring.analysis.actors import HAS_OUR_ID, IS_AGENT, MAX_SHOWN, Say
+from scoring.analysis.actors import HAS_OUR_ID, IS_AGENT, MAX_SHOWN, OnRemark
 from scoring.analysis.outcome_columns import BASIC, LOOKS_HUMAN, PERSON, Aliases
 from scoring.analysis.outcome_formats import MAX_ROWS, ROW
 from scoring.analysis.outcomes import COLUMNS, IS_IMPORTED, IS_SCORED, SIDES
@@ -25,7 +25,10 @@ PAIRED_BY = ("conditions", "evaluator", "seed")
 
 
 def read(
-    *paths: Path, columns: Sequence[str] = (), people: Sequence[str] = (), say: Say = lambda _: None
+    *paths: Path,
+    columns: Sequence[str] = (),
+    people: Sequence[str] = (),
+    say: OnRemark = lambda _: None,
 ) -> pl.DataFrame:
     """`columns` and `people` are as on the command line. `say` is told each assumption."""
     if len(paths) > MAX_FILES:
@@ -44,10 +47,10 @@ def read(
         *_on_overlap(table),
     ):
         say(remark)
-    return outcomes.complete(table)
+    return outcomes.with_all_columns(table)
 
 
-def _of_all(paths: Sequence[Path], aliases: Aliases, say: Say) -> pl.DataFrame:
+def _of_all(paths: Sequence[Path], aliases: Aliases, say: OnRemark) -> pl.DataFrame:
     parts: list[pl.DataFrame] = []
     files: dict[tuple[str, ...], list[str]] = {}  # by how they were read
     for path, name in zip(paths, _short_names(paths), strict=True):
@@ -58,7 +61,7 @@ def _of_all(paths: Sequence[Path], aliases: Aliases, say: Say) -> pl.DataFrame:
             values = _with_own_people(values, name)
         person = col(PERSON) if PERSON in values.columns else pl.lit(None, pl.String)
         more = values.select(col(ROW).cast(pl.Int64), LOOKS_HUMAN, person=person, file=pl.lit(name))
-        parts.append(outcomes.complete(values).hstack(more))
+        parts.append(outcomes.with_all_columns(values).hstack(more))
         if sum(map(len, parts)) > MAX_ROWS:
             raise Refusal(f"Together, the files have over {MAX_ROWS:,} rows. Name fewer.")
         how = _on_reading(chosen.renamed, values.columns, cells.is_western)
@@ -102,7 +105,7 @@ def _on_reading(renamed: dict[str, str], columns: list[str], is_western: bool) -
 def _with_one_spelling(table: pl.DataFrame) -> pl.DataFrame:
     """The first one, of names that look the same."""
     for name in ("actor", PERSON, "task", "category"):
-        key = tables.plain if name == "category" else names.key
+        key = tables.normal_heading if name == "category" else names.key
         spellings = table[name].unique(maintain_order=True).drop_nulls()
         first: dict[str, str] = {}
         others = {it: one for it in spellings if (one := first.setdefault(key(it), it)) != it}
@@ -110,7 +113,7 @@ def _with_one_spelling(table: pl.DataFrame) -> pl.DataFrame:
     return table
 
 
-def _with_categories(table: pl.DataFrame, say: Say) -> pl.DataFrame:
+def _with_categories(table: pl.DataFrame, say: OnRemark) -> pl.DataFrame:
     """A task without one takes that which it has in other rows."""
     if not (is_missing := table["category"].is_null()).any():
         return table

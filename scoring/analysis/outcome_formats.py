@@ -20,7 +20,7 @@ IN_BUNDLE = "outcomes.csv"
 # No `plain` heading has an underscore.
 ROW = "_row"
 
-_plain = lru_cache(1024)(tables.plain)
+_plain = lru_cache(1024)(tables.normal_heading)
 
 
 class Cells(NamedTuple):
@@ -40,7 +40,7 @@ def read(path: Path, wanted: Collection[str], required: Sequence[tuple[str, ...]
         return _from_json(textfiles.decode(content, path), path, wanted)
     try:
         sheet = tables.find(content, path, required=required, max_rows=MAX_ROWS)
-    except tables.Lacking as lacking:
+    except tables.MissingHeadings as lacking:
         return Cells(_joined([], lacking.found, wanted), lacking.found)
     texts = _joined(_from_sheet(sheet, wanted), sheet.written, wanted)
     return Cells(texts, sheet.written, encoding == textfiles.WESTERN)

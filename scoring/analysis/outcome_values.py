@@ -6,7 +6,7 @@ import polars as pl
 from polars import col
 
 from humangap.common.errors import Refusal
-from scoring.analysis.outcome_columns import NEEDED, PERSON, Chosen
+from scoring.analysis.outcome_columns import PERSON, REQUIRED, MappedColumns
 from scoring.analysis.outcome_formats import ROW
 from scoring.analysis.outcomes import COLUMNS, OTHER_KINDS, OVERALL, SIDES
 from scoring.io import names, tables
@@ -23,7 +23,7 @@ KINDS |= dict.fromkeys(["person", "participant"], "human")
 KINDS |= dict.fromkeys(["model", "ai", "llm"], "agent")
 
 
-def read(chosen: Chosen, path: Path) -> pl.DataFrame:
+def read(chosen: MappedColumns, path: Path) -> pl.DataFrame:
     texts = chosen.texts.with_columns(map(_tidied, chosen.texts.select(col(pl.String))))
     headings = {name: chosen.renamed.get(name, name) for name in ("task", "score")}
     is_heading = pl.all_horizontal(_lower(name) == it.lower() for name, it in headings.items())
@@ -95,7 +95,7 @@ class _Reader:
         """Each spelling is read once, since a column has far fewer of them than rows."""
         spellings = self._texts[name].unique(maintain_order=True).drop_nulls()
         if COLUMNS[name] == pl.String:
-            if name not in NEEDED:
+            if name not in REQUIRED:
                 spellings = spellings.filter(~spellings.str.to_lowercase().is_in(EMPTY))
             values = spellings.to_frame().select(_words(name, spellings)).to_series()
         else:
@@ -151,5 +151,5 @@ class _Reader:
             other = f" If that column means something else, add --column {name}= to pass over it."
             raise Refusal(
                 f"{self._path}, row {row}: the {self._renamed.get(name, name)}{shown} {why}."
-                + other * (name not in (*NEEDED, *self._renamed))
+                + other * (name not in (*REQUIRED, *self._renamed))
             )

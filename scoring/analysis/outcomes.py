@@ -43,7 +43,7 @@ IS_IMPORTED = col("imported").fill_null(False)
 IS_REAL = col("kind").is_in(SIDES) & (col("purpose").fill_null("study") == "study")
 
 
-def complete(table: pl.DataFrame) -> pl.DataFrame:
+def with_all_columns(table: pl.DataFrame) -> pl.DataFrame:
     """With every column, each of its type. Empty text counts as missing, as does a limit of 0."""
     given = table.select(
         (col(name) if name in table.columns else pl.repeat(None, pl.len())).cast(kind).alias(name)
@@ -54,7 +54,7 @@ def complete(table: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def keyed(outcomes: pl.DataFrame) -> pl.DataFrame:
+def with_keys(outcomes: pl.DataFrame) -> pl.DataFrame:
     """Adds whose `side` a row is on, and numbers for its person, its task and what it may meet."""
     seed = pl.when(col("conditions").is_null()).then("seed")  # conditions include it
     return outcomes.with_columns(
@@ -115,4 +115,4 @@ def with_voids_as(score: float, outcomes: pl.DataFrame) -> pl.DataFrame:
         usual = scored.group_by("item", alike).agg(usual=col(name).mode().min())
         voids = voids.join(usual, on=["item", alike], how="left", nulls_equal=True)
         voids = voids.with_columns(col(name).fill_null(col("usual"))).drop("usual")
-    return pl.concat([scored, keyed(voids.with_columns(score=pl.lit(score, _NUMBER)))])
+    return pl.concat([scored, with_keys(voids.with_columns(score=pl.lit(score, _NUMBER)))])

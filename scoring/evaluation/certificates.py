@@ -39,7 +39,7 @@ class Certificate(BaseModel):
     proofs: list[Proof]
 
 
-class Kept(BaseModel):
+class ControlAttempt(BaseModel):
     """One control's attempt, as far as a judge needs it."""
 
     control: str
@@ -52,12 +52,12 @@ class StoredEvidence(BaseModel):
     version: Literal[1] = 1
     task: str
     seed: int
-    attempts: list[Kept]
+    attempts: list[ControlAttempt]
 
 
 def of(task: Task) -> Certificate | None:
     """Its certificate, unless that is for another version of it."""
-    return _parsed(task.files.get(CERTIFICATE, b""), task)
+    return _parse_if_current(task.files.get(CERTIFICATE, b""), task)
 
 
 def refuse_unless_certifiable(task: Task) -> None:
@@ -69,11 +69,11 @@ def refuse_unless_certifiable(task: Task) -> None:
         )
 
 
-def add(task: Task, proof: Proof, attempts: list[Kept], screen: Image.Image) -> None:
+def add(task: Task, proof: Proof, attempts: list[ControlAttempt], screen: Image.Image) -> None:
     """The evidence and the picture are those of the lowest seed."""
     folder = _folder(task)
     path = folder / CERTIFICATE
-    earlier = _parsed(path.read_bytes(), task) if path.exists() else None
+    earlier = _parse_if_current(path.read_bytes(), task) if path.exists() else None
     others = [it for it in (earlier.proofs if earlier else []) if it.seed != proof.seed]
     proofs = sorted([*others, proof], key=lambda it: it.seed)
     if proofs[0] is proof:
@@ -125,7 +125,7 @@ def _folder(task: Task) -> Path:
     return Path(task.origin).parent
 
 
-def _parsed(content: bytes, task: Task) -> Certificate | None:
+def _parse_if_current(content: bytes, task: Task) -> Certificate | None:
     try:
         certificate = Certificate.model_validate_json(content)
     except ValidationError:
@@ -133,7 +133,7 @@ def _parsed(content: bytes, task: Task) -> Certificate | None:
     return certificate if certificate.task == task.hash and certificate.proofs else None
 
 
-def _packed(task: Task, seed: int, attempts: list[Kept]) -> bytes:
+def _packed(task: Task, seed: int, attempts: list[ControlAttempt]) -> bytes:
     """Without what the task itself holds."""
     wanted = {key(getter) for getter in task.instance(seed).getters if not getter.from_task}
     files: dict[str, bytes] = {}

@@ -15,12 +15,12 @@ WAIT_SECONDS = 120
 _PARSER = Path(__file__).with_name("ledger_parser.py")
 
 # `kind`, `labels` (tags, links and metadata), and the fields that Beancount gives that kind.
-Entry = dict[str, Any]
+LedgerEntry = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Ledger:
-    entries: list[Entry]  # its options, includes and plugins too
+    entries: list[LedgerEntry]  # its options, includes and plugins too
     faults: list[tuple[int, str]]  # by line: what could not be read
     errors: list[tuple[int, str]]  # by line: what was read, and is not valid
 

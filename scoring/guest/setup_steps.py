@@ -11,7 +11,7 @@ from humangap.protocol.validation import Strict
 from scoring.guest.commands import Command
 from scoring.guest.windows import Window, list_windows
 from scoring.taskfile.conversions import CONVERSIONS
-from scoring.taskfile.templates import Filler, Values
+from scoring.taskfile.templates import Renderer, Values
 from vm_gateway.client import RemoteDesktop
 
 MAX_SLEEP_SECONDS = 300
@@ -170,7 +170,7 @@ class LocalFile(Strict, frozen=True):
 
     def source(self, files: dict[str, bytes], values: Values) -> bytes:
         if self.template:
-            return Filler(files, values).file(self.local_path).encode()
+            return Renderer(files, values).file(self.local_path).encode()
         return files[self.local_path]
 
     def content(self, files: dict[str, bytes], values: Values) -> bytes:

@@ -18,7 +18,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO, Any
 
-Entry = dict[str, Any]
+FileInfo = dict[str, Any]
 
 MAX_ENTRIES = 2000
 MAX_DEPTH = 30
@@ -35,7 +35,7 @@ class Snapshot:
         self._skip = skip
         self._count = self._read = self._texts = 0
 
-    def walk(self, path: Path, depth: int = 0) -> Iterator[tuple[str, Entry]]:
+    def walk(self, path: Path, depth: int = 0) -> Iterator[tuple[str, FileInfo]]:
         if any(fnmatchcase(it, glob) for glob in self._skip for it in (path.name, str(path))):
             return
         children = []
@@ -52,13 +52,13 @@ class Snapshot:
         for child in children:
             yield from self.walk(child, depth + 1)
 
-    def _describe(self, path: Path) -> Entry:
+    def _describe(self, path: Path) -> FileInfo:
         mode = path.lstat().st_mode
         if stat.S_ISLNK(mode):
             end = os.path.realpath(path).removeprefix(f"{Path.cwd()}/")
             target = str(path.readlink())
             return {"kind": "link", "target": _printable(target), "leads_to": _printable(end)}
-        entry: Entry = {"kind": "other", "mode": stat.filemode(mode)[1:]}
+        entry: FileInfo = {"kind": "other", "mode": stat.filemode(mode)[1:]}
         if stat.S_ISDIR(mode):
             return entry | {"kind": "folder"}
         if stat.S_ISREG(mode):
@@ -69,7 +69,7 @@ class Snapshot:
                     entry["members"] = dict(self._members(path))
         return entry
 
-    def _content(self, file: IO[bytes]) -> Entry:
+    def _content(self, file: IO[bytes]) -> FileInfo:
         content = file.read(MAX_FILE + 1)
         self._read += len(content)
         entry = {"kind": "file"}
@@ -81,7 +81,7 @@ class Snapshot:
                 self._texts += len(content)
         return entry
 
-    def _members(self, path: Path) -> Iterator[tuple[str, Entry]]:
+    def _members(self, path: Path) -> Iterator[tuple[str, FileInfo]]:
         for name, file in _in_tar(path) if path.name.lower().endswith(TARS) else _in_zip(path):
             self._spend()
             if file:

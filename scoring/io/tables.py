@@ -37,7 +37,7 @@ class Sheet(NamedTuple):
     written: list[str]  # the headings as they are
 
 
-class Lacking(Refusal):
+class MissingHeadings(Refusal):
     """No row has the required headings. `found` is the one that comes nearest."""
 
     def __init__(self, message: str, found: list[str]) -> None:
@@ -45,7 +45,7 @@ class Lacking(Refusal):
         self.found = found
 
 
-def plain(heading: str) -> str:
+def normal_heading(heading: str) -> str:
     return " ".join(re.sub("[_-]", " ", names.key(names.tidy(heading))).lower().split())
 
 
@@ -57,7 +57,7 @@ def read(content: bytes, name: object, *, required: Sequence[str]) -> list[Row]:
     return [
         Row(number, dict(zip(headings, cells, strict=True)))
         for number, cells in tidied
-        if any(cells) and list(map(plain, cells)) != headings
+        if any(cells) and list(map(normal_heading, cells)) != headings
     ]
 
 
@@ -72,10 +72,10 @@ def find(
         raise Refusal(f"{name} is in Excel's old format, or has a password. Save it as CSV.")
     is_workbook = content.startswith(b"PK\3\4")
     others: list[tuple[list[str], list[str]]] = []
-    for grid in _sheets(content, name) if is_workbook else _readings(content, name):
+    for grid in _sheets(content, name) if is_workbook else _csv_readers(content, name):
         with contextlib.suppress(csv.Error):  # as with the wrong separator
             for number, cells in enumerate(itertools.islice(grid, HEADER_WITHIN_ROWS), 1):
-                headings = [plain(cell) for cell in cells[: MAX_COLUMNS + 1]]
+                headings = [normal_heading(cell) for cell in cells[: MAX_COLUMNS + 1]]
                 if not (lacking := [it[0] for it in required if not {*it} & {*headings}]):
                     check_headings(headings, name)
                     most = min(max_rows, MAX_ROWS) if is_workbook else max_rows
@@ -84,7 +84,7 @@ def find(
                 others.append((lacking, words))
     nothing = [it[0] for it in required], list[str]()
     lacking, found = min(others, key=lambda it: (len(it[0]), -len(it[1])), default=nothing)
-    raise Lacking(
+    raise MissingHeadings(
         f"{name} has no row of headings with {' and '.join(map(repr, lacking))}. "
         f"It has {listed(found) or 'none'}. Is it the right file?",
         found,
@@ -100,11 +100,11 @@ def write(rows: Sequence[Mapping[str, object]]) -> str:
     """As CSV, in which no text becomes a formula."""
     output, headings = io.StringIO(), list(dict.fromkeys(name for row in rows for name in row))
     lines: Iterable[Iterable[object]] = [headings, *(map(row.get, headings) for row in rows)]
-    csv.writer(output).writerows(map(_inert, line) for line in lines)
+    csv.writer(output).writerows(map(_escape_formula, line) for line in lines)
     return output.getvalue()
 
 
-def _inert(value: object) -> object:
+def _escape_formula(value: object) -> object:
     is_formula = isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value)
     return f"'{value}" if is_formula else value
 
@@ -139,7 +139,7 @@ def unwrapped(cell: str) -> str:
     return re.sub(WRAPPED, lambda found: found[1] or found[2] or "", cell.strip()).strip()
 
 
-def _readings(content: bytes, name: object) -> Iterator[Grid]:
+def _csv_readers(content: bytes, name: object) -> Iterator[Grid]:
     content = textfiles.decode(content, name, ENCODINGS).rstrip("\x1a").encode()
     for separator in SEPARATORS:
         lines = io.TextIOWrapper(io.BytesIO(content), "utf-8")  # StringIO takes 4 bytes a letter

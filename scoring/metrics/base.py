@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel
 
 # What a verdict shows: so many slips, and so many characters of each.
-MAX_SLIPS, MAX_QUOTED = 6, 200
+MAX_SHOWN_MISMATCHES, MAX_QUOTED = 6, 200
 
 
 class Verdict(NamedTuple):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from humangap.protocol.validation import Strict
 from scoring.formats.actor_files import Unreadable
-from scoring.metrics.base import MAX_QUOTED, MAX_SLIPS, Metric, Verdict
+from scoring.metrics.base import MAX_QUOTED, MAX_SHOWN_MISMATCHES, Metric, Verdict
 
 MAX_LENGTH = 2**20
 ROOTS = {"bookmark_bar": "Bookmarks bar", "other": "Other bookmarks"}
@@ -60,7 +60,7 @@ def check_history(found: str, rules: History) -> Verdict:
     slips = [f"Lost: {it}" for it in rules.kept if it not in visited]
     slips += [f"Still there: {it}" for it in rules.forgotten if it in visited]
     wanted = f"{len(rules.forgotten)} pages forgotten, and {len(rules.kept)} kept"
-    return Verdict(float(not slips), wanted, slips[:MAX_SLIPS] or wanted)
+    return Verdict(float(not slips), wanted, slips[:MAX_SHOWN_MISMATCHES] or wanted)
 
 
 def _bookmarks(text: str) -> list[Bookmark]:
@@ -85,7 +85,7 @@ def _without(bookmarks: list[Bookmark], others: list[Bookmark]) -> list[str]:
         spare[key] -= 1
         if spare[key] < 0:
             left.append(str(bookmark))
-    return left[:MAX_SLIPS]
+    return left[:MAX_SHOWN_MISMATCHES]
 
 
 METRICS = {

@@ -13,21 +13,21 @@ from pydantic import BaseModel, BeforeValidator, TypeAdapter, ValidationError
 from humangap.protocol.validation import OneOrMore, Strict, as_list
 from scoring.formats.actor_files import Unreadable
 from scoring.formats.sources import READERS
-from scoring.metrics.base import MAX_QUOTED, MAX_SLIPS, Metric, Verdict
+from scoring.metrics.base import MAX_QUOTED, MAX_SHOWN_MISMATCHES, Metric, Verdict
 
-Reading = Literal["exact", "lines", "line_set", "words", "json", "jsonc", "ini", "python"]
+CompareAs = Literal["exact", "lines", "line_set", "words", "json", "jsonc", "ini", "python"]
 Slip = tuple[str, Any, Any]  # where, what was expected there, and what was found
 
 LEFTOVERS = [".~lock.*#", "*~", ".*.sw?", ".goutputstream-*", "*.pyc", "nohup.out"]
 
 
-class Entry(BaseModel):
+class FileInfo(BaseModel):
     kind: str
     mode: str = ""
     leads_to: str | None = None
     sha256: str | None = None
     text: str | None = None
-    members: dict[str, "Entry"] | None = None
+    members: dict[str, "FileInfo"] | None = None
 
 
 def _merged(value: Any) -> Any:
@@ -39,13 +39,13 @@ def _merged(value: Any) -> Any:
     return {path: {"text": it} if isinstance(it, str) else it for path, it in kept.items()}
 
 
-Tree = Annotated[dict[str, "Wanted"], BeforeValidator(_merged)]
+Tree = Annotated[dict[str, "ExpectedFile"], BeforeValidator(_merged)]
 
 
-class Wanted(Strict, frozen=True):
+class ExpectedFile(Strict, frozen=True):
     kind: Literal["file", "folder", "link"] = "file"
     text: OneOrMore = []
-    compare: Reading | None = None
+    compare: CompareAs | None = None
     include: OneOrMore = []
     exclude: OneOrMore = []
     same_as: str | None = None
@@ -58,10 +58,10 @@ class Folder(Strict, frozen=True):
     files: Tree
     optional: Tree = {}
     absent: OneOrMore = []
-    compare: Reading = "exact"
+    compare: CompareAs = "exact"
 
 
-_SNAPSHOT = TypeAdapter(dict[str, Entry])
+_SNAPSHOT = TypeAdapter(dict[str, FileInfo])
 
 
 def check_folder(found: bytes, rules: Folder) -> Verdict:
@@ -69,14 +69,16 @@ def check_folder(found: bytes, rules: Folder) -> Verdict:
         entries = _SNAPSHOT.validate_json(found)
     except ValidationError as error:
         raise Unreadable("it is not a snapshot of a folder") from error
-    slips = [*_slips(entries, rules, entries)][:MAX_SLIPS]
+    slips = [*_slips(entries, rules, entries)][:MAX_SHOWN_MISMATCHES]
     if not slips:
         return Verdict(1.0, "The wanted files, and no others", "The wanted files, and no others")
     expected, seen = ([f"{it[0][:200]}: {_quoted(it[side])}" for it in slips] for side in (1, 2))
     return Verdict(0.0, expected, seen)
 
 
-def _slips(entries: dict[str, Entry], rules: Folder, whole: dict[str, Entry]) -> Iterator[Slip]:
+def _slips(
+    entries: dict[str, FileInfo], rules: Folder, whole: dict[str, FileInfo]
+) -> Iterator[Slip]:
     for path, wanted in rules.files.items():
         if path in entries:
             yield from _of_entry(path, entries[path], wanted, rules, whole)
@@ -93,7 +95,7 @@ def _slips(entries: dict[str, Entry], rules: Folder, whole: dict[str, Entry]) ->
 
 
 def _of_entry(
-    path: str, entry: Entry, wanted: Wanted, rules: Folder, whole: dict[str, Entry]
+    path: str, entry: FileInfo, wanted: ExpectedFile, rules: Folder, whole: dict[str, FileInfo]
 ) -> Iterator[Slip]:
     if entry.kind != wanted.kind:
         yield path, f"a {wanted.kind}", f"a {entry.kind}"
@@ -120,7 +122,7 @@ def _of_entry(
             yield f"{path}, {name}", rest[0], rest[1]
 
 
-def _of_text(path: str, entry: Entry, text: str, reading: Reading) -> Slip | None:
+def _of_text(path: str, entry: FileInfo, text: str, reading: CompareAs) -> Slip | None:
     if entry.sha256 == hashlib.sha256(text.encode()).hexdigest():
         return None
     if entry.text is None:
@@ -147,7 +149,9 @@ def _first_difference(where: str, expected: Any, found: Any) -> Slip | None:
     return next(filter(None, (_first_difference(*pair) for pair in pairs)), None)
 
 
-def _unwrapped(members: dict[str, Entry], wanted: dict[str, Wanted]) -> dict[str, Entry]:
+def _unwrapped(
+    members: dict[str, FileInfo], wanted: dict[str, ExpectedFile]
+) -> dict[str, FileInfo]:
     """An archive may keep everything in one folder, of any name and depth."""
     names = [name for name in members for it in wanted if f"/{name}".endswith(f"/{it}")]
     tops = {name.removesuffix(it) for name in names for it in wanted if name.endswith(it)}
@@ -156,7 +160,7 @@ def _unwrapped(members: dict[str, Entry], wanted: dict[str, Wanted]) -> dict[str
     return {name.removeprefix(top): entry for name, entry in members.items()}
 
 
-def _is_harmless(path: str, entry: Entry) -> bool:
+def _is_harmless(path: str, entry: FileInfo) -> bool:
     return entry.kind == "folder" or _matches(PurePosixPath(path).name, LEFTOVERS)
 
 

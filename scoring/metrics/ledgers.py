@@ -8,8 +8,8 @@ from typing import Literal
 
 from humangap.protocol.validation import Strict
 from scoring.formats import ledgers
-from scoring.formats.ledgers import Entry, Ledger
-from scoring.metrics.base import MAX_QUOTED, MAX_SLIPS, Metric, Verdict
+from scoring.formats.ledgers import Ledger, LedgerEntry
+from scoring.metrics.base import MAX_QUOTED, MAX_SHOWN_MISMATCHES, Metric, Verdict
 
 Slip = tuple[str, str]  # what was expected, and what was found
 
@@ -39,7 +39,7 @@ def check_ledger(text: str, rules: Change) -> Verdict:
     if errors := [it for it in found.errors if it[1] not in known]:
         return _invalid(errors)
     changes = [_describe(it) for it in _without(wanted.entries, start.entries)]
-    changes = changes[:MAX_SLIPS] or ["No new entry"]
+    changes = changes[:MAX_SHOWN_MISMATCHES] or ["No new entry"]
     return Verdict(1.0, changes, changes)
 
 
@@ -63,10 +63,10 @@ def check_payees(text: str, rules: Payees) -> Verdict:
             apart, mixed = apart + 1, mixed + is_joined
     score = max(0.0, gained / needed - mixed / min(needed, apart))
     wanted = "One name for each payee, and no name for two"
-    return Verdict(score, wanted, list(_misnamed(firms, new))[:MAX_SLIPS] or wanted)
+    return Verdict(score, wanted, list(_misnamed(firms, new))[:MAX_SHOWN_MISMATCHES] or wanted)
 
 
-def _nameless(entry: Entry) -> Entry:
+def _nameless(entry: LedgerEntry) -> LedgerEntry:
     return entry | {"payee": ""} if "payee" in entry else entry
 
 
@@ -120,33 +120,33 @@ def _slips(found: Ledger, start: Ledger, wanted: Ledger, compared: set[str]) -> 
         yield "No other entry", f"{'Duplicate' if is_twin else 'Not asked for'}: {_describe(entry)}"
 
 
-def _free_parts(entry: Entry, replaced: list[Entry]) -> set[str]:
+def _free_parts(entry: LedgerEntry, replaced: list[LedgerEntry]) -> set[str]:
     for old in replaced:
         if _is_version(entry, old):
             return _FREE_IF_CHANGED - set(_differences(entry, old))
     return {*_FREE_IF_NEW, "more labels"}
 
 
-def _differences(one: Entry, other: Entry) -> list[str]:
+def _differences(one: LedgerEntry, other: LedgerEntry) -> list[str]:
     return [part for part in one if one[part] != other[part]]
 
 
-def _is_version(one: Entry, other: Entry) -> bool:
+def _is_version(one: LedgerEntry, other: LedgerEntry) -> bool:
     """Whether they look like one entry, before and after an edit."""
     telling = ("date", "account", "amount", "payee", "narration", "postings")
     shared = [part for part in telling if one.get(part) and one[part] == other.get(part)]
     return one["kind"] == other["kind"] and len(shared) >= 2
 
 
-def _has_labels(entry: Entry, wanted: Entry) -> bool:
+def _has_labels(entry: LedgerEntry, wanted: LedgerEntry) -> bool:
     return set(entry["labels"]) >= set(wanted["labels"])
 
 
-def _amounts(entry: Entry) -> list[str]:
+def _amounts(entry: LedgerEntry) -> list[str]:
     return sorted(amount for _, amount in entry.get("postings", []))
 
 
-def _name_of(part: str, wanted: Entry, found: Entry) -> str:
+def _name_of(part: str, wanted: LedgerEntry, found: LedgerEntry) -> str:
     if part != "postings":
         return _NAMES.get(part, part)
     one, other = ([(name, it.lstrip("-")) for name, it in each[part]] for each in (wanted, found))
@@ -157,16 +157,16 @@ def _name_of(part: str, wanted: Entry, found: Entry) -> str:
     return "account"
 
 
-def _key(entry: Entry) -> str:
+def _key(entry: LedgerEntry) -> str:
     return json.dumps(entry)
 
 
-def _without(entries: list[Entry], others: list[Entry]) -> list[Entry]:
+def _without(entries: list[LedgerEntry], others: list[LedgerEntry]) -> list[LedgerEntry]:
     left = Counter(map(_key, entries)) - Counter(map(_key, others))
     return [json.loads(it) for it in left.elements()]
 
 
-def _describe(entry: Entry) -> str:
+def _describe(entry: LedgerEntry) -> str:
     if entry["kind"] == "transaction":
         postings = ", ".join(map(" ".join, entry["postings"]))
         words = [entry["flag"], f'"{entry["payee"]}" "{entry["narration"]}"', postings]
@@ -177,8 +177,8 @@ def _describe(entry: Entry) -> str:
 
 
 def _failed(slips: list[Slip]) -> Verdict:
-    expected, found = ([it[side] for it in slips[:MAX_SLIPS]] for side in (0, 1))
-    more = [f"And {len(slips) - MAX_SLIPS} more"] * (len(slips) > MAX_SLIPS)
+    expected, found = ([it[side] for it in slips[:MAX_SHOWN_MISMATCHES]] for side in (0, 1))
+    more = [f"And {len(slips) - MAX_SHOWN_MISMATCHES} more"] * (len(slips) > MAX_SHOWN_MISMATCHES)
     return Verdict(0.0, list(dict.fromkeys(expected)), found + more)
 
 

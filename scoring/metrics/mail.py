@@ -9,7 +9,7 @@ from pydantic import BaseModel, model_validator
 from humangap.protocol.validation import OneOrMore, Strict
 from scoring.formats.actor_files import as_text
 from scoring.formats.thunderbird import messages, printed
-from scoring.formats.thunderbird.messages import READ, STARRED, Message
+from scoring.formats.thunderbird.messages import READ, STARRED, Email
 from scoring.metrics import mail_extras
 from scoring.metrics.base import Metric, Verdict
 from scoring.metrics.mail_slips import Slip, listed, mentions, verdict
@@ -83,7 +83,7 @@ def check_mailbox(found: str, rules: Mailbox) -> Verdict:
     return verdict(slips, "The mail as asked, and the rest unchanged")
 
 
-def _in_kept(before: Message, change: Change, copies: list[Message]) -> Iterator[Slip]:
+def _in_kept(before: Email, change: Change, copies: list[Email]) -> Iterator[Slip]:
     title = f"“{before.subject}”"
     allowed = change.folder or [before.folder]
     folders = [it.folder for it in copies] or [""]
@@ -106,7 +106,7 @@ def _in_kept(before: Message, change: Change, copies: list[Message]) -> Iterator
 
 
 def _in_sent(
-    sent: list[Message], wanted: list[Sent], checksums: dict[str, set[str]]
+    sent: list[Email], wanted: list[Sent], checksums: dict[str, set[str]]
 ) -> Iterator[Slip]:
     """Each wanted mail is paired with the sent one that is most like it."""
     left = [it for it in sent if it.envelope - {OWN_ADDRESS}]
@@ -123,7 +123,7 @@ def _in_sent(
         yield "No other mail sent", f"“{stray.subject}” went to {listed(stray.envelope)}"
 
 
-def _in_one(mail: Message, rule: Sent, checksums: dict[str, set[str]]) -> Iterator[Slip]:
+def _in_one(mail: Email, rule: Sent, checksums: dict[str, set[str]]) -> Iterator[Slip]:
     openly = mail.to | mail.cc
     for field, wanted, found in (
         ("To", rule.to, openly if rule.cc is None else mail.to),

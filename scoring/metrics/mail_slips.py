@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from scoring.metrics.base import MAX_SLIPS, Verdict
+from scoring.metrics.base import MAX_SHOWN_MISMATCHES, Verdict
 
 # Patterns of what may stand between thousands. A text is read with each in turn.
 _THOUSANDS = (",", r"\.", r"[\s'\u2019]")
@@ -14,7 +14,9 @@ Slip = tuple[str, str]  # expected, found
 def verdict(slips: list[Slip], success: str) -> Verdict:
     if not slips:
         return Verdict(1.0, success, success)
-    return Verdict(0.0, *([it[side][:300] for it in slips[:MAX_SLIPS]] for side in (0, 1)))
+    return Verdict(
+        0.0, *([it[side][:300] for it in slips[:MAX_SHOWN_MISMATCHES]] for side in (0, 1))
+    )
 
 
 def mentions(text: str, phrase: str) -> bool:

@@ -26,7 +26,7 @@ FORM = re.compile(r"((?:\.\./){0,2}\w[\w.-]*\.py):(\w+)")
 Rules = RootModel[Any]
 
 # Each is asked about a file's SHA-256. The installation that keeps such a record adds itself.
-registers: list[Callable[[str], bool]] = []
+installed_lookups: list[Callable[[str], bool]] = []
 
 
 class CheckFault(Refusal):
@@ -34,10 +34,10 @@ class CheckFault(Refusal):
 
 
 def is_installed(source: bytes) -> bool:
-    return any(has(hashlib.sha256(source).hexdigest()) for has in registers)
+    return any(has(hashlib.sha256(source).hexdigest()) for has in installed_lookups)
 
 
-def is_meant(func: str) -> bool:
+def is_python_check(func: str) -> bool:
     return ":" in func or func.endswith(".py")
 
 
@@ -83,7 +83,7 @@ def _call(file: str, function: str, source: bytes, /, *values: Any, **options: A
         raise CheckFault(f"The check failed at {place}: {type(error).__name__}: {error}") from error
     match verdict:
         case Verdict(int() | float() as score, expected, found) if 0 <= score <= 1:
-            return Verdict(float(score), _showable(expected), _showable(found))
+            return Verdict(float(score), _as_json(expected), _as_json(found))
     raise CheckFault(
         f"{file}:{function} gave {repr(verdict)[:100]}. "
         "Return Verdict(score, expected, found), with a score from 0 to 1."
@@ -98,7 +98,7 @@ def _module(file: str, source: bytes) -> ModuleType:
     return module
 
 
-def _showable(value: Any) -> Any:
+def _as_json(value: Any) -> Any:
     """A verdict is stored as JSON, which has no sets, dates or bytes."""
     match value:
         case None | str() | int() | float():
@@ -106,9 +106,9 @@ def _showable(value: Any) -> Any:
         case bytes():
             return value.decode(errors="replace")
         case dict():
-            return {str(key): _showable(each) for key, each in value.items()}
+            return {str(key): _as_json(each) for key, each in value.items()}
         case list() | tuple():
-            return [*map(_showable, value)]
+            return [*map(_as_json, value)]
         case set() | frozenset():
-            return sorted(map(_showable, value), key=str)
+            return sorted(map(_as_json, value), key=str)
     return str(value)

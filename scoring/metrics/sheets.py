@@ -18,7 +18,7 @@ from scoring.formats.actor_files import Unreadable, parse_xml
 from scoring.formats.spreadsheets.cells import Cell, Place, Workbook
 from scoring.formats.spreadsheets.parts import pivot_areas
 from scoring.formats.spreadsheets.references import Dependencies, area, place
-from scoring.metrics.base import MAX_SLIPS, Metric, Verdict
+from scoring.metrics.base import MAX_SHOWN_MISMATCHES, Metric, Verdict
 
 MAX_IN_LINE = 100
 MAX_CSV = 2**20
@@ -107,9 +107,9 @@ def check_csv_rows(text: str, rules: Csv) -> Verdict:
 
 def verdict(slips: Iterable[Slip], asked: dict[str, str]) -> Verdict:
     """The first few slips, or without any the start of what was asked."""
-    if first := list(islice(slips, MAX_SLIPS)):
+    if first := list(islice(slips, MAX_SHOWN_MISMATCHES)):
         return Verdict(0.0, {it[0]: it[1] for it in first}, {it[0]: it[2] for it in first})
-    brief = dict(islice(asked.items(), MAX_SLIPS))
+    brief = dict(islice(asked.items(), MAX_SHOWN_MISMATCHES))
     return Verdict(1.0, brief, brief)
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from humangap.protocol.validation import Strict
 from scoring.formats.actor_files import Unreadable
-from scoring.metrics.base import MAX_QUOTED, MAX_SLIPS, Metric, Verdict
+from scoring.metrics.base import MAX_QUOTED, MAX_SHOWN_MISMATCHES, Metric, Verdict
 
 MAX_LENGTH = 2**20
 PLAYGROUND = "playground:"
@@ -55,7 +55,7 @@ class Wiki(Strict, frozen=True):
 
 
 def check_wiki(found: str, rules: Wiki) -> Verdict:
-    slips = list(islice(_slips(_read(found), rules), MAX_SLIPS))
+    slips = list(islice(_slips(_read(found), rules), MAX_SHOWN_MISMATCHES))
     if not slips:
         return Verdict(1.0, "The pages as asked", "The pages as asked")
     wanted, seen = ([it[:MAX_QUOTED] for it in side] for side in zip(*slips, strict=True))

@@ -86,7 +86,7 @@ def _described(argument: Any) -> dict[str, Any]:
 
 
 def _start() -> "tuple[subprocess.Popen[bytes], socket.socket]":
-    folder = environment.installed()
+    folder = environment.ensure_installed()
     if not shutil.which("bwrap"):
         raise Refusal("OSWorld's metrics run in a sandbox. Run: sudo apt-get install bubblewrap")
     python = folder / "bin" / "python"

@@ -27,7 +27,7 @@ def folder() -> Path:
     return cache_folder() / "evaluators" / f"{PACKAGE}-{VERSION}-{fingerprint()}"
 
 
-def installed() -> Path:
+def ensure_installed() -> Path:
     """Its folder. The first call takes a minute or two."""
     linux.require("The sandbox for OSWorld's metrics")
     done, python = folder() / "installed", folder() / "bin" / "python"

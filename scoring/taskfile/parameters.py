@@ -8,13 +8,13 @@ from typing import Any
 
 from humangap.protocol.validation import Invalid, Key
 from scoring.taskfile.template_limits import within_limits
-from scoring.taskfile.templates import DRAWS, MAX_ITEMS, Filler, Values
+from scoring.taskfile.templates import DRAWS, MAX_ITEMS, Renderer, Values
 
 _LOOP_KEYS = {"for", "where", "key", "give"}
 _LOOP = re.compile(r"\s*(\w+(?:\s*,\s*\w+)*)\s+in\s+(.+)", re.DOTALL)
 
 
-class Dice:
+class SeededRandom:
     """One parameter's draws. They are hashes, so no version of Python changes them."""
 
     def __init__(self, seed: int, name: str) -> None:
@@ -28,7 +28,7 @@ class Dice:
             raise ValueError(
                 "write integer(lowest, highest) in whole numbers, and any step above 0"
             )
-        return lowest + step * (_number(next(self._labels)) % ((highest - lowest) // step + 1))
+        return lowest + step * (_hash_to_int(next(self._labels)) % ((highest - lowest) // step + 1))
 
     def choice(self, options: Iterable[Any]) -> Any:
         if not (options := _listed(options)):
@@ -37,7 +37,9 @@ class Dice:
 
     def shuffle(self, options: Iterable[Any]) -> list[Any]:
         label = next(self._labels)
-        ranked = sorted(enumerate(_listed(options)), key=lambda it: _number(f"{label}.{it[0]}"))
+        ranked = sorted(
+            enumerate(_listed(options)), key=lambda it: _hash_to_int(f"{label}.{it[0]}")
+        )
         return [option for _, option in ranked]
 
     def sample(self, options: Iterable[Any], size: int) -> list[Any]:
@@ -52,17 +54,17 @@ def draw(parameters: dict[str, Any], seed: int, files: Mapping[str, bytes]) -> V
     values: Values = {}
     for name, parameter in parameters.items():
         if not name.startswith("_"):
-            key, dice = ["humangap", "parameters", name], Dice(seed, name)
+            key, dice = ["humangap", "parameters", name], SeededRandom(seed, name)
             if not name.isidentifier():
                 raise Invalid(key, "a template cannot name it. Use letters, digits and _.")
             if isinstance(parameter, str) and parameter.startswith(tuple(f"{it}(" for it in DRAWS)):
                 raise Invalid(key, "it would be that very text. Put it between {{ and }}.")
             draws = {it: getattr(dice, it) for it in DRAWS}
-            values[name] = fill(parameter, Filler(files, draws | values), key)
+            values[name] = fill(parameter, Renderer(files, draws | values), key)
     return values
 
 
-def fill(data: Any, filler: Filler, key: Key = ()) -> Any:
+def fill(data: Any, filler: Renderer, key: Key = ()) -> Any:
     match within_limits(data):
         case str():
             return filler.value(data, key)
@@ -83,7 +85,7 @@ def _is_loop(data: Any) -> bool:
     return isinstance(data, dict) and {"for", "give"} <= data.keys()
 
 
-def _loop(loop: dict[str, Any], filler: Filler, key: Key) -> Any:
+def _loop(loop: dict[str, Any], filler: Renderer, key: Key) -> Any:
     if unknown := loop.keys() - _LOOP_KEYS:
         raise Invalid(
             key, f"{min(unknown)!r} is not known in a loop. Use for, where, key and give."
@@ -91,7 +93,7 @@ def _loop(loop: dict[str, Any], filler: Filler, key: Key) -> Any:
     for part in ("for", "where"):
         if "{{" in str(loop.get(part)):
             raise Invalid([*key, part], "it is an expression already. Remove {{ and }}.")
-    turns = list(_turns(loop, filler, key))
+    turns = list(_iterations(loop, filler, key))
     given = [fill(loop["give"], turn, [*key, "give"]) for turn in turns]
     if "key" not in loop:
         return given
@@ -99,7 +101,7 @@ def _loop(loop: dict[str, Any], filler: Filler, key: Key) -> Any:
     return dict(zip(names, given, strict=True))
 
 
-def _turns(loop: dict[str, Any], filler: Filler, key: Key) -> Iterator[Filler]:
+def _iterations(loop: dict[str, Any], filler: Renderer, key: Key) -> Iterator[Renderer]:
     head = _LOOP.fullmatch(str(loop["for"]))
     items = filler.evaluate(head[2], [*key, "for"]) if head else None
     if not head or not isinstance(items, list) or len(items) > MAX_ITEMS:
@@ -121,5 +123,5 @@ def _listed(options: Iterable[Any]) -> list[Any]:
     return list(options)
 
 
-def _number(label: str) -> int:
+def _hash_to_int(label: str) -> int:
     return int.from_bytes(hashlib.sha256(label.encode()).digest())

@@ -55,14 +55,14 @@ def add_python(files: dict[str, bytes], names: Iterable[str], task_file: Path) -
 
 def _names_in(folder: Path) -> Iterable[str]:
     for parent, children, names in os.walk(folder):
-        children[:] = sorted(filter(_is_meant, children))
-        for name in sorted(filter(_is_meant, names)):
+        children[:] = sorted(filter(_is_task_content, children))
+        for name in sorted(filter(_is_task_content, names)):
             path = Path(parent, name).relative_to(folder).as_posix()
             if path not in (TASK_FILE, EVIDENCE):
                 yield path
 
 
-def _is_meant(name: str) -> bool:
+def _is_task_content(name: str) -> bool:
     """Not what editors and file managers leave behind."""
     return not (name[0] == "." or name[-1] == "~" or name in ("__pycache__", "Thumbs.db"))
 

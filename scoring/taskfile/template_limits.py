@@ -22,18 +22,18 @@ _MAY_GROW = (nodes.BinExpr, nodes.Concat, nodes.Call, nodes.Filter)
 
 
 @dataclass
-class _Spent:
+class _Usage:
     since: float = field(default_factory=time.thread_time)  # which a busy host does not add to
     bytes: int = 0
 
 
-_spent: ContextVar[_Spent | None] = ContextVar("spent", default=None)
+_spent: ContextVar[_Usage | None] = ContextVar("spent", default=None)
 
 
 @contextmanager
-def allowance() -> Iterator[None]:
+def budget() -> Iterator[None]:
     """Within another, it adds nothing."""
-    token = _spent.set(_spent.get() or _Spent())
+    token = _spent.set(_spent.get() or _Usage())
     try:
         yield
     finally:
@@ -41,7 +41,7 @@ def allowance() -> Iterator[None]:
 
 
 def within_limits(value: Any = None) -> Any:
-    spent = _spent.get() or _Spent()
+    spent = _spent.get() or _Usage()
     if time.thread_time() - spent.since > MAX_SECONDS:
         raise ValueError(f"it takes over {MAX_SECONDS} s to fill")
     if isinstance(value, str | bytes | list | tuple):
@@ -62,7 +62,7 @@ def joined(pieces: Iterable[str]) -> str:
     return str(within_limits("".join(kept)))
 
 
-class WithChecks(NodeTransformer):
+class LimitInjector(NodeTransformer):
     """Puts the filter `within_limits` after each operation, and in each loop, block and file."""
 
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:

@@ -22,8 +22,8 @@ from scoring.io import textfiles
 from scoring.taskfile import task_folders
 from scoring.taskfile.template_limits import (
     MAX_LENGTH,
-    WithChecks,
-    allowance,
+    LimitInjector,
+    budget,
     joined,
     within_limits,
 )
@@ -39,7 +39,7 @@ TAG = re.compile(r"\{\{(?:(?!\{\{).)*?\}\}|\{%(?:(?!\{%).)*?%\}", re.DOTALL)
 _ONE_EXPRESSION = re.compile(r"\{\{((?:(?!\{\{).)*)\}\}", re.DOTALL)
 _IN_QUOTES = str.maketrans({it: repr(it)[1:-1] for it in "\\\n\r\t"} | {'"': '\\"', "'": "\\'"})
 _UNCALLED = "it gives a function: add (), or write a key as in order['items']"
-_MISTAKES = (
+_TEMPLATE_ERRORS = (
     *(jinja2.TemplateError, ArithmeticError, AssertionError, AttributeError, LookupError),
     *(MemoryError, RecursionError, SyntaxError, TypeError, ValueError, Refusal),
 )
@@ -98,7 +98,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         self.globals["zip"] = lambda *lists: [*map(list, zip(*lists, strict=False))]
 
     def _generate(self, source: jinja2.nodes.Template, *more: Any, **named: Any) -> str:
-        checked = WithChecks().visit(source)
+        checked = LimitInjector().visit(source)
         checked.set_environment(self)
         return super()._generate(checked, *more, **named)
 
@@ -117,7 +117,7 @@ def _for_quotes(context: Context, value: Any) -> Markup:
     return value if is_macro else Markup(str(value).translate(_IN_QUOTES))  # noqa: S704
 
 
-class _Compiled(jinja2.BytecodeCache):
+class _BytecodeCache(jinja2.BytecodeCache):
     """Many tasks share a file, and compiling it takes far longer than filling it."""
 
     def __init__(self) -> None:
@@ -131,7 +131,7 @@ class _Compiled(jinja2.BytecodeCache):
         self._codes[bucket.key] = bucket.checksum, bucket.code
 
 
-_SCRIPTS, _FILES = _Compiled(), _Compiled()
+_SCRIPTS, _FILES = _BytecodeCache(), _BytecodeCache()
 
 
 @lru_cache(256)
@@ -154,15 +154,15 @@ _template = lru_cache(8192)(_FOR_TEXTS.from_string)
 _expression = lru_cache(8192)(lambda it: _FOR_TEXTS.compile_expression(it, undefined_to_none=False))
 
 
-class Filler:
+class Renderer:
     """Fills templates with the given values. All its methods raise Invalid."""
 
     def __init__(self, files: Mapping[str, bytes], values: Values) -> None:
         self._files, self._values = files, values
         self._known = {"render": self._render, "lines": self._lines} | values
 
-    def given(self, values: Values) -> "Filler":
-        return Filler(self._files, self._values | values)
+    def given(self, values: Values) -> "Renderer":
+        return Renderer(self._files, self._values | values)
 
     def file(self, name: str, *, is_script: bool = False) -> str:
         """A value is escaped for XML in such a file, and in a script for standing in quotes."""
@@ -194,9 +194,9 @@ class Filler:
     @contextmanager
     def _explained(self, key: Key) -> Iterator[None]:
         try:
-            with allowance():
+            with budget():
                 yield
-        except _MISTAKES as error:
+        except _TEMPLATE_ERRORS as error:
             frames = traceback.extract_tb(error.__traceback__)
             inside = [it for it in frames if it.filename in self._files]
             place = f"{inside[-1].filename}, line {inside[-1].lineno}: " if inside else ""

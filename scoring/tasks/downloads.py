@@ -22,7 +22,7 @@ SILENCE_SECONDS = 30
 DOWNLOAD_SECONDS = 600
 
 
-def wanted(instance: Instance) -> dict[str, str | None]:
+def urls_of(instance: Instance) -> dict[str, str | None]:
     """Each URL, with the name that OSWorld's cache gives its file where that can be trusted."""
     names: dict[str, str | None] = {}
     for file in downloads(instance.config + instance.postconfig):
@@ -41,7 +41,7 @@ def wanted(instance: Instance) -> dict[str, str | None]:
 def with_cached(task: Task, osworld_cache: Path | None) -> Task:
     """The task with those of its files that are on this machine."""
     files = dict(task.files)
-    for url, name in wanted(task.instance(0)).items():
+    for url, name in urls_of(task.instance(0)).items():
         places = [_our_copy(url)]
         if osworld_cache and name:
             places.insert(0, osworld_cache / task.id / PurePosixPath(name).name)
@@ -52,12 +52,12 @@ def with_cached(task: Task, osworld_cache: Path | None) -> Task:
 
 def with_files_of(task: Task, earlier: Task) -> Task:
     """What another version of it has downloaded need not be found again."""
-    urls = wanted(task.instance(0)).keys() & earlier.files
+    urls = urls_of(task.instance(0)).keys() & earlier.files
     return replace(task, files={url: earlier.files[url] for url in urls} | task.files)
 
 
 def with_fetched(task: Task) -> Task:
-    missing = [url for url in wanted(task.instance(0)) if url not in task.files]
+    missing = [url for url in urls_of(task.instance(0)) if url not in task.files]
     return replace(task, files=task.files | {url: _fetch(url, task) for url in missing})
 
 

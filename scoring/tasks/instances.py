@@ -21,7 +21,7 @@ from scoring.osworld import environment
 from scoring.osworld import getters as osworld_getters
 from scoring.osworld import steps as osworld_steps
 from scoring.taskfile import parameters, schema, template_limits
-from scoring.taskfile.templates import TAG, Filler, Values
+from scoring.taskfile.templates import TAG, Renderer, Values
 
 GETTERS = getters.GETTERS | osworld_getters.GETTERS
 STEPS = setup_steps.STEPS | osworld_steps.STEPS
@@ -69,23 +69,23 @@ def extras_of(definition: Any) -> schema.Extras:
     return validate(schema.Extras, definition.get("humangap", {}), ["humangap"])
 
 
-@template_limits.allowance()
+@template_limits.budget()
 def instantiate(definition: Any, seed: int, files: dict[str, bytes]) -> Instance:
     """Raises Invalid."""
     values = parameters.draw(extras_of(definition).parameters, seed, files)
     fillable = {
         key: definition[key] for key in ("instruction", "config", "evaluator") if key in definition
     }
-    filled = parameters.fill(fillable, Filler(files, values)) if values else {}
+    filled = parameters.fill(fillable, Renderer(files, values)) if values else {}
     file = validate(schema.TaskFile, definition | filled)
-    _refuse_near_misses(definition)
+    _refuse_misplaced_keys(definition)
     if "humangap" in definition and not values and TAG.search(file.instruction):
         raise Invalid(["instruction"], "it has a placeholder. Define it in humangap.parameters.")
     instance = Instance(file, seed if values else 0, values)
     instance.config = _steps(instance, file.config, ["config"])
     instance.postconfig = _steps(instance, file.evaluator.postconfig, ["evaluator", "postconfig"])
     for check in schema.checks(file.evaluator):
-        if python_checks.is_meant(check.metric):
+        if python_checks.is_python_check(check.metric):
             _add_python_check(instance, check, files)
         else:
             _add_check(instance, check)
@@ -96,7 +96,7 @@ def digest(data: Any) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
 
 
-def _refuse_near_misses(definition: dict[str, Any]) -> None:
+def _refuse_misplaced_keys(definition: dict[str, Any]) -> None:
     """Other keys are allowed at the top, so a misplaced or misspelt one would go unnoticed."""
     for key in definition:
         if key == "postconfig":
@@ -114,7 +114,7 @@ def _steps(instance: Instance, entries: list[schema.StepEntry], key: Key) -> lis
         if entry.type in STEPS:
             known.append(validate(STEPS[entry.type], entry.parameters, [*key, index, "parameters"]))
         else:
-            instance.unknown.append(_lacking("step", entry.type, STEPS))
+            instance.unknown.append(_describe_unknown("step", entry.type, STEPS))
     return known
 
 
@@ -125,7 +125,7 @@ def _add_check(instance: Instance, check: schema.Check) -> None:
     if not (metric := metrics.METRICS.get(check.metric)):
         if check.metric not in environment.METRICS:
             names = [*metrics.METRICS, *environment.METRICS]
-            instance.unknown.append(_lacking("metric", check.metric, names))
+            instance.unknown.append(_describe_unknown("metric", check.metric, names))
         elif result:
             instance.checks.append(Check(check.metric, None, result, expected or None, options))
         return
@@ -143,7 +143,7 @@ def _add_check(instance: Instance, check: schema.Check) -> None:
             checked = validate(model, {name: value}, check.key("options"))
             options[name] = getattr(checked, name)
         else:
-            instance.unknown.append(_lacking(f"option of {check.metric}", name, known))
+            instance.unknown.append(_describe_unknown(f"option of {check.metric}", name, known))
     if result and expected:
         instance.checks.append(Check(check.metric, metric, result, expected, options))
 
@@ -165,7 +165,7 @@ def _add_python_check(instance: Instance, check: schema.Check, files: dict[str, 
 
 def _getter(instance: Instance, entry: schema.GetterEntry, key: Key) -> Getter | None:
     if entry.type not in GETTERS:
-        instance.unknown.append(_lacking("getter", entry.type, GETTERS))
+        instance.unknown.append(_describe_unknown("getter", entry.type, GETTERS))
         return None
     getter = validate(GETTERS[entry.type], entry.model_dump(), key)
     if isinstance(getter, CacheFile):
@@ -173,12 +173,12 @@ def _getter(instance: Instance, entry: schema.GetterEntry, key: Key) -> Getter |
         if not any(getter.label in (step.stdout, step.stderr) for step in commands):
             instance.unknown.append(f"a postconfig step that saves {getter.label!r}")
     if isinstance(getter, VmFile) and getter.time_suffix:
-        instance.unknown.append(_lacking("option of vm_file", "time_suffix", []))
+        instance.unknown.append(_describe_unknown("option of vm_file", "time_suffix", []))
     instance.getters += getter.parts
     return getter
 
 
-def _lacking(kind: str, name: str, known: Iterable[str]) -> str:
+def _describe_unknown(kind: str, name: str, known: Iterable[str]) -> str:
     if name in NEED_AN_ACCOUNT:
         return GOOGLE_ACCOUNT
     close = difflib.get_close_matches(name, list(known), n=1, cutoff=0.9)

@@ -62,7 +62,7 @@ def unmet_on_own_vm(
 def _unmet(task: Task, instance: Instance, of_guest: Iterator[str]) -> list[str]:
     """Adds what does not depend on the guest."""
     found = [*instance.unknown, *of_guest]
-    missing = [url for url in downloads.wanted(instance) if url not in task.files]
+    missing = [url for url in downloads.urls_of(instance) if url not in task.files]
     found += [f"the file {unquote(PurePosixPath(url).name)} (a download)" for url in missing]
     missing = [name for name in local_names(instance) if name not in task.files]
     found += [f"the file {name}, in the task's folder" for name in missing]

@@ -16,7 +16,7 @@ from scoring.guest import getters, setup_steps
 from scoring.osworld import environment
 from scoring.scripts import script_parser
 from scoring.taskfile import schema, task_folders
-from scoring.taskfile.templates import TAG, Filler
+from scoring.taskfile.templates import TAG, Renderer
 from scoring.tasks.instances import Instance, digest, extras_of, instantiate
 
 REFERENCE, NEAR_MISS = "reference", "near-miss"
@@ -115,7 +115,7 @@ class Task:
                 'beside its task.json, or name a script in its key "humangap": see docs/tasks.md.'
             )
         with refusing(self.origin):
-            text = Filler(self.files, instance.values).file(name, is_script=True)
+            text = Renderer(self.files, instance.values).file(name, is_script=True)
         has_other_lines = b"{%" in self.files[name]
         return script_parser.parse(text, f"{self.origin}, {name}{' once filled' * has_other_lines}")
 

@@ -110,7 +110,7 @@ def _superseded(task: Task) -> list[str]:
     for version in TaskVersion.objects.filter(task_id=task.id).iterator(chunk_size=1):
         own, judge = version.task, (version.judged_by or version).task
         if (
-            downloads.wanted(own.instance(0)).keys() <= own.files.keys()  # or it never ran
+            downloads.urls_of(own.instance(0)).keys() <= own.files.keys()  # or it never ran
             and task.shares_conditions(own, 0)
             and judge.evaluator_hash(judge.instance(0)) != evaluator
         ):

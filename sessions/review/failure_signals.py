@@ -31,7 +31,7 @@ def refresh(conditions: str, team: UUID | None) -> None:
         _keep(attempt, examples)
 
 
-def acts_of(attempt: Attempt) -> tuple[list[signals.Act], bytes]:
+def acts_of(attempt: Attempt) -> tuple[list[signals.InputAction], bytes]:
     """With their effects as a trace keeps them. Raises OSError, ValueError or FFmpegError."""
     entries = timeline.group(timeline.stored_events(attempt, "key", "button"))
     packed = Trace.objects.filter(attempt=attempt).values_list("effects", flat=True).first()
@@ -42,7 +42,9 @@ def acts_of(attempt: Attempt) -> tuple[list[signals.Act], bytes]:
     acts = []
     for place, entry in enumerate(entries[:MAX_ACTIONS]):
         text = entry.detail if entry.verb in (signals.TYPE, signals.PRESS) else ""
-        acts.append(signals.Act(entry.verb, text, screen_changes.points(entry), found.get(place)))
+        acts.append(
+            signals.InputAction(entry.verb, text, screen_changes.points(entry), found.get(place))
+        )
     return acts, packed
 
 

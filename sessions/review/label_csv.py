@@ -25,7 +25,7 @@ HEADINGS = {
     "note": "note",
     "saved": "saved",
 }
-CAUSES = {tables.plain(cause): cause for cause in Cause.values}
+CAUSES = {tables.normal_heading(cause): cause for cause in Cause.values}
 
 
 def exported() -> list[dict[str, object]]:
@@ -70,13 +70,16 @@ def _label(cells: dict[str, str], where: str, model: str) -> Label:
         raise Refusal(
             f"{where}: {cells['attempt'][:60]!r} is not an attempt's id. Give the whole id."
         ) from None
-    maker, made_by = tables.plain(cells.get("maker", "")), names.tidy(cells.get("made by", ""))
+    maker, made_by = (
+        tables.normal_heading(cells.get("maker", "")),
+        names.tidy(cells.get("made by", "")),
+    )
     if maker not in ("", Maker.MODEL) or made_by not in ("", model):
         raise Refusal(
             f"{where}: its `maker` or `made_by` is not the model {model!r}. "
             "Keep only the labels which that model made."
         )
-    if not (cause := CAUSES.get(tables.plain(cells["cause"]))):
+    if not (cause := CAUSES.get(tables.normal_heading(cells["cause"]))):
         causes = ", ".join(Cause.values)
         raise Refusal(f"{where}: {cells['cause'][:60]!r} is not a cause. Use one of {causes}.")
     if len(note := storable(cells.get("note", ""))) > MAX_NOTE_LENGTH:

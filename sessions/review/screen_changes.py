@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from humangap.protocol.actions import Pointed
-from scoring.analysis.signals import Effect
+from scoring.analysis.signals import ScreenChange
 from sessions.eventlog.timeline import Entry
 from sessions.models import Attempt
 from vm_gateway.capture import events, recording
@@ -33,7 +33,7 @@ def points(entry: Entry) -> tuple[tuple[int, int], ...]:
     return tuple((it.x or 0, it.y or 0) for it in entry.actions if isinstance(it, Pointed))
 
 
-def measure(attempt: Attempt, entries: list[Entry]) -> dict[int, Effect]:
+def measure(attempt: Attempt, entries: list[Entry]) -> dict[int, ScreenChange]:
     """By the place among the entries. Raises OSError, ValueError or FFmpegError."""
     starts = [*(it.t for it in entries), attempt.last_event_seconds]
     spans = {
@@ -53,13 +53,13 @@ def measure(attempt: Attempt, entries: list[Entry]) -> dict[int, Effect]:
         }
 
 
-def pack(effects: dict[int, Effect]) -> bytes:
+def pack(effects: dict[int, ScreenChange]) -> bytes:
     packed = io.BytesIO()
     np.savez_compressed(packed, places=[*effects], effects=[*effects.values()])
     return packed.getvalue()
 
 
-def unpack(packed: bytes) -> dict[int, Effect]:
+def unpack(packed: bytes) -> dict[int, ScreenChange]:
     with np.load(io.BytesIO(packed)) as arrays:
         return dict(zip(arrays["places"].tolist(), arrays["effects"], strict=True))
 
@@ -90,7 +90,7 @@ def _pointer_places(moves: list[events.Move], start: float, end: float) -> set[t
     return {(it.x, it.y) for it in moves[first - 1 : last]} if first < last else set()
 
 
-def _effect(before: Luma, after: Luma, pointer: set[tuple[int, int]]) -> Effect:
+def _effect(before: Luma, after: Luma, pointer: set[tuple[int, int]]) -> ScreenChange:
     change = after.astype(np.int16) - before
     change[np.abs(change) < NOISE] = 0
     for x, y in pointer:
@@ -101,5 +101,5 @@ def _effect(before: Luma, after: Luma, pointer: set[tuple[int, int]]) -> Effect:
         return np.zeros((down, across), np.int8)
     patches = change[: down * PATCH, : across * PATCH].reshape(down, PATCH, across, PATCH)
     means = patches.mean(axis=(1, 3)) / 2
-    effect: Effect = (np.sign(means) * np.ceil(np.abs(means)).clip(0, 127)).astype(np.int8)
+    effect: ScreenChange = (np.sign(means) * np.ceil(np.abs(means)).clip(0, 127)).astype(np.int8)
     return effect

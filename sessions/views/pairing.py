@@ -67,7 +67,7 @@ def _groups(scored: AttemptQuerySet, with_imported: bool) -> pl.DataFrame:
     )
     if with_imported:
         groups = outcomes.with_usual_conditions(groups, groups.filter(~col("imported")))
-    return outcomes.keyed(groups)
+    return outcomes.with_keys(groups)
 
 
 def _at_instances(attempts: AttemptQuerySet, groups: pl.DataFrame, sides: int) -> AttemptQuerySet:

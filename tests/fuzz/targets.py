@@ -237,7 +237,7 @@ def run_result(data):
         return False
     assert result.ending == "void" if result.score is None else 0 <= result.score <= 1
     with tempfile.TemporaryDirectory() as folder:
-        replay_files.stage(result, datetime.now(UTC), Path(folder))
+        replay_files.build(result, datetime.now(UTC), Path(folder))
     return True
 
 

@@ -16,7 +16,7 @@ from humangap.config import home
 VERSION = 1
 MANIFEST, TABLES, FILES, CHECKSUM = "humangap-backup.json", "tables/", "files/", "sha256"
 CHUNK_BYTES = MAX_MANIFEST_BYTES = 2**20
-NEWER = "This backup is from a newer humangap. Upgrade this one."
+TOO_NEW = "This backup is from a newer humangap. Upgrade this one."
 
 Member = tuple[str, IO[bytes]]
 Progress = Callable[[str, float], None]
@@ -46,11 +46,11 @@ class Writer:
         self.add(MANIFEST, io.BytesIO(manifest.model_dump_json(indent=1).encode()))
 
     def add(self, name: str, content: IO[bytes]) -> None:
-        if not _is_plain(name):
+        if not _is_safe_name(name):
             raise Refusal(f"A backup cannot hold the name {name!r}. Move that file away.")
         member = tarfile.TarInfo(name)
         member.size, member.mode, member.mtime = content.seek(0, io.SEEK_END), 0o600, self._made
-        self._checksum.update(_line(name, content))
+        self._checksum.update(_checksum_line(name, content))
         self._tar.addfile(member, content)
         _forget_members(self._tar)
 
@@ -64,7 +64,7 @@ def verified_manifest(path: Path, progress: Progress) -> Manifest:
     text = next(found)[1].read(MAX_MANIFEST_BYTES)
     try:
         if Versioned.model_validate_json(text).version > VERSION:
-            raise Refusal(NEWER)
+            raise Refusal(TOO_NEW)
         manifest = Manifest.model_validate_json(text)
     except ValidationError:
         raise Damaged("its manifest cannot be read") from None  # the error would quote the secret
@@ -76,7 +76,7 @@ def verified_manifest(path: Path, progress: Progress) -> Manifest:
 def members(path: Path, progress: Callable[[float], None]) -> Iterator[Member]:
     """Each can be read until the next is asked for. Only the end shows that all were whole."""
     checksum = hashlib.sha256()
-    with _InChunks(io.FileIO(path)) as file, _open(file, path) as tar:
+    with _BoundedReader(io.FileIO(path)) as file, _open(file, path) as tar:
         size = path.stat().st_size
         try:
             while member := tar.next():
@@ -86,7 +86,7 @@ def members(path: Path, progress: Callable[[float], None]) -> Iterator[Member]:
                     if content.read(100) != checksum.hexdigest().encode():
                         raise Damaged("its checksum is wrong")
                     return
-                checksum.update(_line(member.name, content))
+                checksum.update(_checksum_line(member.name, content))
                 yield member.name, content
                 progress(file.tell() / size)
         except tarfile.TarError as error:
@@ -94,7 +94,7 @@ def members(path: Path, progress: Callable[[float], None]) -> Iterator[Member]:
     raise Damaged("its end is missing")
 
 
-class _InChunks(io.BufferedReader):
+class _BoundedReader(io.BufferedReader):
     """tarfile would read a header of whatever length that claims."""
 
     def read(self, size: int | None = -1) -> bytes:
@@ -117,16 +117,16 @@ def _open(file: IO[bytes], path: Path) -> tarfile.TarFile:
 
 def _content(tar: tarfile.TarFile, member: tarfile.TarInfo) -> IO[bytes]:
     is_file = member.type == tarfile.REGTYPE and member.size >= 0 and not member.issparse()
-    if not (is_file and _is_plain(member.name) and (content := tar.extractfile(member))):
+    if not (is_file and _is_safe_name(member.name) and (content := tar.extractfile(member))):
         raise Damaged(f"{member.name[:200]!r} is not a plain file inside it")
     return content
 
 
-def _is_plain(name: str) -> bool:
+def _is_safe_name(name: str) -> bool:
     return name.isprintable() and "\\" not in name and not {"", ".", ".."} & {*name.split("/")}
 
 
-def _line(name: str, content: IO[bytes]) -> bytes:
+def _checksum_line(name: str, content: IO[bytes]) -> bytes:
     """As `sha256sum` prints it."""
     content.seek(0)
     checksum = hashlib.sha256()

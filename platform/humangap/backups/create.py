@@ -23,19 +23,21 @@ from django.db import connections
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from humangap.backups import archive, databases, files, tables
+from humangap.backups import archive, databases, tables
 from humangap.backups.databases import SNAPSHOT
 from humangap.common.errors import Refusal
 from humangap.config import home, services
+from humangap.runtime import cluster_checks
 from sessions import blobs
 
 TRIES = 5
 BATCH = 500
 IN_MEMORY_BYTES = 2**23
+ATTEMPTS = "attempts"
 
 
 @dataclass
-class Made:
+class BackupResult:
     attempts: int = 0
     files: int = 0
     missing: list[str] = field(default_factory=list)
@@ -49,7 +51,7 @@ def secret_check(secret: str) -> str:
     return salted_hmac("backup", "", secret, algorithm="sha256").hexdigest()
 
 
-def make(target: Path, progress: archive.Progress) -> Made:
+def create(target: Path, progress: archive.Progress) -> BackupResult:
     if os.path.lexists(target):
         raise Refusal(f"{target} exists, and a backup replaces nothing. Name a new file.")
     if target.resolve().is_relative_to(settings.MEDIA_ROOT.resolve()):
@@ -61,7 +63,7 @@ def make(target: Path, progress: archive.Progress) -> Made:
         )
     try:
         with tempfile.TemporaryDirectory(prefix=".humangap-", dir=target.parent) as scratch:
-            made = _write_until_whole(draft := Path(scratch, "backup"), progress)
+            made = _write_with_retries(draft := Path(scratch, "backup"), progress)
             draft.rename(target)
     except (OSError, DatabaseError, sqlite3.Error) as error:
         raise Refusal(
@@ -71,7 +73,7 @@ def make(target: Path, progress: archive.Progress) -> Made:
     return made
 
 
-def _write_until_whole(draft: Path, progress: archive.Progress) -> Made:
+def _write_with_retries(draft: Path, progress: archive.Progress) -> BackupResult:
     draft.touch(0o600)
     for _ in range(TRIES):
         try:
@@ -90,7 +92,7 @@ class _Backup:
     """It reads the schema that the database has, so it can be made before an upgrade changes it."""
 
     def __init__(self, tar: tarfile.TarFile, scratch: Path, progress: archive.Progress) -> None:
-        migrations = tables.applied(connections[SNAPSHOT])
+        migrations = tables.applied_migrations(connections[SNAPSHOT])
         manifest = archive.Manifest(
             release=version("humangap"),
             made=timezone.now(),
@@ -99,9 +101,9 @@ class _Backup:
             secret_check=secret_check(settings.SECRET_KEY),
         )
         self._schema, self._writer = tables.schema(migrations), archive.Writer(tar, manifest)
-        self._scratch, self._progress, self._made = scratch, progress, Made()
+        self._scratch, self._progress, self._made = scratch, progress, BackupResult()
 
-    def write(self) -> Made:
+    def write(self) -> BackupResult:
         for number, (name, table) in enumerate(self._schema.items()):
             self._progress("Tables", number / len(self._schema))
             with tempfile.TemporaryFile(dir=self._scratch) as rows:
@@ -111,7 +113,7 @@ class _Backup:
         versions = self._rows("attempts.taskversion").using(SNAPSHOT)
         named = versions.values_list("files", flat=True).iterator()
         wanted = {blobs.name(checksum) for each in named for checksum in each.values()}
-        self._made.missing += self._add_files(files.under(but=files.ATTEMPTS), wanted)
+        self._made.missing += self._add_files(stored_files(but=ATTEMPTS), wanted)
         if self._made.missing and not self._made.files:
             raise Refusal(f"None of the stored files is there. Check {services.STORAGE}.")
         self._writer.finish()
@@ -124,7 +126,7 @@ class _Backup:
         while batch := list(islice(rows, BATCH)):
             self._progress("Files", self._made.attempts / total)
             for key, _, *named in batch:
-                present = files.under(f"{files.ATTEMPTS}/{key}")
+                present = stored_files(f"{ATTEMPTS}/{key}")
                 self._made.missing += self._add_files(present, set(filter(None, named)))
             logs = dict(kept.filter(id__in=[it[0] for it in batch]).values_list("id", "event_log"))
             # One that had not begun had no files, and such are erased all the time.
@@ -150,3 +152,15 @@ class _Backup:
 
     def _rows(self, table: str) -> Any:
         return self._schema[table]._base_manager
+
+
+def stored_files(folder: str = "", *, but: str = "") -> Iterator[str]:
+    """Without the server's mark, and what a file system keeps for itself."""
+    try:
+        folders, names = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return
+    prefix, others = folder and f"{folder}/", (but, cluster_checks.MARK, "lost+found")
+    for name in sorted([*folders, *names]):
+        if not name.startswith(".") and (path := prefix + name) not in others:
+            yield from stored_files(path) if name in folders else [path]

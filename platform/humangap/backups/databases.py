@@ -41,7 +41,7 @@ def replacement() -> Iterator[None]:
     """In here the database has no tables. Unless the block ends well, it stays as it was."""
     if connection.vendor == "postgresql":
         with transaction.atomic(), connection.cursor() as cursor:
-            ours = [it._meta.db_table for it in tables.schema(tables.applied()).values()]
+            ours = [it._meta.db_table for it in tables.schema(tables.applied_migrations()).values()]
             names = ", ".join(map(connection.ops.quote_name, [*ours, "django_migrations"]))
             cursor.execute(f"DROP TABLE IF EXISTS {names}")
             yield

@@ -15,18 +15,18 @@ from humangap.studies.pay import journal
 
 
 @dataclass
-class CaughtUp:
+class ReplayResult:
     is_whole: bool
     people: int = 0
     withdrawals: int = 0
 
 
-def catch_up(round: Round, folder: Path) -> CaughtUp:
+def replay(round: Round, folder: Path) -> ReplayResult:
     """What there is is applied, even if lines are missing."""
     path = folder / journal.name(round)
     lines, is_end_whole = journal.read(path) if path.exists() else ([], True)
     if not lines:
-        return CaughtUp(is_whole=not path.exists() and not journal.people(round).exists())
+        return ReplayResult(is_whole=not path.exists() and not journal.people(round).exists())
     known, last = round.journaled, lines[-1].n
     later = [line for line in lines if line.n > known]
     has_no_gap = len(later) == last - known
@@ -37,7 +37,7 @@ def catch_up(round: Round, folder: Path) -> CaughtUp:
         _apply(round, line)
     Round.objects.filter(id=round.id).update(journaled=max(known, last))
     withdrawals = round.entries.filter(has_withdrawn=True).count() - withdrawn_before
-    return CaughtUp(has_no_gap and is_end_whole, len(newest), withdrawals)
+    return ReplayResult(has_no_gap and is_end_whole, len(newest), withdrawals)
 
 
 def _add_batches(round: Round, lines: Collection[journal.Line]) -> None:

@@ -9,7 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from humangap.agents.models import Run, RunState
-from humangap.backups.journal_replay import CaughtUp, catch_up
+from humangap.backups.journal_replay import ReplayResult, replay
 from humangap.studies.models import Batch, Payment, PaymentState, Round, Standing, Study, Way
 from humangap.studies.participation import progress, withdrawal
 from humangap.studies.pay import journal, payments
@@ -22,7 +22,7 @@ IN_DOUBT = "It was unpaid when the backup was made, and may have been paid since
 
 
 @dataclass
-class Aftermath:
+class Reconciliation:
     voided: int
     paused_runs: int
     bonuses_in_doubt: int = 0
@@ -34,19 +34,19 @@ class Aftermath:
 
 
 @transaction.atomic
-def settle(made: datetime, journals: Path | None) -> Aftermath:
+def reconcile(made: datetime, journals: Path | None) -> Reconciliation:
     running = Run.objects.filter(state=RunState.RUNNING)
     paused = running.update(state=RunState.PAUSED, cause=PAUSED, attended_until=None)
-    after, real = Aftermath(_void_unfinished(), paused), Round.objects.with_real_people()
+    after, real = Reconciliation(_void_unfinished(), paused), Round.objects.with_real_people()
     for round in real.order_by("id"):
-        _take_in_results(round)
-        caught_up = catch_up(round, journals) if journals else CaughtUp(is_whole=False)
+        _record_results(round)
+        caught_up = replay(round, journals) if journals else ReplayResult(is_whole=False)
         after.people_from_journal += caught_up.people
         after.withdrawals_from_journal += caught_up.withdrawals
         if not caught_up.is_whole:
-            _hold(round, made)
+            _hold_payments(round, made)
     # These make batches, which must not take a number that a journal has.
-    after.bonuses_in_doubt = sum(map(_doubt_bonuses, real.exclude(prolific_id="")))
+    after.bonuses_in_doubt = sum(map(_mark_bonuses_in_doubt, real.exclude(prolific_id="")))
     if journals:
         files = {path.name for path in journals.glob("*.jsonl")}
         after.rounds_only_in_journal = len(files - {*map(journal.name, real)})
@@ -56,7 +56,7 @@ def settle(made: datetime, journals: Path | None) -> Aftermath:
     return after
 
 
-def _hold(round: Round, made: datetime) -> None:
+def _hold_payments(round: Round, made: datetime) -> None:
     """Until an owner settles it. Its journal skips a number, or what follows would look whole."""
     stored = Round.objects.filter(id=round.id)
     stored.filter(restored_to=None).update(restored_to=made)
@@ -64,7 +64,7 @@ def _hold(round: Round, made: datetime) -> None:
     Team.objects.filter(id=round.study_id).update(is_withheld=True)
 
 
-def _take_in_results(round: Round) -> None:
+def _record_results(round: Round) -> None:
     """Before the journal is applied, whose amounts have their bonuses already."""
     withdrawal.settle_pending_bonuses(round)
     for assignment in round.assignments.filter(standing=Standing.PLANNED).exclude(attempt=None):
@@ -86,7 +86,7 @@ def _void_unfinished() -> int:
     )
 
 
-def _doubt_bonuses(round: Round) -> int:
+def _mark_bonuses_in_doubt(round: Round) -> int:
     """Count them as sent: each is then read back, and only a researcher can make it due again.
 
     An approval needs no such care, since approving twice pays once.

@@ -19,7 +19,7 @@ from django.core.files.storage import default_storage
 from django.db import DataError, IntegrityError, transaction
 from django.db import Error as DatabaseError
 
-from humangap.backups import archive, create, databases, files, reconcile, tables
+from humangap.backups import archive, create, databases, reconcile, tables
 from humangap.backups.archive import Damaged, Manifest
 from humangap.common.errors import Refusal
 from humangap.config import home, services
@@ -40,7 +40,7 @@ class Restored:
     manifest: Manifest
     attempts: int
     files: int
-    aftermath: reconcile.Aftermath
+    aftermath: reconcile.Reconciliation
     has_same_secret: bool
 
 
@@ -59,7 +59,7 @@ def restore(source: Path, progress: archive.Progress, journals: Path | None = No
             _refuse_unless_empty()
             manifest = archive.verified_manifest(source, progress)
             if not tables.are_known(manifest.migrations):
-                raise Refusal(archive.NEWER)
+                raise Refusal(archive.TOO_NEW)
             return _fill(source, manifest, progress, journals)
     except (OSError, DatabaseError, sqlite3.Error) as error:
         raise Refusal(f"Nothing was restored: {error}. Mend that, and try again.") from error
@@ -71,7 +71,7 @@ def _refuse_unless_empty() -> None:
             "This installation has data, and a restore replaces nothing. Set HUMANGAP_HOME to a "
             f"new folder, and with PostgreSQL {services.DATABASE} to a new database."
         )
-    if name := next(files.under(), None):
+    if name := next(create.stored_files(), None):
         place = home.setting(services.STORAGE) or settings.MEDIA_ROOT
         raise Refusal(
             f"{place} has files, such as {name}, and a restore replaces nothing. "
@@ -94,7 +94,7 @@ def _fill(
             stored += 1
         tables.upgrade()
         Host.objects.update(is_stopped=True, spares=[])
-        settled = reconcile.settle(manifest.made, journals)
+        settled = reconcile.reconcile(manifest.made, journals)
         erasure.delete_erased()
         attempts = Attempt.objects.filter(is_erased=False).count()
         if journals:

@@ -38,11 +38,11 @@ SECRETS = {"studies.study": "prolific_token", "studies.round": "hook_secret"}
 BATCH_BYTES = 2**20
 MAX_ROW_BYTES = 2**27
 # A server fills these without anyone using it.
-SELF_FILLING = {"contenttypes.contenttype", "auth.permission", "sessions.session"}
-SELF_FILLING |= {"attempts.host", "attempts.webserver"}
+AUTO_POPULATED = {"contenttypes.contenttype", "auth.permission", "sessions.session"}
+AUTO_POPULATED |= {"attempts.host", "attempts.webserver"}
 
 
-def applied(database: Any = connection) -> Migrations:
+def applied_migrations(database: Any = connection) -> Migrations:
     found = tuple(sorted(MigrationRecorder(database).applied_migrations()))
     if not are_known(found):
         raise Refusal("The database is from a newer humangap. Upgrade this one.")
@@ -61,8 +61,8 @@ def schema(migrations: Migrations) -> dict[str, Table]:
 
 
 def has_data() -> bool:
-    found = schema(applied())
-    return any(found[name]._base_manager.exists() for name in found.keys() - SELF_FILLING)
+    found = schema(applied_migrations())
+    return any(found[name]._base_manager.exists() for name in found.keys() - AUTO_POPULATED)
 
 
 def create(migrations: Migrations) -> None:

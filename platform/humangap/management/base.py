@@ -101,7 +101,7 @@ def _one_migration_at_a_time() -> Iterator[None]:
 def migrate() -> None:
     doctor.require([doctor.DATABASE])
     with _one_migration_at_a_time():
-        tables.applied()  # refuses a newer database
+        tables.applied_migrations()  # refuses a newer database
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
@@ -173,5 +173,5 @@ def fetch_if_useful(task: Task, backend: str) -> Task:
         return task
     task = downloads.with_fetched(task)
     if task.instance(0).uses_desktop_env and linux.IS_HERE:
-        environment.installed()
+        environment.ensure_installed()
     return task

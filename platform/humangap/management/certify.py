@@ -140,7 +140,7 @@ def is_certified(trial: Trial, backend: str) -> bool:
 
 def certify(trial: Trial) -> None:
     kept = [
-        certificates.Kept(
+        certificates.ControlAttempt(
             control=control,
             said_impossible=attempt.ending == Ending.IMPOSSIBLE,
             score=attempt.score.value,

@@ -13,7 +13,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 CLOSE_SECONDS = 30
-Observation = dict[str, Any]
+OSWorldObservation = dict[str, Any]
 
 
 class DesktopError(RuntimeError):
@@ -76,11 +76,13 @@ class DesktopEnv:
         self._cache = str(Path(cache_dir).absolute())
         mode = "both" if require_a11y_tree or require_terminal else "screenshot"
         self._agent = {"name": _agent_name(agent), "mode": mode, "allow_code": allow_code}
-        self._seen: Observation = {}
+        self._seen: OSWorldObservation = {}
         self._process: subprocess.Popen[str] | None = None
         self._is_awaiting = False
 
-    def reset(self, task_config: Any = None, seed: Any = None, options: Any = None) -> Observation:
+    def reset(
+        self, task_config: Any = None, seed: Any = None, options: Any = None
+    ) -> OSWorldObservation:
         """An attempt that was not evaluated becomes void."""
         if not task_config:
             raise DesktopError("Pass the task's JSON as task_config.")
@@ -92,7 +94,9 @@ class DesktopEnv:
         self.action_history = []
         return self._get_obs()
 
-    def step(self, action: Any, pause: float = 2) -> tuple[Observation, int, bool, dict[str, bool]]:
+    def step(
+        self, action: Any, pause: float = 2
+    ) -> tuple[OSWorldObservation, int, bool, dict[str, bool]]:
         """In place of the `pause`, it waits until the screen has settled."""
         self.action_history.append(action)
         said = self._ask("act", action=action)
@@ -116,10 +120,10 @@ class DesktopEnv:
             with contextlib.suppress(subprocess.TimeoutExpired), process.stdout:
                 process.wait(CLOSE_SECONDS)
 
-    def _get_obs(self) -> Observation:
+    def _get_obs(self) -> OSWorldObservation:
         return self._observation(self._ask("observe"))
 
-    def _observation(self, seen: dict[str, str] | None) -> Observation:
+    def _observation(self, seen: dict[str, str] | None) -> OSWorldObservation:
         """After the ending, the last one."""
         if seen:
             self._seen = {

@@ -51,7 +51,7 @@ def latest_gap(request: HttpRequest) -> HttpResponse:
     user = request.user
     team = listed(request).counted().exclude(score=None).values_list("team", flat=True).first()
     study = Study.objects.visible_to(user).filter(pk=team).first() if team else None
-    asked = report_cache.Asked.by(user, study, Method())
+    asked = report_cache.ReportRequest.by(user, study, Method())
     return render(
         request, "latest_gap.html", report_cache.figures(asked, "home", _gap) | {"study": study}
     )

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 import polars as pl
 
 from humangap.reports import columns
-from humangap.reports.panel import Draw
+from humangap.reports.panel import DrawChart
 from humangap.reports.report import Report
 from scoring.analysis.outcomes import HUMANS
 
@@ -27,7 +27,7 @@ POINTS = AXIS | {"zeroline": True, "zerolinecolor": GREY, "autorangeoptions": {"
 ROW_PIXELS, MAX_ROWS, MAX_PANELS, MAX_LABEL = 26, 150, 12, 70
 
 
-def marks(report: Report) -> dict[str, Row]:
+def markers(report: Report) -> dict[str, Row]:
     """An agent's name picks its colour, unless an earlier agent has that."""
     found, taken = {HUMANS: PEOPLE}, list[int]()
     for agent in report.agents:
@@ -40,18 +40,18 @@ def marks(report: Report) -> dict[str, Row]:
     return found
 
 
-def dumbbells(*labels: str) -> Draw:
+def dumbbells(*labels: str) -> DrawChart:
     """People and an agent, joined by a line, beside the gap with its interval."""
 
     def draw(table: pl.DataFrame, report: Report) -> go.Figure:
-        rows, style = _rows(table), marks(report)
-        figure = _ranked(rows, labels)
+        rows, style = _rows(table), markers(report)
+        figure = _figure_with_rows(rows, labels)
         x = [value for row in rows for value in (row["human"], row["model"], None)]
         y = [value for row in rows for value in (row["y"], row["y"], None)]
         line = {"color": GREY, "width": 2}
         figure.add_scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip", showlegend=False)
         _add_dots(figure, HUMANS, rows, "human", PEOPLE | {"size": 15})
-        for agent, own in _split(rows, "agent").items():
+        for agent, own in _grouped(rows, "agent").items():
             _add_dots(figure, agent, own, "model", style[agent] | {"size": 10})
             _add_intervals(figure, agent, own, "gap", style[agent], xaxis="x2", showlegend=False)
         return figure.update_layout(
@@ -64,27 +64,27 @@ def dumbbells(*labels: str) -> Draw:
     return draw
 
 
-def intervals(*labels: str) -> Draw:
+def intervals(*labels: str) -> DrawChart:
     def draw(table: pl.DataFrame, report: Report) -> go.Figure:
-        rows, style = _rows(table), marks(report)
+        rows, style = _rows(table), markers(report)
         whose, value = ("agent", "gap") if "gap" in table.columns else ("first", "difference")
         shown, lead = labels, "People's lead" if whose == "agent" else "The first's lead"
         if len(labels) > 2 and table.n_unique(["first", "second"]) == 1:
-            shown, lead = labels[:1], " less ".join(_name(rows[0][it]) for it in labels[1:])
-        figure = _ranked(rows, shown)
-        for side, own in _split(rows, whose).items():
+            shown, lead = labels[:1], " less ".join(_side_label(rows[0][it]) for it in labels[1:])
+        figure = _figure_with_rows(rows, shown)
+        for side, own in _grouped(rows, whose).items():
             _add_intervals(figure, side, own, value, style[side], showlegend=whose == "agent")
         return figure.update_layout(xaxis=POINTS | {"title": f"{lead}, points (95% interval)"})
 
     return draw
 
 
-def bars(value: str, *labels: str) -> Draw:
+def bars(value: str, *labels: str) -> DrawChart:
     """They have an actor's colour if the first label names one, and are grey otherwise."""
 
     def draw(table: pl.DataFrame, report: Report) -> go.Figure:
-        rows, style = _rows(table), marks(report) if labels[0] in ("actor", "agent") else {}
-        figure = _ranked(rows, labels, is_grouped=False).add_bar(
+        rows, style = _rows(table), markers(report) if labels[0] in ("actor", "agent") else {}
+        figure = _figure_with_rows(rows, labels, is_grouped=False).add_bar(
             x=[row[value] for row in rows],
             y=[row["y"] for row in rows],
             customdata=[row["number"] for row in rows],
@@ -102,16 +102,16 @@ def bars(value: str, *labels: str) -> Draw:
     return draw
 
 
-def shares(labels: Sequence[str], values: Sequence[str]) -> Draw:
+def shares(labels: Sequence[str], values: Sequence[str]) -> DrawChart:
     """A panel for each of the values, with a point for each actor."""
 
     def draw(table: pl.DataFrame, report: Report) -> go.Figure:
-        rows, style = _rows(table), marks(report)
-        figure, width = _ranked(rows, labels), 1 / len(values)
+        rows, style = _rows(table), markers(report)
+        figure, width = _figure_with_rows(rows, labels), 1 / len(values)
         for place, value in enumerate(values, start=1):
-            for side, own in _split(rows, "actor").items():
+            for side, own in _grouped(rows, "actor").items():
                 figure.add_scatter(
-                    name=_name(side),
+                    name=_side_label(side),
                     legendgroup=side,
                     showlegend=place == 1,
                     x=[row[value] for row in own],
@@ -132,16 +132,16 @@ def shares(labels: Sequence[str], values: Sequence[str]) -> Draw:
     return draw
 
 
-def curves(whose: str, x: str, *ys: str) -> Draw:
+def curves(whose: str, x: str, *ys: str) -> DrawChart:
     """A second share is dotted."""
 
     def draw(table: pl.DataFrame, report: Report) -> go.Figure:
-        figure, style = _figure(400), marks(report)
-        for side, own in _split(table.to_dicts(), whose).items():
+        figure, style = _figure(400), markers(report)
+        for side, own in _grouped(table.to_dicts(), whose).items():
             for y, dash in zip(ys, ("solid", "dot"), strict=False):
                 about = columns.heading(y) if ys[1:] else f"{own[0]['tasks']} tasks"
                 figure.add_scatter(
-                    name=f"{_name(side)}, {about}",
+                    name=f"{_side_label(side)}, {about}",
                     x=[row[x] for row in own],
                     y=[row[y] for row in own],
                     mode="lines+markers",
@@ -164,10 +164,10 @@ def tasks(table: pl.DataFrame, report: Report) -> go.Figure:
     """A panel for each agent. Tasks with the same two scores share a point."""
     places = table.with_row_index("number").group_by("agent", "human", "model", maintain_order=True)
     points = places.agg(pl.col("number").first(), pl.col("task").head(5), count=pl.len())
-    agents = sorted(_split(points.to_dicts(), "agent").items())[:MAX_PANELS]
+    agents = sorted(_grouped(points.to_dicts(), "agent").items())[:MAX_PANELS]
     across = min(3, len(agents))
-    down, style = math.ceil(len(agents) / across), marks(report)
-    titles = [_name(agent) for agent, _ in agents]
+    down, style = math.ceil(len(agents) / across), markers(report)
+    titles = [_side_label(agent) for agent, _ in agents]
     figure = _figure(60 + 380 * down).update_layout(showlegend=False)
     figure.set_subplots(down, across, vertical_spacing=0.25 / down, subplot_titles=titles)
     if points["agent"].n_unique() > MAX_PANELS:
@@ -179,11 +179,11 @@ def tasks(table: pl.DataFrame, report: Report) -> go.Figure:
         sizes = [min(30, 8 * row["count"] ** 0.5) for row in own]
         figure.add_scatter(**diagonal, mode="lines", hoverinfo="skip", showlegend=False, **panel)
         figure.add_scatter(
-            name=_name(agent),
+            name=_side_label(agent),
             x=[row["human"] for row in own],
             y=[row["model"] for row in own],
             customdata=[row["number"] for row in own],
-            hovertext=[safe(name) for name in names],
+            hovertext=[escaped_label(name) for name in names],
             hoverinfo="text",
             mode="markers",
             marker=style[agent] | {"size": sizes, "opacity": 0.8, "line": {"width": 0}},
@@ -199,20 +199,20 @@ def _rows(table: pl.DataFrame) -> list[Row]:
     return table.with_row_index("number").tail(MAX_ROWS).to_dicts()
 
 
-def _split(rows: list[Row], column: str) -> dict[str, list[Row]]:
+def _grouped(rows: list[Row], column: str) -> dict[str, list[Row]]:
     groups: dict[str, list[Row]] = {}
     for row in rows:
         groups.setdefault(row[column], []).append(row)
     return groups
 
 
-def safe(text: str) -> str:
+def escaped_label(text: str) -> str:
     """Plotly reads tags in labels."""
     return escape(text if len(text) <= MAX_LABEL else f"{text[:MAX_LABEL]}…", quote=False)
 
 
-def _name(side: str) -> str:
-    return safe(columns.text({"actor": side}, "actor"))
+def _side_label(side: str) -> str:
+    return escaped_label(columns.text({"actor": side}, "actor"))
 
 
 def _figure(height: float) -> go.Figure:
@@ -234,12 +234,14 @@ def _figure(height: float) -> go.Figure:
     return go.Figure(layout=layout)
 
 
-def _ranked(rows: list[Row], labels: Sequence[str], *, is_grouped: bool = True) -> go.Figure:
+def _figure_with_rows(
+    rows: list[Row], labels: Sequence[str], *, is_grouped: bool = True
+) -> go.Figure:
     """Gives each row its `y`. Neighbours with one label share it, and stand closer together."""
     groups: list[tuple[str, list[float]]] = []
     y = 0.0
     for row in rows:
-        label = " · ".join(filter(None, (safe(columns.text(row, it)) for it in labels)))
+        label = " · ".join(filter(None, (escaped_label(columns.text(row, it)) for it in labels)))
         if not (is_grouped and groups and groups[-1][0] == label):
             groups.append((label, []))
             y += 0.7 if is_grouped else 0.3
@@ -257,7 +259,7 @@ def _ranked(rows: list[Row], labels: Sequence[str], *, is_grouped: bool = True) 
 
 def _add_dots(figure: go.Figure, side: str, rows: list[Row], value: str, marker: Row) -> None:
     figure.add_scatter(
-        name=_name(side),
+        name=_side_label(side),
         legendgroup=side,
         x=[row[value] for row in rows],
         y=[row["y"] for row in rows],
@@ -277,7 +279,7 @@ def _add_intervals(
         for end in ("high", "low")
     )
     figure.add_scatter(
-        name=_name(side),
+        name=_side_label(side),
         legendgroup=side,
         x=[100 * row[value] for row in rows],
         y=[row["y"] for row in rows],

@@ -8,11 +8,11 @@ import polars as pl
 
 from humangap.reports.report import Report
 
-Make = Callable[[Report], pl.DataFrame]
-Draw = Callable[[pl.DataFrame, Report], go.Figure]
+MakeTable = Callable[[Report], pl.DataFrame]
+DrawChart = Callable[[pl.DataFrame, Report], go.Figure]
 NO_PAIRS = "No task has scores of both a person and an agent under the same conditions."
 # Why stored attempts have no value in a column.
-LACKING = {
+WHY_COLUMN_IS_EMPTY = {
     "tags": "No attempted task names the skills that it takes.",
     "seconds": "No attempt has a known duration.",
     "actions": "No attempt has a count of its clicks and keys.",
@@ -30,13 +30,13 @@ LACKING = {
 
 
 @dataclass(frozen=True)
-class View:
+class ReportView:
     """`needs` are columns of the outcomes. `empty` says what it means to have no rows."""
 
-    make: Make
+    make: MakeTable
     title: str
     about: str
-    chart: Draw | None
+    chart: DrawChart | None
     needs: tuple[str, ...]
     empty: str
 
@@ -55,25 +55,31 @@ class View:
             return self.empty
         if report.is_from_files:
             return f"This needs the column “{lacking[0]}”, which no attempt here has."
-        return "There is no attempt yet." if report.source.is_empty() else LACKING[lacking[0]]
+        return (
+            "There is no attempt yet."
+            if report.source.is_empty()
+            else WHY_COLUMN_IS_EMPTY[lacking[0]]
+        )
 
 
 def view(
     title: str,
     about: str,
     *,
-    chart: Draw | None = None,
+    chart: DrawChart | None = None,
     needs: tuple[str, ...] = (),
     empty: str = NO_PAIRS,
-) -> Callable[[Make], View]:
-    return lambda make: View(make, title, about, chart, needs, empty)
+) -> Callable[[MakeTable], ReportView]:
+    return lambda make: ReportView(make, title, about, chart, needs, empty)
 
 
-def recorded(name: str, title: str, about: str, *, chart: Draw | None = None, empty: str) -> View:
+def study_view(
+    name: str, title: str, about: str, *, chart: DrawChart | None = None, empty: str
+) -> ReportView:
     """One of the report's `records`, as it is."""
 
     def make(report: Report) -> pl.DataFrame:
         return report.records.get(name, pl.DataFrame())
 
     make.__name__ = name
-    return View(make, title, about, chart, (), empty)
+    return ReportView(make, title, about, chart, (), empty)

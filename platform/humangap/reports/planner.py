@@ -47,10 +47,13 @@ def page(request: HttpRequest) -> HttpResponse:
     if study := views.chosen_study(request):
         values |= forecast.sizes(study.definition) | forecast.prices(study.definition)
     form = DesignForm(values | request.GET.dict(), label_suffix="")
-    context = {"form": form, **views.frame(request, "planner")}
+    context = {"form": form, **views.tabs_context(request, "planner")}
     if form.is_valid():
         table = _forecasts(form.design())
-        context |= {"view": rendering.cells(table), "advice": _advice(*table.to_dicts()[:4])}
+        context |= {
+            "view": rendering.table_context(table),
+            "advice": _advice(*table.to_dicts()[:4]),
+        }
     return render(request, "reports/planner.html", context)
 
 

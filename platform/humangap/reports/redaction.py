@@ -8,7 +8,7 @@ from typing import Any, get_args
 import polars as pl
 from polars import col
 
-from humangap.osworld.results.run_settings import KEPT
+from humangap.osworld.results.folders import RUN_SETTINGS
 from humangap.reports.report import Report
 from humangap.studies.assignment.exclusions import NO_INPUT
 from humangap.studies.design.definition import Flag
@@ -17,29 +17,35 @@ WITHHELD = "[withheld]"
 SET_ASIDE = "its task is set aside"
 # The keys of a plan that say who runs a study and where.
 PRIVATE = ("contact", "prolific_project", "base_url", "key_variable", "python", "folder")
-FREE_TABLES = ("extra", "arguments")
-_SAID_OF_A_MODEL = (*KEPT, "reasoning", "type", "budget_tokens")
+FREE_FORM_OPTIONS = ("extra", "arguments")
+_PUBLIC_OPTIONS = (*RUN_SETTINGS, "reasoning", "type", "budget_tokens")
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(\.[\w-]+)+")
 _FLAG = "|".join(get_args(Flag))
-_OUR_REASON = re.compile(rf"{NO_INPUT}|{SET_ASIDE}|({_FLAG})( ({_FLAG}))*")
+_BUILT_IN_REASON = re.compile(rf"{NO_INPUT}|{SET_ASIDE}|({_FLAG})( ({_FLAG}))*")
 
 
-def from_plan(text: str) -> str:
+def redact_plan(text: str) -> str:
     plan = json.loads(text)
-    plan["briefing"] = _without(plan["briefing"], plan["definition"]["contact"])
-    plan["definition"] = from_definition(plan["definition"])
+    plan["briefing"] = _redact_contacts(plan["briefing"], plan["definition"]["contact"])
+    plan["definition"] = redact_definition(plan["definition"])
     return json.dumps(plan, indent=1, ensure_ascii=False)
 
 
-def from_definition(given: dict[str, Any]) -> dict[str, Any]:
-    worded = {name: _without(given[name], given["contact"]) for name in ("texts", "questions")}
-    models = [*map(_masked, given.get("models", []))]
-    return _masked(given) | worded | {"recruiting": _masked(given["recruiting"]), "models": models}
+def redact_definition(given: dict[str, Any]) -> dict[str, Any]:
+    worded = {
+        name: _redact_contacts(given[name], given["contact"]) for name in ("texts", "questions")
+    }
+    models = [*map(_redact_settings, given.get("models", []))]
+    return (
+        _redact_settings(given)
+        | worded
+        | {"recruiting": _redact_settings(given["recruiting"]), "models": models}
+    )
 
 
 def without_names(report: Report) -> Report:
     """Of the accounts that set tasks aside."""
-    return _blank(report, "by")
+    return _clear_set_aside_column(report, "by")
 
 
 def without_notes(report: Report) -> Report:
@@ -48,43 +54,47 @@ def without_notes(report: Report) -> Report:
     reasons = pl.when(is_aside).then(pl.lit(SET_ASIDE)).otherwise("excluded").alias("excluded")
     source = report.source.with_columns(reasons)
     given = source["excluded"].drop_nulls().unique(maintain_order=True)
-    written = [it for it in given if not _OUR_REASON.fullmatch(it)]
+    written = [it for it in given if not _BUILT_IN_REASON.fullmatch(it)]
     numbered = {it: f"reason {number}" for number, it in enumerate(written, start=1)}
     source = source.with_columns(col("excluded").replace(numbered))
-    return _blank(replace(report, source=source), "reason")
+    return _clear_set_aside_column(replace(report, source=source), "reason")
 
 
-def _blank(report: Report, column: str) -> Report:
+def _clear_set_aside_column(report: Report, column: str) -> Report:
     if (aside := report.records.get("set_aside")) is None:
         return report
     blank = aside.with_columns(pl.lit(None, pl.String).alias(column))
     return replace(report, records=report.records | {"set_aside": blank})
 
 
-def _masked(settings: dict[str, Any]) -> dict[str, Any]:
+def _redact_settings(settings: dict[str, Any]) -> dict[str, Any]:
     private = {name: WITHHELD for name in PRIVATE if settings.get(name)}
-    return settings | private | {it: _known(settings[it]) for it in FREE_TABLES if it in settings}
+    return (
+        settings
+        | private
+        | {it: _redact_options(settings[it]) for it in FREE_FORM_OPTIONS if it in settings}
+    )
 
 
-def _known(table: dict[str, Any]) -> dict[str, Any]:
+def _redact_options(table: dict[str, Any]) -> dict[str, Any]:
     """Numbers, and the words that say how a model reasons. Any other text may be an address."""
 
     def kept(name: str, value: Any) -> Any:
         if isinstance(value, dict):
-            return _known(value)
-        return WITHHELD if isinstance(value, str | list) and name not in _SAID_OF_A_MODEL else value
+            return _redact_options(value)
+        return WITHHELD if isinstance(value, str | list) and name not in _PUBLIC_OPTIONS else value
 
     return {name: kept(name, value) for name, value in table.items()}
 
 
-def _without(value: Any, contact: str) -> Any:
+def _redact_contacts(value: Any, contact: str) -> Any:
     """The contact and any email address, in all its texts."""
     match value:
         case str():
             named = re.sub(rf"(?<!\w){re.escape(contact)}(?!\w)", WITHHELD, value)
             return _EMAIL.sub(WITHHELD, named)
         case list():
-            return [_without(it, contact) for it in value]
+            return [_redact_contacts(it, contact) for it in value]
         case dict():
-            return {name: _without(it, contact) for name, it in value.items()}
+            return {name: _redact_contacts(it, contact) for name, it in value.items()}
     return value

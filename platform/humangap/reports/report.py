@@ -49,7 +49,7 @@ class Report:
     def rows(self) -> pl.DataFrame:
         """All of them, whether they count or not."""
         rows, pairs = outcomes.with_time_limits_apart(self.source), self.method.pairs_imported
-        rows = outcomes.keyed(outcomes.with_imported_paired(rows) if pairs else rows)
+        rows = outcomes.with_keys(outcomes.with_imported_paired(rows) if pairs else rows)
         if (threshold := self.method.threshold) is None:
             return rows.with_columns(col("solved").fill_null(col("score") >= SOLVED_FROM))
         least = threshold - outcomes.ROUNDING
@@ -83,7 +83,7 @@ class Report:
         """A row for each tag of each scored outcome's task."""
         tagged = self.scored.drop_nulls("tags").select("item", "tags").unique()
         tags = tagged.select("item", tag=col("tags").str.split(" ")).explode("tag").unique()
-        return self.scored.select(gaps.NEEDED).join(tags, on="item")
+        return self.scored.select(gaps.INPUT_COLUMNS).join(tags, on="item")
 
     @cached_property
     def agents(self) -> list[str]:

@@ -23,7 +23,7 @@ from humangap.web.transfers import download
 from scoring.analysis import outcomes
 from sessions.views.attempt_list import chosen_id
 
-NARROWED_BY = {"tasks": SPLITS, "references": ("category",)}
+FILTERS_BY_SECTION = {"tasks": SPLITS, "references": ("category",)}
 
 
 def chosen_study(request: HttpRequest) -> Study | None:
@@ -32,7 +32,7 @@ def chosen_study(request: HttpRequest) -> Study | None:
     return get_object_or_404(Study.objects.visible_to(request.user), pk=study_id)
 
 
-def frame(request: HttpRequest, section: str) -> dict[str, Any]:
+def tabs_context(request: HttpRequest, section: str) -> dict[str, Any]:
     """What `reports/base.html` needs."""
     links = _links(request)
     titles = {name: title for name, (title, _) in SECTIONS.items()} | {"planner": "Planner"}
@@ -46,17 +46,17 @@ def frame(request: HttpRequest, section: str) -> dict[str, Any]:
 def section_page(request: HttpRequest, section: str = "") -> HttpResponse:
     if section not in SECTIONS:
         raise Http404
-    asked, links, is_sample = _asked(request), _links(request), "sample" in request.GET
-    splits = NARROWED_BY.get(section, ())
+    asked, links, is_sample = _report_request(request), _links(request), "sample" in request.GET
+    splits = FILTERS_BY_SECTION.get(section, ())
     within = next(((name, request.GET[name]) for name in splits if request.GET.get(name)), None)
     make = partial(_figures, section=section, within=within, links=links)
     if is_sample:
         figures = make(sample.report())
     elif section == "references":  # they depend on no attempt
-        figures = make(Report(outcomes.complete(pl.DataFrame(schema=outcomes.COLUMNS))))
+        figures = make(Report(outcomes.with_all_columns(pl.DataFrame(schema=outcomes.COLUMNS))))
     else:
         figures = report_cache.figures(asked, (section, within, links.page(section)), make)
-    context = frame(request, section) | figures
+    context = tabs_context(request, section) | figures
     context |= {
         "title": sample.report().title if is_sample else asked.study,
         "within": within and columns.text(dict([within]), within[0]),
@@ -67,7 +67,9 @@ def section_page(request: HttpRequest, section: str = "") -> HttpResponse:
         "bundle": links.keeping(reverse("report-bundle")),
     }
     if section == "references":
-        context["categories"] = published.every()["category"].unique(maintain_order=True).to_list()
+        context["categories"] = (
+            published.all_figures()["category"].unique(maintain_order=True).to_list()
+        )
         context["imported"] = published.imported()
     return render(request, "reports/section.html", context)
 
@@ -76,8 +78,8 @@ def _figures(
     report: Report, section: str, within: tuple[str, str] | None, links: Links
 ) -> report_cache.Figures:
     chosen = report.only(*within) if within else report
-    views = (rendering.shown(view, chosen, links) for view in SECTIONS[section][1])
-    return rendering.summary(report) | {
+    views = (rendering.view_context(view, chosen, links) for view in SECTIONS[section][1])
+    return rendering.summary_context(report) | {
         "views": [render_to_string("reports/view.html", {"view": view}) for view in views],
         "has_gaps": not report.gaps.is_empty(),
         "has_imported": bool(report.imported),
@@ -85,15 +87,15 @@ def _figures(
 
 
 def offline_file(request: HttpRequest) -> HttpResponse:
-    report = sample.report() if "sample" in request.GET else _asked(request).report()
+    report = sample.report() if "sample" in request.GET else _report_request(request).report()
     name = "simulated-report.html" if report.is_simulated else "report.html"
-    return download(rendering.as_file(report), name)
+    return download(rendering.as_html(report), name)
 
 
 def bundle_file(request: HttpRequest) -> HttpResponse:
     if "sample" in request.GET:
         raise Http404
-    asked = _asked(request)
+    asked = _report_request(request)
     return download(bundle.pack(asked.report(), queries.plans(asked.study)), "bundle.zip")
 
 
@@ -117,7 +119,7 @@ def _links(request: HttpRequest) -> Links:
     return Links({name: request.GET[name] for name in kept if request.GET.get(name)})
 
 
-def _asked(request: HttpRequest) -> report_cache.Asked:
+def _report_request(request: HttpRequest) -> report_cache.ReportRequest:
     user = request.user
     assert isinstance(user, User)
     try:
@@ -127,4 +129,4 @@ def _asked(request: HttpRequest) -> report_cache.Asked:
     if threshold is not None and not 0 < threshold <= 1:
         raise BadRequest("The threshold is a number above 0, up to 1.")
     method = Method(threshold, pairs_imported=bool(request.GET.get("pair_imported")))
-    return report_cache.Asked.by(user, chosen_study(request), method)
+    return report_cache.ReportRequest.by(user, chosen_study(request), method)

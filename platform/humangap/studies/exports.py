@@ -18,7 +18,7 @@ def outcomes(round: Round) -> Table:
     wanted = Q(id__in=settled.values("attempt"))
     if round.purpose == Purpose.STUDY:
         wanted |= Q(team=round.study_id, kind=Kind.AGENT)
-    table = queries.table_of(Attempt.objects.filter(wanted), round)
+    table = queries.outcomes_table(Attempt.objects.filter(wanted), round)
     related = settled.select_related("attempt__presence", "participant__version")
     details = {str(each.attempt_id): _details(each) for each in related}
     simulated = {"kind": "simulated"} if round.is_simulated else {}

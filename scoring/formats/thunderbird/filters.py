@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from urllib.parse import unquote
 
 from scoring.formats.actor_files import Unreadable
-from scoring.formats.thunderbird.messages import Message
+from scoring.formats.thunderbird.messages import Email
 
 MAX_LENGTH, MAX_LINE = 50_000, 2_000
 ON_ARRIVAL = 0x01 | 0x20  # before or after the check for spam
@@ -32,7 +32,7 @@ def active(rules_file: str) -> Iterator[Filter]:
             yield lines
 
 
-def destination(filters: list[Filter], message: Message) -> str:
+def destination(filters: list[Filter], message: Email) -> str:
     for lines in filters:
         if not _holds(dict(lines).get("condition", ""), message):
             continue
@@ -46,7 +46,7 @@ def destination(filters: list[Filter], message: Message) -> str:
     return "Inbox"
 
 
-def _holds(condition: str, message: Message) -> bool:
+def _holds(condition: str, message: Email) -> bool:
     outcomes = [
         _matches(field, test, (quoted or bare).casefold(), message)
         for field, test, quoted, bare in _TERM.findall(condition)
@@ -55,7 +55,7 @@ def _holds(condition: str, message: Message) -> bool:
     return condition == "ALL" or (bool(outcomes) and join(outcomes))
 
 
-def _matches(field: str, test: str, value: str, message: Message) -> bool:
+def _matches(field: str, test: str, value: str, message: Email) -> bool:
     """A condition on anything else, such as the date, never holds."""
     name, address = message.sender
     sender = [name, address] + [f"{name} <{address}>"] * test.startswith(("contains", "doesn't"))

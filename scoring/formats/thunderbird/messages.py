@@ -30,7 +30,7 @@ class Attachment(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Message:
+class Email:
     id: str
     folder: str
     sender: tuple[str, str]  # name and address
@@ -44,7 +44,7 @@ class Message:
     attachments: list[Attachment]
 
 
-def in_mbox(mbox: bytes, folder: str = "") -> list[Message]:
+def in_mbox(mbox: bytes, folder: str = "") -> list[Email]:
     """A message that was moved or deleted stays in the file, with a flag."""
     pieces = _DIVIDER.split(mbox, MAX_MESSAGES + 1)[1:]
     if len(pieces) > MAX_MESSAGES:
@@ -57,11 +57,11 @@ def folder_name(path: str) -> str:
     return path.partition("/")[2].replace(".sbd/", "/")
 
 
-def parse(source: bytes, folder: str = "") -> Message:
+def parse(source: bytes, folder: str = "") -> Email:
     try:
         root = email.message_from_bytes(source)
         leaves = _leaves(root)
-        return Message(
+        return Email(
             id=_header(root, "Message-ID").strip("<>").partition("@")[0],
             folder=folder or _header(root, "X-Folder"),
             sender=parseaddr(_header(root, "From")),
@@ -71,7 +71,7 @@ def parse(source: bytes, folder: str = "") -> Message:
             to=_addresses(root, "To"),
             cc=_addresses(root, "Cc"),
             envelope=_addresses(root, "Envelope-To"),
-            text=_own_words(leaves),
+            text=_unquoted_text(leaves),
             attachments=[
                 Attachment(_decoded(name), _content(it))
                 for it in leaves
@@ -107,7 +107,7 @@ def _content(part: Part) -> bytes:
     return content if isinstance(content, bytes) else b""
 
 
-def _own_words(leaves: list[Part]) -> str:
+def _unquoted_text(leaves: list[Part]) -> str:
     for part in leaves:
         if part.get_content_type() in ("text/plain", "text/html") and not part.get_filename():
             is_western = part.get_content_charset() in ("iso-8859-1", "windows-1252")

@@ -18,7 +18,7 @@ from django.db import connection
 from django.utils import timezone
 
 from humangap.agents.models import Run
-from humangap.backups import archive, create, databases, files, restore, tables
+from humangap.backups import archive, create, databases, restore, tables
 from humangap.common.errors import Refusal
 from humangap.runtime import embedded
 from humangap.studies.models import Payment, Round
@@ -84,7 +84,7 @@ def lose_everything(settings):
 def everything():
     models = (it for it in apps.get_models() if it._meta.label != "attempts.Host")
     rows = {it: list(it.objects.order_by("pk").values()) for it in models}
-    return rows, {name: default_storage.open(name).read() for name in files.under()}
+    return rows, {name: default_storage.open(name).read() for name in create.stored_files()}
 
 
 def unpacked(path):
@@ -217,7 +217,7 @@ def test_a_backup_is_of_one_moment_and_begins_again_after_a_withdrawal(start, fi
         elif stage == "Files" and len(late) == 1:
             at_once([withdraw])
 
-    assert create.make(file, meanwhile).missing == []
+    assert create.create(file, meanwhile).missing == []
     found, wanted = unpacked(file), {str(kept.id), str(late[0].id)}
     heading, *rows = gzip.decompress(found["tables/attempts.score.jsonl.gz"]).splitlines()
     assert {json.loads(it)[json.loads(heading).index("attempt_id")] for it in rows} == wanted
@@ -230,7 +230,7 @@ def test_a_lost_file_is_named_and_a_failed_backup_leaves_nothing(
 ):
     def refused(path, progress=quietly):
         with pytest.raises(Refusal) as refusal:
-            create.make(path, progress)
+            create.create(path, progress)
         return str(refusal.value)
 
     def fill_the_disk(stage, _):
@@ -296,11 +296,11 @@ def test_what_restore_refuses_before_it_writes(file, settings, tmp_path):
 @pytest.mark.storage
 @pytest.mark.django_db(transaction=True)
 def test_a_restore_that_fails_late_leaves_nothing(file, settings):
-    before = tables.applied(), connection.introspection.table_names()
+    before = tables.applied_migrations(), connection.introspection.table_names()
     repack(file, unpacked(STORED) | {"stray": b""})
     with pytest.raises(Refusal, match="it holds 'stray'"):
         restore.restore(file, quietly)
-    assert (tables.applied(), connection.introspection.table_names()) == before
+    assert (tables.applied_migrations(), connection.introspection.table_names()) == before
     assert not tables.has_data()
     left = {it.name for it in settings.HOME.rglob("*") if it.suffix != ".lock"}
     assert left == {"backups", "lab.tar", "files"}

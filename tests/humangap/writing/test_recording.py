@@ -7,7 +7,7 @@ from humangap.writing import click_targets
 from humangap.writing.quoting import Quoter
 from humangap.writing.script_recorder import Recording
 from scoring.scripts import script_parser
-from scoring.taskfile.templates import Filler
+from scoring.taskfile.templates import Renderer
 from vm_gateway.capture import events
 from vm_gateway.observation.accessibility import STATES, Node
 
@@ -128,6 +128,6 @@ def test_only_whole_values_become_parameters():
 def test_any_text_is_typed_again_as_it_was(text):
     for values in (VALUES, {}):
         script = f"pyautogui.write({Quoter(values)(text)})"
-        filled = Filler({"it": script.encode()}, values).file("it", is_script=True)
+        filled = Renderer({"it": script.encode()}, values).file("it", is_script=True)
         for played in [filled] if values else [filled, script]:
             assert script_parser.parse(played, "it").steps[0].actions[0].text == text

@@ -45,7 +45,7 @@ def simulate(design, studies):
         category=study, conditions=None, evaluator=None
     )
     truth = design.human - design.agent
-    found = gaps.gaps(outcomes.keyed(table), "category")
+    found = gaps.gaps(outcomes.with_keys(table), "category")
     return found.select(
         coverage=pl.lit(truth).is_between("low", "high").mean(),
         error=col("gap").mean() - truth,

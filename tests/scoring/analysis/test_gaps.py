@@ -9,7 +9,7 @@ from tests.support import outcomes_of, shared
 
 
 def scored(rows, *more):
-    return outcomes.keyed(outcomes_of(rows, *more))
+    return outcomes.with_keys(outcomes_of(rows, *more))
 
 
 def assert_right(table, right_values):
@@ -24,9 +24,9 @@ def assert_right(table, right_values):
 
 @pytest.mark.parametrize("path", ["simulated-outcomes", "gap/equal-sides", "gap/uneven-seeds"])
 def test_simulated_studies_give_their_known_gaps(path):
-    table = outcomes.complete(pl.read_csv(shared(f"{path}.csv"), infer_schema_length=None))
+    table = outcomes.with_all_columns(pl.read_csv(shared(f"{path}.csv"), infer_schema_length=None))
     right_values = f"gap/{path.removeprefix('gap/')}.json"
-    assert_right(outcomes.keyed(table).drop_nulls("score"), right_values)
+    assert_right(outcomes.with_keys(table).drop_nulls("score"), right_values)
 
 
 def test_real_people_who_took_uneven_shares_give_their_known_gaps():
@@ -37,7 +37,7 @@ def test_real_people_who_took_uneven_shares_give_their_known_gaps():
         actor="alias", kind=pl.lit("agent"), task="task_id", score="score_binarized"
     )
     table = pl.concat([people, agents]).with_columns(category=pl.lit("terminal"))
-    assert_right(outcomes.keyed(outcomes.complete(table)), "lyptus/gaps.json")
+    assert_right(outcomes.with_keys(outcomes.with_all_columns(table)), "lyptus/gaps.json")
 
 
 def test_agreeing_outcomes_still_get_an_interval():

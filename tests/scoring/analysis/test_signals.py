@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scoring.analysis.signals import Act, find, leaning
+from scoring.analysis.signals import InputAction, find, leaning
 
 
 def click(x, y, patch):
@@ -13,13 +13,17 @@ def click(x, y, patch):
     effect = np.zeros((4, 4), np.int8)
     if patch is not None:
         effect.flat[patch] = 100
-    return Act("Click", points=((x, y),), effect=effect)
+    return InputAction("Click", points=((x, y),), effect=effect)
 
 
 MENU, ITEM, FIELD = click(40, 20, 0), click(60, 50, 1), click(400, 300, None)
-NAME, ENTER, SAVE = Act("Type", "May"), Act("Press", "Enter"), Act("Press", "Ctrl+S")
+NAME, ENTER, SAVE = (
+    InputAction("Type", "May"),
+    InputAction("Press", "Enter"),
+    InputAction("Press", "Ctrl+S"),
+)
 SOLVED = [MENU, ITEM, FIELD, NAME, ENTER, SAVE]
-MISTYPED = [Act("Type", "Mat"), Act("Press", "Backspace"), Act("Type", "y")]
+MISTYPED = [InputAction("Type", "Mat"), InputAction("Press", "Backspace"), InputAction("Type", "y")]
 
 
 @pytest.mark.parametrize(
@@ -36,9 +40,9 @@ MISTYPED = [Act("Type", "Mat"), Act("Press", "Backspace"), Act("Type", "y")]
         (SOLVED[:-1], ["early-done"], "planning"),
         ([], ["early-done"], "planning"),
         ([*SOLVED[:3], replace(NAME, text="June"), ENTER, SAVE], ["wrong-value"], "planning"),
-        ([MENU, Act("Press", "Esc")] * 3, ["loop"], "planning"),
-        ([MENU, Act("Press", "Esc")] * 2 + SOLVED, [], None),
-        ([Act("Press", "Down")] * 9 + [Act("Scroll down")] * 9 + SOLVED, [], None),
+        ([MENU, InputAction("Press", "Esc")] * 3, ["loop"], "planning"),
+        ([MENU, InputAction("Press", "Esc")] * 2 + SOLVED, [], None),
+        ([InputAction("Press", "Down")] * 9 + [InputAction("Scroll down")] * 9 + SOLVED, [], None),
     ],
 )
 def test_each_slip_has_its_signals(acts, signals, leans):
@@ -52,5 +56,5 @@ def test_without_an_example_or_a_done_there_are_fewer_signals():
 
 
 def test_what_any_example_did_is_no_slip():
-    other = [click(60, 75, 2), FIELD, Act("Type", "may"), ENTER, SAVE]
+    other = [click(60, 75, 2), FIELD, InputAction("Type", "may"), ENTER, SAVE]
     assert find(other, [SOLVED, other], said_done=True) == []

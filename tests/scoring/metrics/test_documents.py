@@ -14,7 +14,7 @@ from scoring.formats.opendocument import pack
 from scoring.metrics.documents import check_odt
 from scoring.metrics.likeness import Likeness
 from scoring.metrics.pdfs import Pdf, check_pdf
-from scoring.taskfile.templates import Filler
+from scoring.taskfile.templates import Renderer
 from tests.support import bundled, judge
 
 LETTER = "/home/user/Documents/letter.odt"
@@ -33,7 +33,7 @@ task = cache(bundled)
 def flat(task_id, **values):
     instance = task(task_id).instance(0)
     source = instance.config[0].files[0].local_path
-    return Filler(task(task_id).files, instance.values | values).file(source)
+    return Renderer(task(task_id).files, instance.values | values).file(source)
 
 
 def edited(task_id, old, new):

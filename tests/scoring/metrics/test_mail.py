@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scoring.formats.actor_files import Unreadable
 from scoring.metrics import METRICS
 from scoring.taskfile.task_folders import SHARED
-from scoring.taskfile.templates import Filler
+from scoring.taskfile.templates import Renderer
 from vm_gateway.images.image_store import RECIPE
 
 ANN, BOB = "ann@example.org", "bob@example.org"
@@ -134,7 +134,7 @@ def test_what_the_desktop_loads_is_what_the_check_expects(tmp_path):
 From now on, € only.
 {% endcall %}"""  # noqa: E501
     files = {"mail": template.encode(), "macros": (SHARED / "thunderbird.mbox").read_bytes()}
-    before = Filler(files, {}).file("mail")
+    before = Renderer(files, {}).file("mail")
     (tmp_path / ".thunderbird/office/Mail").mkdir(parents=True)
     for name, text in {"mail.mbox": before, "x.txt": "x", "same": "x", "other": "y"}.items():
         (tmp_path / name).write_text(text)

@@ -10,7 +10,7 @@ from scoring.formats import opendocument
 from scoring.formats.actor_files import Unreadable
 from scoring.metrics import METRICS
 from scoring.taskfile.task_folders import SHARED
-from scoring.taskfile.templates import Filler
+from scoring.taskfile.templates import Renderer
 from tests.support import bundled, judge
 
 NAMESPACES = " ".join(
@@ -27,7 +27,7 @@ SKELETON["book.fods"] = b"""{% import "shared/calc.fods" as calc %}
 
 
 def flat(rows=COSTS, below="", more=""):
-    return Filler(SKELETON, {"rows": rows, "below": below, "more": more}).file("book.fods")
+    return Renderer(SKELETON, {"rows": rows, "below": below, "more": more}).file("book.fods")
 
 
 def packed(text, parts=None):

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from scoring.formats.opendocument import pack
-from scoring.taskfile.templates import Filler
+from scoring.taskfile.templates import Renderer
 from tests.support import bundled, judge
 
 PICTURE = """We are on floor {}</text:p></text:list-item></text:list></draw:text-box></draw:frame>
@@ -22,7 +22,7 @@ def edited(task_id, old="", new="", picture=b"", seed=0, **values):
     """The verdict on the solved presentation, after that replacement or with those values."""
     instance = task(task_id).instance(seed)
     file = instance.config[0].files[0]
-    filler = Filler(task(task_id).files, instance.values | {"solved": True} | values)
+    filler = Renderer(task(task_id).files, instance.values | {"solved": True} | values)
     solved = filler.file(file.local_path)
     assert old in solved
     packed = io.BytesIO(pack(solved.replace(old, new).encode(), ".fodp"))

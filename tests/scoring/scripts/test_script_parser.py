@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from humangap.common.errors import Refusal
 from humangap.protocol import actions as a
 from scoring.scripts import script_parser
-from scoring.taskfile.templates import Filler
+from scoring.taskfile.templates import Renderer
 
 
 def parsed(text):
@@ -81,7 +81,7 @@ def test_anything_else_is_refused_with_its_line_and_never_run(tmp_path, line, me
 def test_typed_text_is_kept_exactly(text):
     assert parsed(f"pyautogui.write({text!r})") == [a.TypeText(text=text)]
     files = {"s.txt": b"""pyautogui.write('{{ x }}'); pyautogui.write("{{ x }}{{ '<' }}")"""}
-    filled = Filler(files, {"x": f"{text}\n"}).file("s.txt", is_script=True)
+    filled = Renderer(files, {"x": f"{text}\n"}).file("s.txt", is_script=True)
     assert parsed(filled) == [a.TypeText(text=f"{text}\n"), a.TypeText(text=f"{text}\n<")]
 
 

@@ -3,7 +3,7 @@ import pytest
 from humangap.common.errors import Refusal
 from humangap.protocol.validation import Invalid
 from scoring.taskfile import parameters, task_folders
-from scoring.taskfile.templates import Filler
+from scoring.taskfile.templates import Renderer
 from scoring.tasks import loader
 from tests.support import definition, step, write_folder
 
@@ -17,7 +17,7 @@ FILES = {
 
 
 def fill(data):
-    return parameters.fill(data, Filler(FILES, {"pairs": [["a", 1], ["b", 2]], "n": 1250}))
+    return parameters.fill(data, Renderer(FILES, {"pairs": [["a", 1], ["b", 2]], "n": 1250}))
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ class Command(base.Command):
         doctor.require([doctor.DATABASE])
         with base.progress_bar() as bar:
             job = bar.add_task("", total=1)
-            made = create.make(
+            made = create.create(
                 file, lambda it, done: bar.update(job, description=it, completed=done)
             )
         size, has_secret = file.stat().st_size, not home.setting(home.SECRET)

@@ -11,7 +11,7 @@ from django.template.defaultfilters import pluralize
 
 from humangap.common.errors import Refusal
 from humangap.management import base
-from humangap.management.selectors import known_tasks
+from humangap.management.lookup import known_tasks
 from humangap.studies.assignment import exclusions
 from humangap.studies.pay import regraded_pay
 from scoring.tasks import catalog, downloads
@@ -133,7 +133,7 @@ def _whole(task: Task, cache: Path | None) -> Task:
     if unknown := task.instance(0).unknown:
         raise Refusal(f"The task {task.id} needs {'; '.join(unknown)}. Nothing was regraded.")
     task = downloads.with_cached(task, cache)
-    missing = downloads.wanted(task.instance(0)).keys() - task.files.keys()
+    missing = downloads.urls_of(task.instance(0)).keys() - task.files.keys()
     versions = TaskVersion.objects.filter(task_id=task.id).order_by("created")
     stored = {url: it.files[url] for it in versions for url in missing & it.files.keys()}
     files = task.files | {url: blobs.get(checksum) for url, checksum in stored.items()}

@@ -14,7 +14,7 @@ from humangap.reports.sources import queries
 from humangap.reports.text import conclusions
 from humangap.web import transfers
 from scoring.analysis import outcome_files
-from scoring.analysis.actors import Say
+from scoring.analysis.actors import OnRemark
 from scoring.analysis.outcomes import OVERALL
 from scoring.io.tables import listed
 from sessions.models import Attempt
@@ -43,7 +43,7 @@ def method_of(options: dict[str, Any]) -> Method:
     return Method(options["threshold"], options["margin"], primary, options["pair_imported"])
 
 
-def with_bundled(options: dict[str, Any], files: list[Path], say: Say) -> dict[str, Any]:
+def with_bundled(options: dict[str, Any], files: list[Path], say: OnRemark) -> dict[str, Any]:
     """A bundle repeats its report, apart from what the command line says."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
     add_method(parser)
@@ -126,7 +126,7 @@ class Command(base.Command):
             )
         if path := options["html"]:
             with transfers.writing(path):
-                path.write_bytes(rendering.as_file(report).encode())
+                path.write_bytes(rendering.as_html(report).encode())
         if path := options["bundle"]:
             with transfers.writing(path):
                 path.write_bytes(bundle.pack(report, queries.plans(chosen)))
@@ -145,7 +145,9 @@ class Command(base.Command):
                 if "category" in table.columns and not has_categories:
                     table = table.filter(category=OVERALL).drop("category")
                     title = "The gap" if view.name == "gaps" else title
-                shown = rendering.cells(table.drop("p", "human_voids", "agent_voids", strict=False))
+                shown = rendering.table_context(
+                    table.drop("p", "human_voids", "agent_voids", strict=False)
+                )
                 self.stdout.write(f"{title}\n\n")
                 rows = [[cell[0] for cell in row["cells"]] for row in shown["rows"]]
                 self.print_table([heading for heading, _ in shown["headings"]], rows)

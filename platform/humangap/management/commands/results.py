@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from humangap.common.errors import Refusal
-from humangap.management import base, run_output, selectors
+from humangap.management import base, lookup, run_output
 from humangap.osworld.results import agent_names, exporting, folders, placeholders, reading
 from humangap.osworld.results.importing import Importer
 from sessions.models import Attempt
@@ -25,7 +25,7 @@ class Command(base.Command):
         )
         export = actions.add_parser("export", help="write attempts as OSWorld's runner would")
         export.add_argument("path", type=Path, metavar="PATH", help="a new folder")
-        selectors.add_choice(export)
+        lookup.add_attempt_filters(export)
         for action in (adding, export):
             base.add_json(action)
 
@@ -33,7 +33,7 @@ class Command(base.Command):
         if action == "import":
             self._import(path, Importer(options["agent"], options["max_steps"]), options["json"])
             return
-        chosen = exporting.exportable(selectors.chosen(options)).order_by("created", "id")
+        chosen = exporting.exportable(lookup.selected_attempts(options)).order_by("created", "id")
         if not (attempts := list(chosen.select_related("score").prefetch_related("version"))):
             raise Refusal("No attempt matches. Pilots, practice and exclusions are left out.")
         with base.progress_bar() as bar:
@@ -52,7 +52,7 @@ class Command(base.Command):
                         refused.append(base.printable(refusal))
         finally:
             placeholders.replace()
-            agent_names.tell_apart(Attempt.objects.all())
+            agent_names.disambiguate(Attempt.objects.all())
         for attempt in (new := [*filter(None, added)]):
             attempt.refresh_from_db(fields=["actor"])
         said = f"Imported {len(new)}. Already here: {len(added) - len(new)}."

@@ -6,7 +6,7 @@ from typing import Any
 from humangap.common import linux
 from humangap.common.errors import Refusal
 from humangap.management import base, task_check, task_edit
-from humangap.management.selectors import known_tasks
+from humangap.management.lookup import known_tasks
 from humangap.osworld.results import placeholders
 from scoring.evaluation import guests
 from scoring.tasks.catalog import select

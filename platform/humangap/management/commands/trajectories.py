@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from humangap.common.errors import Refusal
-from humangap.management import base, selectors
+from humangap.management import base, lookup
 from humangap.trajectories import export
 from humangap.trajectories.records import LINES
 from humangap.trajectories.selection import Choice
@@ -15,11 +15,13 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", type=Path, metavar="FOLDER", help=f"gets {LINES}")
-        selectors.add_choice(parser)
+        lookup.add_attempt_filters(parser)
         base.add_json(parser)
 
     def handle(self, *, folder: Path, json: bool, **options: Any) -> None:
-        choice = Choice(selectors.chosen(options), with_controls=options["agent"] is not None)
+        choice = Choice(
+            lookup.selected_attempts(options), with_controls=options["agent"] is not None
+        )
         left_out, count = choice.left_out(), choice.allowed().count()
         reasons = ", ".join(f"{number} {reason}" for reason, number in left_out.items())
         if not count:

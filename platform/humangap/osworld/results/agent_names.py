@@ -32,7 +32,7 @@ class _Row:
 
 
 @transaction.atomic
-def tell_apart(attempts: QuerySet[Any]) -> None:
+def disambiguate(attempts: QuerySet[Any]) -> None:
     """Where one name has several settings, each gets a name that says which."""
     by_name: dict[str, list[_Row]] = defaultdict(list)
     imported = attempts.filter(is_imported=True, kind=Kind.AGENT)
@@ -49,7 +49,7 @@ def tell_apart(attempts: QuerySet[Any]) -> None:
 
 
 def _labels(rows: list[_Row]) -> list[str]:
-    shown = _shown_limits([it for it in rows if not it.known.get("max_steps")], rows)
+    shown = _inferred_step_limits([it for it in rows if not it.known.get("max_steps")], rows)
     each = [
         {"max_steps": it.known.get("max_steps") or shown.get(it.known.get("run"))}
         | it.known.get("settings", {})
@@ -60,7 +60,7 @@ def _labels(rows: list[_Row]) -> list[str]:
     return [_label((name, it.get(name)) for name in differing) for it in each]
 
 
-def _shown_limits(unstated: list[_Row], rows: list[_Row]) -> dict[str | None, int]:
+def _inferred_step_limits(unstated: list[_Row], rows: list[_Row]) -> dict[str | None, int]:
     """By run. Attempts that ran out of steps show the limit, if none of their run took more."""
     runs_at: dict[tuple[str, str], set[str | None]] = defaultdict(set)
     for row in rows:

@@ -17,9 +17,8 @@ from django.db.models import Q
 from humangap.agents import registry
 from humangap.common.errors import Refusal
 from humangap.osworld.results.agent_names import IMPORTED
-from humangap.osworld.results.folders import RECORD, SCORE, STEPS
-from humangap.osworld.results.reading import MODES, STAMP, Record, Step
-from humangap.osworld.results.run_settings import Settings
+from humangap.osworld.results.folders import RECORD, SCORE, STEPS, RunSettings
+from humangap.osworld.results.reading import MODES, TIMESTAMP_FORMAT, ExportRecord, ResultStep
 from humangap.protocol.actions import ACTIONS
 from humangap.protocol.interface import Interface
 from humangap.trajectories import calls
@@ -68,7 +67,7 @@ def _place(attempt: Attempt, repeats: Counter[Path]) -> Path:
     return Path("pyautogui", mode, name + f"@{repeats[first]}" * (repeats[first] > 1), task)
 
 
-def _settings(attempt: Attempt) -> Settings:
+def _settings(attempt: Attempt) -> RunSettings:
     """Enough to tell apart two installations' agents of one name, without what they were told."""
     if known := attempt.driver.get(IMPORTED):
         limit = {"max_steps": known["max_steps"]} if known["max_steps"] else {}
@@ -87,7 +86,7 @@ def _cause(attempt: Attempt) -> str:
 def _write_one(attempt: Attempt, folder: Path) -> None:
     folder.mkdir(parents=True)
     copied = {name: getattr(attempt, name) for name in ("kind", "ending", "began")}
-    record = Record(
+    record = ExportRecord(
         attempt=attempt.id,
         actor=public_name(attempt),
         instruction=attempt.instance.file.instruction,
@@ -109,13 +108,13 @@ def _write_one(attempt: Attempt, folder: Path) -> None:
         for number, step in enumerate(steps, start=1):
             is_last = number == len(steps) and attempt.ending not in (Ending.LIMIT, Ending.VOID)
             info = INFO.get(attempt.ending, {}) if is_last else {}
-            line = {"step_num": number, "action_timestamp": f"{step.at:{STAMP}%f}"}
+            line = {"step_num": number, "action_timestamp": f"{step.at:{TIMESTAMP_FORMAT}%f}"}
             line |= {"action": step.action, "response": step.reply, "reward": 0}
             line |= {"done": is_last, "info": info, "screenshot_file": step.picture}
             lines.write(json.dumps(line) + "\n")
 
 
-def _steps(attempt: Attempt, entries: list[timeline.Entry]) -> Iterator[Step]:
+def _steps(attempt: Attempt, entries: list[timeline.Entry]) -> Iterator[ResultStep]:
     turns = {turn.number: turn for turn in attempt.turns.defer("prompt")}
     for number, entry in enumerate(entries, start=1):
         assert attempt.began
@@ -123,7 +122,7 @@ def _steps(attempt: Attempt, entries: list[timeline.Entry]) -> Iterator[Step]:
         done = calls.to_text(entry.actions or ACTIONS.validate_python(turn.actions))
         said = f"# {entry.verb} {entry.detail}" if entry.verb else entry.detail
         action = "\n".join(filter(None, [done, turn.program])) or _as_given(said)
-        yield Step(action, turn.reply, attempt.began + timedelta(seconds=entry.t))
+        yield ResultStep(action, turn.reply, attempt.began + timedelta(seconds=entry.t))
 
 
 def _as_given(action: str) -> Any:
@@ -134,12 +133,14 @@ def _as_given(action: str) -> Any:
     return action
 
 
-def _write_pictures(attempt: Attempt, folder: Path, steps: list[Step], times: list[float]) -> None:
+def _write_pictures(
+    attempt: Attempt, folder: Path, steps: list[ResultStep], times: list[float]
+) -> None:
     """The screen after a step is the one before the next."""
     try:
         with attempt.recording.open("rb") as file:
             for number, frame in enumerate(recording.frames_at(file, [*sorted(times), math.inf])):
-                name = f"step_{number}_{steps[number - 1].at:{STAMP}%f}.png"
+                name = f"step_{number}_{steps[number - 1].at:{TIMESTAMP_FORMAT}%f}.png"
                 if number:
                     steps[number - 1].picture = name
                 (folder / (name if number else "step_0.png")).write_bytes(recording.as_png(frame))

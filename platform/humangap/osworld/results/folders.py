@@ -10,10 +10,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Annotated
+
+from pydantic import StringConstraints
 
 from humangap.common.errors import Refusal
-from scoring.io import archives, textfiles
+from scoring.io import archives, names, textfiles
 
 STEPS, SCORE, RECORD = "traj.jsonl", "result.txt", "humangap.json"
 ARGUMENTS = "args.json"  # a runner's command line, in one of the folders above its results
@@ -23,6 +25,19 @@ REMAINS = re.compile(r"runtime\.log|recording\.mp4|instruction\.txt|step_.*\.png
 MAX_FILES, MAX_FILE_BYTES = 1_000_000, 2**26
 
 Opener = Callable[[], IO[bytes]]
+MAX_SETTING_LENGTH = 60
+SettingText = Annotated[
+    str, StringConstraints(max_length=MAX_SETTING_LENGTH, pattern=r"^[^\x00-\x1f]*$")
+]
+RunSettings = dict[SettingText, bool | int | float | SettingText]
+
+# Those that change how an agent does. The file also holds passwords, keys and paths.
+RUN_SETTINGS = (
+    *("max_steps", "sleep_after_execution", "screen_width", "screen_height"),
+    *("temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "effort", "thinking"),
+    *("max_trajectory_length", "history_n", "max_image_history_length", "history_type"),
+    *("coordinate_type", "prompt_style", "cot_level", "language", "ground_model"),
+)
 
 
 @dataclass(frozen=True)
@@ -76,8 +91,8 @@ def opened(path: Path) -> Iterator[list[Folder]]:
 
 def _on_disk(root: Path) -> Iterator[tuple[PurePosixPath, Opener]]:
     """Not through links, by which a stranger's folder could name this machine's files."""
-    for parent, _, names in os.walk(root):
-        for path in (Path(parent, name) for name in names):
+    for parent, _, files in os.walk(root):
+        for path in (Path(parent, name) for name in files):
             if path.is_file() and not path.is_symlink():
                 yield PurePosixPath(path.as_posix()), partial(_open, path)
 
@@ -92,7 +107,7 @@ def _of_attempts(files: Iterable[tuple[PurePosixPath, Opener]], root: Path) -> l
         if count == MAX_FILES:
             raise Refusal(f"{root} holds over {MAX_FILES:,} files. Import it in parts.")
         found[path.parent][path.name] = opener
-    folders = [Folder(path, names) for path, names in sorted(found.items())]
+    folders = [Folder(path, openers) for path, openers in sorted(found.items())]
     whole = {it.path for it in folders if it.files.keys() & RESULTS or it.is_published}
     if not whole:
         raise Refusal(f"{root} has no folder with a {STEPS} or a {SCORE}. Check the path.")
@@ -105,3 +120,27 @@ def _of_attempts(files: Iterable[tuple[PurePosixPath, Opener]], root: Path) -> l
         for it in folders
         if it.path in paths
     ]
+
+
+def read_settings(above: Folder, result: Folder) -> RunSettings:
+    """Empty if a later run of another model wrote over the file. Raises ValueError."""
+    if not isinstance(given := textfiles.shallow_json(above.text(ARGUMENTS)), dict):
+        raise ValueError("it is no object")
+    is_shared = above.path != result.path.parent.parent
+    if is_shared and str(given.get("model", "")) not in str(result.path.relative_to(above.path)):
+        return {}
+    return {
+        name: _setting_value(it)
+        for name in RUN_SETTINGS
+        if isinstance(it := given.get(name), str | int | float)
+    }
+
+
+def _setting_value(value: str | float) -> str | float:
+    if isinstance(value, str):
+        return names.tidy(value[:MAX_SETTING_LENGTH].encode(errors="replace").decode())[
+            :MAX_SETTING_LENGTH
+        ]
+    if not -1e12 < value < 1e12:
+        raise ValueError("it has a number that is out of range")
+    return int(value) if isinstance(value, float) and value.is_integer() else value

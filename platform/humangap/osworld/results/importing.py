@@ -43,7 +43,7 @@ class Importer:
         attempt = Attempt(id=attempt_id, **self._who(result), **_course(result))
         task = self._task(result)
         with tempfile.TemporaryDirectory() as folder, notify.silenced():
-            staged = replay_files.stage(result, attempt.began or timezone.now(), Path(folder))
+            staged = replay_files.build(result, attempt.began or timezone.now(), Path(folder))
             if lost := len(staged.lost_pictures):
                 attempt.notes.append(f"Of its screenshots, {lost} are missing or damaged.")
             with transaction.atomic():

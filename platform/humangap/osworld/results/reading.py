@@ -14,7 +14,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from humangap.agents.parsers import replies
 from humangap.common.errors import Refusal
-from humangap.osworld.results import run_settings
+from humangap.osworld.results import folders
 from humangap.osworld.results.folders import ARGUMENTS, RECORD, SCORE, STEPS, Folder
 from humangap.protocol import validation
 from scoring.io import textfiles
@@ -23,16 +23,16 @@ from sessions.models import Ending, Kind
 MAX_STEPS = 10_000
 MAX_BRACKETS = 1_000_000
 EARLIEST, LATEST = (datetime(year, 1, 1, tzinfo=UTC) for year in (1000, 3000))
-STAMP = "%Y%m%d@%H%M%S"
+TIMESTAMP_FORMAT = "%Y%m%d@%H%M%S"
 ACTION_SPACES = ("pyautogui", "computer_13", "claude_computer_use", "autoglm_computer_use")
 MODES = {"screenshot": "screenshot", "a11y_tree": "tree", "screenshot_a11y_tree": "both"}
 MODES |= {"som": "marks"}
 NOT_A_REPLY = {"step_num", "action_timestamp", "action", "reward", "done", "info"}
 NOT_A_REPLY |= {"screenshot_file", "exec_code"}
-LAST_WORDS: dict[str, str] = {"DONE": Ending.DONE, "FAIL": Ending.IMPOSSIBLE}
+FINAL_ACTIONS: dict[str, str] = {"DONE": Ending.DONE, "FAIL": Ending.IMPOSSIBLE}
 
 
-class Record(BaseModel):
+class ExportRecord(BaseModel):
     """What our export adds to a folder, since OSWorld's files have no place for it."""
 
     version: Literal[1] = 1
@@ -45,11 +45,11 @@ class Record(BaseModel):
     began: AwareDatetime | None = Field(ge=EARLIEST, lt=LATEST)
     seconds: float | None = Field(ge=0, lt=10**9)
     steps: int = Field(ge=0, lt=10**9)
-    settings: run_settings.Settings = Field({}, max_length=100)
+    settings: folders.RunSettings = Field({}, max_length=100)
 
 
 @dataclass
-class Step:
+class ResultStep:
     action: Any
     reply: str = ""
     at: datetime | None = None
@@ -76,12 +76,12 @@ class Result:
     instruction: str = ""
     score: float | None = None
     cause: str = ""
-    steps: list[Step] = field(default_factory=list)
+    steps: list[ResultStep] = field(default_factory=list)
     first_picture: str = "step_0.png"
     notes: list[str] = field(default_factory=list)
     implied_ending: str = ""
-    record: Record | None = None
-    settings: run_settings.Settings = field(default_factory=dict)
+    record: ExportRecord | None = None
+    settings: folders.RunSettings = field(default_factory=dict)
     turns: int = 0  # a turn may have several steps
 
     @property
@@ -93,7 +93,7 @@ class Result:
             return self.record.ending
         last = self.steps[-1].action if self.steps else None
         word = replies.code_of(last) or (isinstance(last, dict) and last.get("action_type"))
-        return LAST_WORDS.get(str(word).strip(), self.implied_ending)
+        return FINAL_ACTIONS.get(str(word).strip(), self.implied_ending)
 
 
 def read(folder: Folder) -> Result:
@@ -102,7 +102,7 @@ def read(folder: Folder) -> Result:
         result = Result(folder, model=category, mode=None, category="", task=task)
         _read_published(result)
     else:
-        model, mode, settings = _named(above)
+        model, mode, settings = _parse_path(above)
         result = Result(folder, model, mode, category, task, settings=settings)
         _read_arguments(result)
         result.instruction = folder.text("instruction.txt").strip()
@@ -110,13 +110,13 @@ def read(folder: Folder) -> Result:
         _read_score(result, folder.text(SCORE) if SCORE in folder.files else None)
     if RECORD in folder.files:
         with validation.refusing(folder.path / RECORD):
-            result.record = record = validation.validate(Record, _json(folder, RECORD))
+            result.record = record = validation.validate(ExportRecord, _json(folder, RECORD))
         result.instruction, result.settings = record.instruction, record.settings
         result.cause = result.cause and (record.cause or result.cause)
     return result
 
 
-def _named(above: list[str]) -> tuple[str, str | None, run_settings.Settings]:
+def _parse_path(above: list[str]) -> tuple[str, str | None, folders.RunSettings]:
     """The model, the mode and an unusual action space. A model's name may have slashes."""
     for at in reversed(range(len(above) - 2)):
         if (space := above[at]) in ACTION_SPACES:
@@ -128,7 +128,7 @@ def _named(above: list[str]) -> tuple[str, str | None, run_settings.Settings]:
 def _read_arguments(result: Result) -> None:
     try:
         if above := result.folder.arguments:
-            result.settings |= run_settings.read(above, result.folder)
+            result.settings |= folders.read_settings(above, result.folder)
     except ValueError as error:
         result.notes.append(f"Its run's settings are unknown. {ARGUMENTS} is damaged: {error}.")
 
@@ -144,9 +144,9 @@ def _read_lines(result: Result) -> None:
             said = ""
         match said:
             case {"action": action}:
-                at, picture = _moment(said.get("action_timestamp")), said.get("screenshot_file")
+                at, picture = _timestamp(said.get("action_timestamp")), said.get("screenshot_file")
                 name = re.split(r"[/\\]", str(picture or ""))[-1]
-                result.steps.append(Step(action, _reply(said), at, name))
+                result.steps.append(ResultStep(action, _reply(said), at, name))
                 result.implied_ending = _implied_ending(said)
                 is_numbered = type(turn := said.get("step_num")) is int and 0 < turn <= MAX_STEPS
                 result.turns = turn if is_numbered else result.turns + 1
@@ -206,7 +206,7 @@ def _read_published(result: Result) -> None:
         names = (it.rpartition("/")[2] for _, it in texts)
         picture = next((it for it in names if it in result.folder.files), "")
         action = next((it for key, it in texts if "action" in key), "")
-        result.steps.append(Step(action, _listed(texts), picture=picture))
+        result.steps.append(ResultStep(action, _listed(texts), picture=picture))
     match steps:
         case [*_, {"inner_step": [{"score": score}, *_]}]:
             _read_score(result, str(score))
@@ -232,11 +232,11 @@ def _reply(said: dict[str, Any]) -> str:
     return _listed([*_texts(said.get("response") or others)])
 
 
-def _moment(stamp: Any) -> datetime | None:
+def _timestamp(stamp: Any) -> datetime | None:
     """It has no zone, and is taken as UTC."""
     with contextlib.suppress(ValueError):
         if found := re.fullmatch(r"([12]\d{7}@\d{6})(\d{6})?", str(stamp)):
-            moment = datetime.strptime(found[1], STAMP).replace(tzinfo=UTC)
+            moment = datetime.strptime(found[1], TIMESTAMP_FORMAT).replace(tzinfo=UTC)
             return moment.replace(microsecond=int(found[2] or 0))
     return None
 

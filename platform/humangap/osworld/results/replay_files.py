@@ -35,14 +35,14 @@ class _Log(events.EventLog):
 
 
 @dataclass
-class Staged:
+class ReplayFiles:
     log: Path
     video: Path
     lost_pictures: list[str] = field(default_factory=list)
 
 
-def stage(result: Result, began: datetime, folder: Path) -> Staged:
-    staged, times = Staged(folder / "log", folder / "video"), _times(result)
+def build(result: Result, began: datetime, folder: Path) -> ReplayFiles:
+    staged, times = ReplayFiles(folder / "log", folder / "video"), _times(result)
     names = [result.first_picture, *(step.picture for step in result.steps)]
     first = next(filter(None, (_picture(result, name) for name in names)), None)
     width, height = size = first.size if first else USUAL_SCREEN
@@ -82,7 +82,7 @@ def _no_first_screen(size: tuple[int, int]) -> Image.Image:
 
 
 def _frames(
-    result: Result, times: list[float], size: tuple[int, int], staged: Staged
+    result: Result, times: list[float], size: tuple[int, int], staged: ReplayFiles
 ) -> Iterator[tuple[float, Pixels]]:
     shown = _pixels(_picture(result, result.first_picture) or _no_first_screen(size), size)
     yield 0, shown

@@ -62,7 +62,7 @@ def pack(report: Report, plans: dict[str, str]) -> bytes:
         "conditions.csv": _csv(conditions.sort(met)),
         "exclusions.csv": _csv(excluded.select("actor", "kind", "task", "score", "excluded")),
         "report.json": json.dumps(rendering.as_json(report), indent=1),
-        **{name: redaction.from_plan(text) for name, text in plans.items()},
+        **{name: redaction.redact_plan(text) for name, text in plans.items()},
     }
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:

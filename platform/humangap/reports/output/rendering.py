@@ -10,7 +10,7 @@ from plotly.offline import get_plotlyjs
 
 from humangap.reports import columns, redaction
 from humangap.reports.output.links import Links
-from humangap.reports.panel import View
+from humangap.reports.panel import ReportView
 from humangap.reports.report import Report
 from humangap.reports.sections import SECTIONS, VIEWS
 from humangap.reports.text import conclusions
@@ -40,13 +40,13 @@ def as_csv(table: pl.DataFrame, report: Report) -> str:
     return tables.write(marked.to_dicts())
 
 
-def as_file(report: Report) -> str:
+def as_html(report: Report) -> str:
     report = redaction.without_names(report)
     static = settings.ASSETS / "static"
     context = {
-        **summary(report),
+        **summary_context(report),
         "sections": [
-            (title, [shown(view, report, None) for view in views])
+            (title, [view_context(view, report, None) for view in views])
             for title, views in SECTIONS.values()
         ],
         "style": "".join((static / name).read_text("utf-8") for name in ("site.css", "report.css")),
@@ -55,7 +55,7 @@ def as_file(report: Report) -> str:
     return render_to_string("reports/standalone.html", context)
 
 
-def summary(report: Report) -> dict[str, Any]:
+def summary_context(report: Report) -> dict[str, Any]:
     return {
         "title": report.title,
         "conclusions": conclusions.conclusions(report),
@@ -64,14 +64,14 @@ def summary(report: Report) -> dict[str, Any]:
     }
 
 
-def shown(view: View, report: Report, links: Links | None) -> dict[str, Any]:
+def view_context(view: ReportView, report: Report, links: Links | None) -> dict[str, Any]:
     """What `reports/view.html` needs."""
     found: dict[str, Any] = {"name": view.name, "title": view.title, "about": view.about}
     if (table := view.table(report)).is_empty():
         return found | {"empty": view.why_empty(report)}
     is_sample = report.is_simulated and view.name != "references"
     content = as_csv(table, report) if is_sample else tables.write(table.to_dicts())
-    found |= cells(table, view.name, links) | {"simulated": SIMULATED * is_sample}
+    found |= table_context(table, view.name, links) | {"simulated": SIMULATED * is_sample}
     found["csv"] = base64.b64encode(content.encode("utf-8-sig")).decode()
     if view.chart:
         figure = view.chart(table, report)
@@ -82,7 +82,9 @@ def shown(view: View, report: Report, links: Links | None) -> dict[str, Any]:
     return found
 
 
-def cells(table: pl.DataFrame, view: str = "", links: Links | None = None) -> dict[str, Any]:
+def table_context(
+    table: pl.DataFrame, view: str = "", links: Links | None = None
+) -> dict[str, Any]:
     """What `reports/table.html` needs. A column that is empty in every row is left out."""
     rows = table.head(MAX_ROWS).to_dicts()
     names = [name for name in table.columns if name not in columns.UNSHOWN]

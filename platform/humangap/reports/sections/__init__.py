@@ -1,6 +1,6 @@
 """A report's pages, each with its views."""
 
-from humangap.reports.panel import View
+from humangap.reports.panel import ReportView
 from humangap.reports.sections import (
     agents,
     effort,
@@ -13,7 +13,7 @@ from humangap.reports.sections import (
 )
 
 # By the name in their address.
-SECTIONS: dict[str, tuple[str, list[View]]] = {
+SECTIONS: dict[str, tuple[str, list[ReportView]]] = {
     "": ("The gap", headline.VIEWS),
     "tasks": ("Tasks", tasks.VIEWS),
     "agents": ("Agents", agents.VIEWS),

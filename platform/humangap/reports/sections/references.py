@@ -19,7 +19,7 @@ def _chart(table: pl.DataFrame, report: Report) -> go.Figure:
         charts.PEOPLE["color"] if it == published.PEOPLE else charts.GREY for it in best["system"]
     ]
     figure = charts.bars("published", "system", "input")(best, report)
-    title = f"Published success rate: {charts.safe(category_name(table['category'][0]))}"
+    title = f"Published success rate: {charts.escaped_label(category_name(table['category'][0]))}"
     return figure.update_traces(marker_color=colours).update_layout(xaxis_title=title)
 
 
@@ -33,7 +33,7 @@ def _chart(table: pl.DataFrame, report: Report) -> go.Figure:
 )
 def references(report: Report) -> pl.DataFrame:
     chosen = report.within[1] if report.within else OVERALL
-    found = published.every().filter(col("category") == chosen)
+    found = published.all_figures().filter(col("category") == chosen)
     return found.sort(-col("published"), "system", "source", maintain_order=True)
 
 

@@ -4,7 +4,7 @@ import polars as pl
 from polars import col
 
 from humangap.reports import charts
-from humangap.reports.panel import recorded, view
+from humangap.reports.panel import study_view, view
 from humangap.reports.report import Report
 from scoring.analysis.outcomes import HUMANS, OVERALL
 from scoring.analysis.signals import NEED_AN_EXAMPLE, SIGNALS, leaning
@@ -81,7 +81,7 @@ def leanings(report: Report) -> pl.DataFrame:
     return found.sort(col("category") == OVERALL, "category", col("actor") != HUMANS, "actor")
 
 
-causes = recorded(
+causes = study_view(
     "causes",
     "Reviewers' labels",
     "The causes given in the review queue. Those by people and those by models stand apart.",

@@ -4,7 +4,7 @@ import polars as pl
 from polars import col
 
 from humangap.reports import charts
-from humangap.reports.panel import recorded, view
+from humangap.reports.panel import study_view, view
 from humangap.reports.report import Report
 from humangap.reports.sections.headline import SHOWN
 from humangap.reports.text import unpaired
@@ -21,7 +21,7 @@ def _overall(column: str, cases: dict[str, pl.DataFrame]) -> pl.DataFrame:
 
 
 def _where(rows: pl.DataFrame, holds: pl.Expr) -> pl.DataFrame:
-    return rows.lazy().filter(holds).select(gaps.NEEDED).collect()
+    return rows.lazy().filter(holds).select(gaps.INPUT_COLUMNS).collect()
 
 
 def _among_people(report: Report, column: str, bands: dict[str, pl.Expr]) -> pl.DataFrame:
@@ -115,7 +115,7 @@ def regrades(report: Report) -> pl.DataFrame:
 
 
 VIEWS = [
-    recorded(
+    study_view(
         "flow",
         "From arrival to analysis",
         "How many people got so far. Those who withdrew, even after finishing, were erased, and "
@@ -123,20 +123,20 @@ VIEWS = [
         chart=charts.bars("people", "stage"),
         empty=NO_STUDY,
     ),
-    recorded(
+    study_view(
         "participants",
         "Who took part",
         "The people in the analysis. Answers that fewer than five gave are put together.",
         empty=NO_STUDY,
     ),
-    recorded(
+    study_view(
         "departures",
         "Departures from the frozen plan",
         "The margin, the primary comparisons and the pass threshold stay those of the launch.",
         empty="None is known. Only the report of one launched study has a plan.",
     ),
     left_out,
-    recorded(
+    study_view(
         "set_aside",
         "Tasks set aside",
         "Their attempts are excluded, voids too.",

@@ -19,24 +19,24 @@ FOLDER, MAX_LISTS, MAX_NAME = "references", 50, 100
 _BUNDLED = Path(__file__).with_name("published.csv")
 
 
-class Imported(BaseModel):
+class ImportedFile(BaseModel):
     version: Literal[1] = 1
     name: str
     figures: list[Figure]
 
 
-def every() -> pl.DataFrame:
+def all_figures() -> pl.DataFrame:
     bundled, _ = figure_files.read(_BUNDLED.read_bytes(), _BUNDLED.name)
     figures = [*bundled, *(figure for each in imported() for figure in each.figures)]
     return pl.DataFrame([figure.model_dump() for figure in figures], infer_schema_length=None)
 
 
-def imported() -> list[Imported]:
+def imported() -> list[ImportedFile]:
     lists = []
-    for name in _stored():
+    for name in _stored_names():
         with default_storage.open(f"{FOLDER}/{name}") as file:
             try:
-                lists.append(Imported.model_validate_json(file.read()))
+                lists.append(ImportedFile.model_validate_json(file.read()))
             except ValidationError as error:
                 raise Refusal(f"The stored file {FOLDER}/{name} is damaged. Delete it.") from error
     return sorted(lists, key=lambda each: each.name)
@@ -45,11 +45,11 @@ def imported() -> list[Imported]:
 def store(content: bytes, name: str) -> str:
     """In place of an earlier file of that name. Says what was read."""
     figures, skipped = figure_files.read(content, name := name[-MAX_NAME:])
-    if len({*_stored(), _file(name)}) > MAX_LISTS:
+    if len({*_stored_names(), _storage_name(name)}) > MAX_LISTS:
         raise Refusal(f"At most {MAX_LISTS} files of figures are kept. Remove one.")
     remove(name)
-    stored = Imported(name=name, figures=figures).model_dump_json()
-    default_storage.save(f"{FOLDER}/{_file(name)}", ContentFile(stored.encode()))
+    stored = ImportedFile(name=name, figures=figures).model_dump_json()
+    default_storage.save(f"{FOLDER}/{_storage_name(name)}", ContentFile(stored.encode()))
     said = f"Read {len(figures):,} figures from {name}."
     more = f" and {len(skipped) - 10} more" * (len(skipped) > 10)
     return said + f" Passed over, as no success rate: {'; '.join(skipped[:10])}{more}." * bool(
@@ -58,14 +58,14 @@ def store(content: bytes, name: str) -> str:
 
 
 def remove(name: str) -> None:
-    default_storage.delete(f"{FOLDER}/{_file(name)}")
+    default_storage.delete(f"{FOLDER}/{_storage_name(name)}")
 
 
-def _stored() -> list[str]:
+def _stored_names() -> list[str]:
     with contextlib.suppress(FileNotFoundError):
         return default_storage.listdir(FOLDER)[1]
     return []
 
 
-def _file(name: str) -> str:
+def _storage_name(name: str) -> str:
     return f"{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:32]}.json"

@@ -46,12 +46,12 @@ def report(attempts: AttemptQuerySet, study: Study | None, method: Method) -> Re
     if study:
         attempts = attempts.filter(pairing.of_study(study.pk, with_imported=method.pairs_imported))
     main = study.main_round if study else None
-    table, records = table_of(attempts, main), {}
+    table, records = outcomes_table(attempts, main), {}
     if main:
         analysis = main.analysis
         method = replace(method, margin=float(analysis.margin), primary=tuple(analysis.primary))
         method = replace(method, leaves_the_plan=bool(method.threshold or method.pairs_imported))
-        records = study_records.of(main, table)
+        records = study_records.tables(main, table)
     records["set_aside"] = _set_aside(attempts)
     records["causes"] = _causes(attempts)
     return Report(table, str(study or ""), method, records)
@@ -62,12 +62,12 @@ def plans(study: Study | None) -> dict[str, str]:
     return {f"plan-{version.number}.json": version.text for version in versions}
 
 
-def table_of(attempts: AttemptQuerySet, round: Round | None) -> pl.DataFrame:
+def outcomes_table(attempts: AttemptQuerySet, round: Round | None) -> pl.DataFrame:
     """The finished ones' outcomes, oldest first. A round says what counts as solved."""
     solved_from = float(round.analysis.pass_threshold) if round else outcomes.SOLVED_FROM
     attempts = attempts.filter(state=State.FINISHED, is_erased=False)
     ids = attempts.values("id")
-    table = _frame(
+    table = _dataframe(
         attempts.order_by("created", "id"),
         **{name: (name, TEXT) for name in ("actor", "kind", "conditions", "ending", "excluded")},
         **{name: (name, WHOLE) for name in ("seed", "steps", "actions", "time_limit")},
@@ -92,7 +92,7 @@ def table_of(attempts: AttemptQuerySet, round: Round | None) -> pl.DataFrame:
     table = table.join(_references(), on=["category", "task"], how="left", maintain_order="left")
     is_agent = col("kind") == Kind.AGENT.value
     briefings = {it: digest(it.split())[:8] if it else "none" for it in table["briefing"].unique()}
-    return outcomes.complete(
+    return outcomes.with_all_columns(
         table.with_columns(
             _as_uuid(col("attempt", "replaces")),
             *(pl.when(is_agent).then(name) for name in ("model", "mode", "clock")),
@@ -112,7 +112,7 @@ def table_of(attempts: AttemptQuerySet, round: Round | None) -> pl.DataFrame:
     )
 
 
-def _frame(rows: QuerySet[Any, Any], **columns: tuple[Any, type[pl.DataType]]) -> pl.DataFrame:
+def _dataframe(rows: QuerySet[Any, Any], **columns: tuple[Any, type[pl.DataType]]) -> pl.DataFrame:
     """Past Django's conversion of each value, which would take most of a report's time."""
     chosen = {
         f"_{name}": F(source) if isinstance(source, str) else source
@@ -179,18 +179,18 @@ def _usage(ids: QuerySet[Any, Any]) -> pl.DataFrame:
     """Imported turns have 0 seconds, since theirs are not known."""
     sums = {"cost": (Turn.total_cost(), NUMBER), "model_seconds": (Sum("model_seconds"), NUMBER)}
     turns = Turn.objects.filter(attempt__in=ids).order_by().values("attempt")
-    found = _frame(turns, attempt=(_text("attempt"), TEXT), **sums)
+    found = _dataframe(turns, attempt=(_text("attempt"), TEXT), **sums)
     return found.with_columns(col("model_seconds").replace(0, None))
 
 
 def _first_scores(ids: QuerySet[Any, Any]) -> pl.DataFrame:
     each = Score.objects.values("attempt").annotate(count=Count("id"), first=Min("id"))
     firsts = Score.objects.filter(id__in=each.filter(count__gt=1).values("first"), attempt__in=ids)
-    return _frame(firsts, attempt=(_text("attempt"), TEXT), first_score=("value", NUMBER))
+    return _dataframe(firsts, attempt=(_text("attempt"), TEXT), first_score=("value", NUMBER))
 
 
 def _assignments(ids: QuerySet[Any, Any]) -> pl.DataFrame:
-    found = _frame(
+    found = _dataframe(
         Assignment.objects.filter(attempt__in=ids),
         attempt=(_text("attempt"), TEXT),
         order=("order", WHOLE),
@@ -204,7 +204,7 @@ def _assignments(ids: QuerySet[Any, Any]) -> pl.DataFrame:
 
 
 def _signals(ids: QuerySet[Any, Any]) -> pl.DataFrame:
-    return _frame(
+    return _dataframe(
         Trace.objects.filter(attempt__in=ids),
         attempt=(_text("attempt"), TEXT),
         signals=("signals", TEXT),
@@ -213,7 +213,7 @@ def _signals(ids: QuerySet[Any, Any]) -> pl.DataFrame:
 
 
 def _causes(attempts: AttemptQuerySet) -> pl.DataFrame:
-    found = _frame(
+    found = _dataframe(
         Label.objects.filter(attempt__in=attempts.counted().values("id")),
         category=("attempt__version__category", TEXT),
         kind=("attempt__kind", TEXT),

@@ -4,7 +4,7 @@ One thread works them out, so that no request waits. They live in the web server
 """
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,12 +14,15 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import connection
+from django.db.models import Count, Max, Q, Sum, TextField
+from django.db.models.functions import Cast, Concat
 from django.utils import timezone
 
 from humangap.reports.report import Method, Report
-from humangap.reports.sources import fingerprint, queries
-from humangap.studies.models import Study
-from sessions.models import Attempt, Member
+from humangap.reports.sources import queries
+from humangap.studies.models import Assignment, Entry, Participant, Round, Standing, Study, Version
+from scoring.tasks.instances import digest
+from sessions.models import Attempt, Kind, Label, Member, SetAside, State, TaskVersion, Trace
 
 # With no more stored attempts than this, each request works its figures out, and nothing is kept.
 FEW_ATTEMPTS = 2000
@@ -31,7 +34,7 @@ _worker = ThreadPoolExecutor(1, thread_name_prefix="reports")
 _is_busy = threading.Lock()
 
 
-class Asked(NamedTuple):
+class ReportRequest(NamedTuple):
     """With the user's rights, so that nobody is shown what they may no longer see."""
 
     user: User
@@ -41,7 +44,7 @@ class Asked(NamedTuple):
     method: Method
 
     @classmethod
-    def by(cls, user: User, study: Study | None, method: Method) -> "Asked":
+    def by(cls, user: User, study: Study | None, method: Method) -> "ReportRequest":
         teams = frozenset(Member.objects.filter(user=user).values_list("team", flat=True))
         return cls(user, user.is_superuser, teams, study, method)
 
@@ -49,7 +52,7 @@ class Asked(NamedTuple):
         return queries.report(Attempt.objects.visible_to(self.user), self.study, self.method)
 
 
-class Reading(NamedTuple):
+class DataVersion(NamedTuple):
     """`fingerprint` is empty if the data changed while it was read."""
 
     fingerprint: str
@@ -57,19 +60,19 @@ class Reading(NamedTuple):
 
 
 @dataclass
-class _Page:
-    kept: tuple[Reading, Figures] | None = None
-    job: Future[tuple[Reading, Figures]] | None = None
+class _CachedPage:
+    kept: tuple[DataVersion, Figures] | None = None
+    job: Future[tuple[DataVersion, Figures]] | None = None
 
 
-_last_report: dict[Asked, tuple[Reading, Report]] = {}  # for its other tabs
+_last_report: dict[ReportRequest, tuple[DataVersion, Report]] = {}  # for its other tabs
 
 
-def figures(asked: Asked, page: Hashable, make: Callable[[Report], Figures]) -> Figures:
+def figures(asked: ReportRequest, page: Hashable, make: Callable[[Report], Figures]) -> Figures:
     """Those that may be outdated have `outdated`, their time. The first are `pending`."""
     if Attempt.objects.values("id")[: FEW_ATTEMPTS + 1].count() <= FEW_ATTEMPTS:
         return make(asked.report())
-    now, known = fingerprint.take(), _page(asked, page)
+    now, known = fingerprint(), _cached_page(asked, page)
     if (job := known.job) and job.done():
         known.job = None
         known.kept = job.result()
@@ -77,7 +80,7 @@ def figures(asked: Asked, page: Hashable, make: Callable[[Report], Figures]) -> 
     if kept and kept[0].fingerprint == now:
         return kept[1]
     if not known.job and _is_busy.acquire(blocking=False):  # or else a later request starts it
-        known.job = _worker.submit(_work_out, asked, make)
+        known.job = _worker.submit(_compute, asked, make)
     return kept[1] | {"outdated": kept[0].at} if kept else {"pending": True}
 
 
@@ -87,19 +90,60 @@ def wait() -> None:
 
 
 @lru_cache(MAX_PAGES)
-def _page(asked: Asked, page: Hashable) -> _Page:
-    return _Page()
+def _cached_page(asked: ReportRequest, page: Hashable) -> _CachedPage:
+    return _CachedPage()
 
 
-def _work_out(asked: Asked, make: Callable[[Report], Figures]) -> tuple[Reading, Figures]:
+def _compute(
+    asked: ReportRequest, make: Callable[[Report], Figures]
+) -> tuple[DataVersion, Figures]:
     try:
-        at, before = timezone.now(), fingerprint.take()
+        at, before = timezone.now(), fingerprint()
         if asked not in _last_report or _last_report[asked][0].fingerprint != before:
             _last_report.clear()
             report = asked.report()
-            _last_report[asked] = Reading(before * (fingerprint.take() == before), at), report
+            _last_report[asked] = DataVersion(before * (fingerprint() == before), at), report
         reading, report = _last_report[asked]
         return reading, make(report)
     finally:
         _is_busy.release()
         connection.close()
+
+
+def fingerprint() -> str:
+    return digest(repr([*_attempts_state(), *_tasks_state(), *_studies_state()]))
+
+
+def _attempts_state() -> Iterator[object]:
+    """Once it has finished, one can be erased, excluded, or given a score with a higher id.
+
+    An imported one can also get another name, other settings and its task.
+    """
+    finished = Attempt.objects.filter(state=State.FINISHED).values_list("purpose", "excluded")
+    erased = Count("id", Q(is_erased=True))
+    yield sorted(finished.annotate(Count("id"), Max("created"), Sum("score"), erased=erased))
+    # By their conditions, which have an index.
+    imported = Attempt.objects.filter(conditions__in=[f"unknown-{kind}" for kind in Kind])
+    named = imported.values_list("actor", "kind", "version", Cast("driver", TextField()))
+    yield sorted(named.annotate(Count("id"), Max("created"), Sum("score")))
+    yield sorted(Trace.objects.values_list("signals", "has_example").annotate(Sum("id")))
+    yield Label.objects.aggregate(Count("id"), Max("saved"))
+
+
+def _tasks_state() -> Iterator[object]:
+    yield TaskVersion.objects.count()
+    yield sorted(SetAside.objects.values_list())
+
+
+def _studies_state() -> Iterator[object]:
+    yield [*Round.objects.order_by("id").values_list("state", "paused_tasks")]
+    yield Version.objects.aggregate(Max("id"))
+    yield sorted(Entry.objects.values_list("exit", "has_withdrawn").annotate(Count("id")))
+    reached = ("id", "consented", "checked", "admitted", "practised")
+    yield Participant.objects.aggregate(*map(Count, reached))
+    said = Concat("skills", "answers", "demographics", output_field=TextField())
+    yield [*Participant.objects.order_by("id").values_list(said, flat=True)]
+    yield Assignment.objects.aggregate(
+        valid=Sum("id", filter=Q(standing=Standing.VALID)),
+        flagged=Sum("id", filter=~Q(complaint="")),
+    )

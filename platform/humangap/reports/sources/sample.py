@@ -78,4 +78,4 @@ def table(tasks: int, people: int, runs: int = RUNS) -> pl.DataFrame:
         void_kind=pl.when(is_void).then(pl.lit("fault")),
         max_steps=pl.when(~IS_HUMAN).then(MAX_STEPS),
     )
-    return outcomes.complete(rows)
+    return outcomes.with_all_columns(rows)

@@ -22,26 +22,26 @@ MAX_SHOWN = 80
 WITHOUT_INPUT = "Excluded for giving no input and scoring nothing"
 
 
-def of(round: Round, outcomes: pl.DataFrame) -> dict[str, pl.DataFrame]:
+def tables(round: Round, outcomes: pl.DataFrame) -> dict[str, pl.DataFrame]:
     scored = outcomes.filter(IS_REAL & IS_SCORED)
     counted = scored.filter(col("excluded").is_null())
     tried, analysed = (set(rows.filter(IS_HUMAN)["actor"]) for rows in (scored, counted))
     without_input = set(scored.filter(col("excluded") == exclusions.NO_INPUT)["actor"])
     people = list(round.participants.select_related("version"))
-    tables: dict[str, tuple[list[str], Any]] = {
+    found: dict[str, tuple[list[str], Any]] = {
         "flow": (
             ["stage", "people", "left_before_the_next"],
             _flow(round, people, tried, analysed, without_input),
         ),
         "participants": (
             ["about", "answer", "people", "share"],
-            _who([each for each in people if each.id in analysed]),
+            _demographics([each for each in people if each.id in analysed]),
         ),
         "departures": (["day", "departure"], [*_amendments(round), *_shortfalls(round, outcomes)]),
     }
     return {
         name: pl.DataFrame(list(rows), columns, orient="row")
-        for name, (columns, rows) in tables.items()
+        for name, (columns, rows) in found.items()
     }
 
 
@@ -74,7 +74,7 @@ def _flow(
         yield stage, len(here), "; ".join(f"{way}: {count}" for way, count in ways)
 
 
-def _who(people: list[Participant]) -> Iterator[tuple[str, str, int, float]]:
+def _demographics(people: list[Participant]) -> Iterator[tuple[str, str, int, float]]:
     answers: dict[str, Counter[str]] = defaultdict(Counter)
     for person in people:
         for about, answer in _traits(person):
@@ -113,7 +113,7 @@ def _settings(plan: Plan, *, is_public: bool = False) -> dict[str, str]:
     found = {f"the task {task.id}": f"version {task.hash[:8]}" for task in plan.tasks}
     found["the image"] = plan.image[:12]
     given = plan.definition.model_dump(mode="json", exclude={"tasks"})
-    for name, value in (redaction.from_definition(given) if is_public else given).items():
+    for name, value in (redaction.redact_definition(given) if is_public else given).items():
         for key, each in value.items() if isinstance(value, dict) else [("", value)]:
             text = ", ".join(map(str, each)) if isinstance(each, list) else str(each)
             found[f"{name}.{key}".rstrip(".")] = "" if each is None else text

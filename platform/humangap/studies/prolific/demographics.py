@@ -95,9 +95,11 @@ def _person(row: tables.Row, name: object) -> str:
 
 
 def _status(row: tables.Row, name: object) -> str:
-    known = {tables.plain(each): each for each in ("", *STATUSES)}
+    known = {tables.normal_heading(each): each for each in ("", *STATUSES)}
     if (
-        given := tables.plain(row.cells.get("status") or row.cells.get("submission status", ""))
+        given := tables.normal_heading(
+            row.cells.get("status") or row.cells.get("submission status", "")
+        )
     ) not in known:
         raise Refusal(
             f"{name}, row {row.number}: {given!r} is not one of Prolific's statuses. "

@@ -12,7 +12,7 @@ from django.core.management import call_command
 
 from humangap.reports import charts
 from humangap.reports.output import bundle, rendering
-from humangap.reports.panel import LACKING
+from humangap.reports.panel import WHY_COLUMN_IS_EMPTY
 from humangap.reports.report import Method, Report
 from humangap.reports.sections import VIEWS
 from humangap.reports.sources import published, sample
@@ -83,7 +83,7 @@ def test_one_sentence_says_what_can_be_concluded(rows, method, said):
 def test_a_thin_report_still_has_a_sensible_page(keep):
     source = sample.table(4, 6).sql(f"SELECT * FROM self WHERE {keep}")
     report = Report(source)
-    page = rendering.as_file(report).partition("<main")[2].partition("</main>")[0]
+    page = rendering.as_html(report).partition("<main")[2].partition("</main>")[0]
     text = re.sub(r"<script.*?</script>|<[^>]*>", " ", page)
     assert not re.search(r"\b(nan|inf|null)\b|None\b(?!,| is)", text)
     assert len(re.findall('<section class="view"', page)) == len(VIEWS)
@@ -303,23 +303,23 @@ def test_unhealthy_and_impossible_tasks_are_shown_apart():
 def test_names_stay_text_in_pages_charts_and_spreadsheets():
     rows = [("p", "human", "=1+1", "<i>", 1), ("</script><b>", "agent", "=1+1", "<i>", 0)]
     report = Report(outcomes_of(rows))
-    page = rendering.as_file(report).partition("</main>")[0]
+    page = rendering.as_html(report).partition("</main>")[0]
     assert ("<b>" in page, "<i>" in page) == (False, False)
-    shown = rendering.shown(VIEWS["tasks"], report, None)
+    shown = rendering.view_context(VIEWS["tasks"], report, None)
     assert "\n'=1+1," in base64.b64decode(shown["csv"]).decode()
     assert shown["figure"]["data"][1]["name"] == "&lt;/script&gt;&lt;b&gt;"
 
 
 def test_agents_keep_their_marks_as_others_come():
     rows = [(f"agent {n}", "agent", "t", "os", 1) for n in range(12)]
-    few, many = (charts.marks(Report(outcomes_of(some))) for some in (rows[:5], rows))
+    few, many = (charts.markers(Report(outcomes_of(some))) for some in (rows[:5], rows))
     assert few.items() <= many.items()
     assert len({mark["color"] for mark in few.values()}) == 6
     assert len({tuple(mark.values()) for mark in many.values()}) == 13
 
 
 def test_the_sample_is_marked_in_every_table_chart_and_download():
-    views = [rendering.shown(it, sample.report(), None) for it in VIEWS.values()]
+    views = [rendering.view_context(it, sample.report(), None) for it in VIEWS.values()]
     for view in (it for it in views if "csv" in it and it["name"] != "references"):
         assert view["simulated"]
         assert base64.b64decode(view["csv"]).splitlines()[0].endswith(b",simulated")
@@ -347,10 +347,10 @@ def test_the_command_needs_no_database_for_a_file(humangap, tmp_path):
 
 
 def test_the_bundled_figures_are_the_published_ones():
-    people = published.every().filter(system=published.PEOPLE, category="overall")
+    people = published.all_figures().filter(system=published.PEOPLE, category="overall")
     assert people["published"].item() == pytest.approx(0.7236)
     given, _ = published.figure_files.read(shared("published.csv").read_bytes(), "published.csv")
-    assert set(published.every()["published"]) <= {figure.published for figure in given}
+    assert set(published.all_figures()["published"]) <= {figure.published for figure in given}
 
 
 def from_file(tmp_path, heading, *rows, options=()):
@@ -402,7 +402,7 @@ def test_failures_lean_to_grounding_or_planning(tmp_path):
 def test_a_chart_says_what_it_left_out(view, count, said):
     agents = [(f"a{n}", "agent", f"t{t}", "os", 1) for n in range(count) for t in range(2)]
     report = Report(outcomes_of(both(2, 1, 0, people=2)[:4] + agents))
-    assert rendering.shown(VIEWS[view], report, None)["left_out"] == said
+    assert rendering.view_context(VIEWS[view], report, None)["left_out"] == said
 
 
 def test_an_empty_view_speaks_of_columns_only_to_someone_with_a_file():
@@ -410,4 +410,4 @@ def test_an_empty_view_speaks_of_columns_only_to_someone_with_a_file():
     for view in (it for it in VIEWS.values() if it.needs):
         assert "column" not in view.why_empty(report)
         assert f"“{view.needs[0]}”" in view.why_empty(replace(report, is_from_files=True))
-    assert {name for it in VIEWS.values() for name in it.needs} <= LACKING.keys()
+    assert {name for it in VIEWS.values() for name in it.needs} <= WHY_COLUMN_IS_EMPTY.keys()

@@ -3,7 +3,7 @@
 import pytest
 from django.utils import timezone
 
-from humangap.reports.sources import fingerprint, queries, report_cache
+from humangap.reports.sources import queries, report_cache
 from humangap.studies.models import Assignment, Entry, Participant, Round, Version
 from sessions.grading import task_exclusion
 from sessions.lifecycle import erasure
@@ -28,7 +28,7 @@ def gap(transactional_db, client, monkeypatch):
 
     yield gap
     report_cache.wait()
-    report_cache._page.cache_clear()
+    report_cache._cached_page.cache_clear()
     report_cache._last_report.clear()
 
 
@@ -113,9 +113,9 @@ def test_the_fingerprint_follows_all_that_a_report_reads(db):
         "complaint": lambda: Assignment.objects.update(complaint="Unclear."),
     }
     for name, change in changes.items():
-        before = fingerprint.take()
+        before = report_cache.fingerprint()
         change()
-        assert fingerprint.take() != before, name
-    before = fingerprint.take()
+        assert report_cache.fingerprint() != before, name
+    before = report_cache.fingerprint()
     Participant.objects.update(seen=timezone.now())
-    assert fingerprint.take() == before
+    assert report_cache.fingerprint() == before

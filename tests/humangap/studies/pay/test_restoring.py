@@ -6,7 +6,7 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from humangap.backups.journal_replay import catch_up
+from humangap.backups.journal_replay import replay
 from humangap.common.errors import Refusal
 from humangap.studies.models import Entry, Participant, Round
 from humangap.studies.pay import journal, payments
@@ -76,7 +76,7 @@ def test_without_it_an_owner_says_what_happened(since, client, file):  # noqa: F
     for name in ("", "outcomes.csv", "participants.csv"):
         assert "In my words" not in client.get(dashboard + name, follow=True).text
     journal.write_what_is_behind()
-    assert not catch_up(since.at_backup, journal.folder()).is_whole
+    assert not replay(since.at_backup, journal.folder()).is_whole
 
     answer = {"settle": "", "paid": since.listed.decode(), "withdrawn": " BEN\r\n"}
     refused = client.post(url, answer).text
@@ -112,7 +112,7 @@ def test_only_a_whole_journal_is_relied_on(launch, change, is_whole):
     path = journal.folder() / journal.name(round)
     path.write_text("\n".join(change(path.read_text().splitlines())))
     round.journaled = 2
-    assert catch_up(round, journal.folder()).is_whole == is_whole
+    assert replay(round, journal.folder()).is_whole == is_whole
 
 
 def test_a_journal_that_cannot_be_written_holds_up_nobody_and_loses_nothing(
