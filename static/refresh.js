@@ -1,9 +1,9 @@
 // Keeps the part of a page that is marked data-refresh up to date. A total to confirm must not
 // change under the reader's hand, so a part with data-stays only says that it is out of date.
 import { element } from "./player/dom.js";
+import { keepUpdated, overHttp } from "./updates.js";
 
 const EVERY_MS = 3000;
-const TIMEOUT_MS = 20_000;
 const SENT = "button, [type=hidden]:not([name=csrfmiddlewaretoken])";
 
 const part = document.querySelector("[data-refresh]");
@@ -48,20 +48,17 @@ function removed(node) {
   return following;
 }
 
-async function fetchPart() {
-  const response = await fetch(location.href, { redirect: "error", signal: AbortSignal.timeout(TIMEOUT_MS) });
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  return response.ok ? page.querySelector("[data-refresh]") : null;
+function partOf(html) {
+  return new DOMParser().parseFromString(html, "text/html").querySelector("[data-refresh]");
 }
 
-async function refresh() {
-  if (document.hidden) return;
-  const fresh = await fetchPart().catch(() => null);
-  if (!fresh) {
-    const since = shownAt.toISOString().slice(11, 19);
-    outdated.textContent = `This is from ${since} UTC, and may be out of date. The server does not answer, or you were signed out.`;
-    return outdated.isConnected || part.before(outdated);
-  }
+function showFailure() {
+  const since = shownAt.toISOString().slice(11, 19);
+  outdated.textContent = `This is from ${since} UTC, and may be out of date. The server does not answer, or you were signed out.`;
+  if (!outdated.isConnected) part.before(outdated);
+}
+
+function show(fresh) {
   outdated.remove();
   shownAt = new Date();
   const stays = part.querySelector("[data-stays]");
@@ -69,8 +66,4 @@ async function refresh() {
   else patch(part, fresh);
 }
 
-function keepFresh() {
-  setTimeout(() => refresh().finally(keepFresh), EVERY_MS);
-}
-
-keepFresh();
+keepUpdated(overHttp(() => location.href, partOf), { show, showFailure, firstPauseMs: EVERY_MS, pauseMs: EVERY_MS });

@@ -1,5 +1,5 @@
 // An unfinished attempt's state, as the server pushes it.
-import { openSocket } from "./sockets.js";
+import { keepUpdated, overSocket } from "./updates.js";
 
 const RETRY_MS = 1000;
 const ASK_AGAIN_MS = 6000;
@@ -13,21 +13,11 @@ export function countdown(status) {
 
 // Returns a function that connects anew.
 export function followStatus(url, desktop, onStatus, onLost) {
-  let current = null;
-
-  function connect() {
-    current?.close();
-    const socket = (current = openSocket(`${url}status`));
-    socket.addEventListener("message", (message) => onStatus(JSON.parse(message.data)));
-    socket.addEventListener("close", () => {
-      if (socket !== current) return;
-      if (!desktop.isConnected) onLost();
-      setTimeout(() => socket === current && connect(), RETRY_MS);
-    });
-  }
-
-  // A message of the server's may be lost, and a new connection is told the present state.
-  setInterval(() => desktop.isConnected || connect(), ASK_AGAIN_MS);
-  connect();
-  return connect;
+  return keepUpdated(overSocket(`${url}status`), {
+    show: onStatus,
+    showFailure: () => desktop.isConnected || onLost(),
+    pauseMs: RETRY_MS,
+    pauseAfter: () => ASK_AGAIN_MS, // in case an announcement was lost
+    whileHidden: true,
+  }).reconnect;
 }

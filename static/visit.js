@@ -1,18 +1,24 @@
 // A participant's page that waits: it asks the server until another page is due.
-const RETRY_SECONDS = 3;
-const card = document.querySelector("[data-page]");
+import { keepUpdated, overHttp } from "./updates.js";
 
-async function ask() {
-  const response = await fetch("state", { signal: AbortSignal.timeout(20_000) }).catch(() => null);
-  const state = response?.ok && (await response.json().catch(() => null));
-  document.querySelector("#offline").hidden = Boolean(state);
-  const isOver = state && (state.page !== card.dataset.page || state.is_scoring === false);
-  if (isOver) return location.replace(location.pathname);
-  for (const figure of state ? card.querySelectorAll("[data-shows]") : []) {
-    figure.textContent = state[figure.dataset.shows];
+const card = document.querySelector("[data-page]");
+const offline = document.querySelector("#offline");
+
+function show(state) {
+  offline.hidden = true;
+  if (state.page !== card.dataset.page || state.is_scoring === false) {
+    updates.stop();
+    return location.replace(location.pathname);
   }
-  timer = setTimeout(ask, 1000 * (state?.again_in ?? RETRY_SECONDS));
+  for (const figure of card.querySelectorAll("[data-shows]")) figure.textContent = state[figure.dataset.shows];
 }
 
-let timer = setTimeout(ask, 300);
-addEventListener("submit", () => clearTimeout(timer));
+const updates = keepUpdated(overHttp(() => "state"), {
+  show,
+  showFailure: () => (offline.hidden = false),
+  firstPauseMs: 300,
+  pauseMs: 3000,
+  pauseAfter: (state) => 1000 * state.again_in,
+  whileHidden: true, // or they would lose their place
+});
+addEventListener("submit", updates.stop);

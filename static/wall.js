@@ -1,6 +1,6 @@
 // The wall of running attempts.
-import { openSocket } from "./sockets.js";
 import { clock, element } from "./player/dom.js";
+import { keepUpdated, overSocket } from "./updates.js";
 
 const EVERY_MS = 700;
 const RETRY_MS = 2000;
@@ -38,20 +38,10 @@ function show(update) {
   document.querySelector("#empty").hidden = tiles.size > 0;
 }
 
-function connect() {
-  const socket = openSocket(`${location.pathname}tiles${location.search}`);
-  // A tab in the background gets no animation frame, and so asks for nothing.
-  const ask = () => requestAnimationFrame(() => socket.readyState === WebSocket.OPEN && socket.send(""));
-  socket.addEventListener("open", ask);
-  socket.addEventListener("message", ({ data }) => {
-    show(JSON.parse(data));
-    setTimeout(ask, EVERY_MS);
-  });
-  socket.addEventListener("close", () => {
-    summary.textContent = "Not connected. Trying again…";
-    setTimeout(connect, RETRY_MS);
-  });
-}
-
 filters.addEventListener("change", () => filters.submit());
-connect();
+keepUpdated(overSocket(`${location.pathname}tiles${location.search}`), {
+  show,
+  showFailure: () => (summary.textContent = "Not connected. Trying again…"),
+  pauseMs: RETRY_MS,
+  pauseAfter: () => EVERY_MS,
+});

@@ -1,4 +1,5 @@
 // The author's panel: it asks for checks, shows their answers, and saves the recording.
+import { keepUpdated, overHttp } from "./updates.js";
 import { keepEdits } from "./writing-edits.js";
 
 const POLL_MS = 400;
@@ -16,15 +17,12 @@ let isSaving = false;
 let inputs = 0;
 let awaitedInputs = 0;
 
-async function ask(address, options) {
-  const response = await fetch(address, { redirect: "error", ...options }).catch(() => null);
-  return response?.ok ? response.json() : OFFLINE;
-}
-
 async function submit(form) {
   const notice = form.querySelector("[role=status]");
   notice.hidden = true;
-  const reply = await ask(form.getAttribute("action"), { method: "POST", body: new FormData(form) });
+  const request = { method: "POST", body: new FormData(form), redirect: "error" };
+  const response = await fetch(form.getAttribute("action"), request).catch(() => null);
+  const reply = response?.ok ? await response.json() : OFFLINE;
   notice.textContent = reply.refusal ?? reply.said ?? "";
   notice.className = `notice small ${reply.refusal ? "error" : "info"}`;
   notice.hidden = !notice.textContent;
@@ -51,20 +49,16 @@ function noteInput(event) {
   answer.querySelector("#stale")?.removeAttribute("hidden");
 }
 
-async function poll() {
-  const news = await ask(`${check.dataset.news}?answered=${answered}`);
-  if (news !== OFFLINE) {
-    inputs = news.inputs;
-    showReady(news.has_looked && inputs >= awaitedInputs);
-    document.querySelector("#last-step").textContent = news.last_step;
-    if (news.answer) {
-      answer.innerHTML = news.answer;
-      keepEdits(answer.querySelector("#save"));
-    }
-    [asked, answered] = [Math.max(asked, news.asked), news.answered];
-    showWaiting();
+function show(news) {
+  inputs = news.inputs;
+  showReady(news.has_looked && inputs >= awaitedInputs);
+  document.querySelector("#last-step").textContent = news.last_step;
+  if (news.answer) {
+    answer.innerHTML = news.answer;
+    keepEdits(answer.querySelector("#save"));
   }
-  setTimeout(poll, POLL_MS);
+  [asked, answered] = [Math.max(asked, news.asked), news.answered];
+  showWaiting();
 }
 
 check.addEventListener("submit", async (event) => {
@@ -90,4 +84,4 @@ answer.addEventListener("submit", async (event) => {
 for (const kind of ["keydown", "mousedown"]) {
   document.querySelector("#screen").addEventListener(kind, noteInput, true);
 }
-poll();
+keepUpdated(overHttp(() => `${check.dataset.news}?answered=${answered}`), { show, pauseMs: POLL_MS });
