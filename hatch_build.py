@@ -37,8 +37,8 @@ class NoVnc(BuildHookInterface):
         """Not from the checkout's node_modules, whose files no checksum vouches for."""
         for name in ("package.json", "package-lock.json"):
             shutil.copy(Path(self.root, name), work)
-        command = [npm, "ci", "--prefer-offline", "--ignore-scripts", "--loglevel=error"]
-        command += ["--no-audit", "--no-fund", "--no-update-notifier"]
+        command = [npm, "ci", "--omit=dev", "--prefer-offline", "--ignore-scripts"]
+        command += ["--loglevel=error", "--no-audit", "--no-fund", "--no-update-notifier"]
         if subprocess.run(command, cwd=work, stdin=subprocess.DEVNULL, check=False).returncode:
             self.app.abort(f"npm could not fetch noVNC. Check the network. {WITHOUT}")
         return work / "node_modules" / "@novnc" / "novnc"
