@@ -40,10 +40,10 @@ def look(
     def at_the_wall(wall: ClientConnection) -> None:
         has_seen = False
         while True:
-            wall.send("")
             if any(tile["picture"] for tile in json.loads(wall.recv())["tiles"]) and not has_seen:
                 has_seen = seen.wait() >= 0
             time.sleep(WALL_SECONDS)
+            wall.send("")
 
     lookers = [clients.Looker(door) for door in doors]
     threads = [threading.Thread(target=list, args=[socket(status)]) for _ in doors]

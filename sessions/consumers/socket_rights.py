@@ -37,7 +37,7 @@ class _Guard:
     inner: Application
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        rights = await _rights(scope)
+        rights = await read(scope)
         has_changed = False
 
         async def send_unless_changed(message: Message) -> None:
@@ -50,7 +50,7 @@ class _Guard:
                 await asyncio.sleep(EVERY_SECONDS)
                 # A restart of the database must not take anyone's screen.
                 with contextlib.suppress(OperationalError, InterfaceError):
-                    has_changed = await _rights(scope) != rights
+                    has_changed = await read(scope) != rights
             with contextlib.suppress(OSError):  # the browser has gone
                 await send({"type": "websocket.close", "code": CHANGED})
 
@@ -64,7 +64,7 @@ class _Guard:
 
 
 @database_sync_to_async
-def _rights(scope: Message) -> Rights:
+def read(scope: Message) -> Rights:
     request = HttpRequest()
     request.session = scope["session"].__class__(scope["session"].session_key)  # read anew
     user = get_user(request)

@@ -1,41 +1,32 @@
-"""Pushes an attempt's state and steps to its page."""
+"""The state of an unfinished attempt for its page, and its steps for those who may watch it."""
 
 from typing import Any
 
 from asgiref.sync import async_to_sync
-from channels.generic.websocket import JsonWebsocketConsumer
 from django.utils import timezone
 
 from sessions import notify
+from sessions.consumers.page_state import PageStateConsumer
 from sessions.eventlog.replay_data import Reel
 from sessions.models import Attempt, State
 
 
-class StatusConsumer(JsonWebsocketConsumer):
-    """Each message is read from the database, so a late or returning page misses nothing."""
-
+class StatusConsumer(PageStateConsumer):
     def connect(self) -> None:
-        attempt_id, user = self.scope["url_route"]["kwargs"]["attempt_id"], self.scope["user"]
+        attempt_id, rights = self.scope["url_route"]["kwargs"]["attempt_id"], self.scope["rights"]
+        if not (rights.is_actor or rights.may_see):
+            self.close()
+            return
         self.attempts = Attempt.objects.filter(id=attempt_id).defer("driver", "evidence")
-        self.reel, self.steps_sent = None, 0
-        if not any(each.is_actor(user, self.scope["session"]) for each in self.attempts):
-            self.attempts = self.attempts.visible_to(user)
-            if not (attempt := self.attempts.first()):
-                self.close()
-                return
-            self.reel = Reel(attempt) if attempt.may_watch else None
+        watched = self.attempts.first() if rights.may_watch and not rights.is_actor else None
+        self.reel, self.steps_sent = Reel(watched) if watched else None, 0
         self.groups = [notify.group(attempt_id)]
         async_to_sync(self.channel_layer.group_add)(self.groups[0], self.channel_name)
-        self.accept()
-        self.changed({})
+        super().connect()
 
-    def receive(self, *_args: Any, **_kwargs: Any) -> None:
-        self.close()  # pages only listen
-
-    def changed(self, _message: dict[str, Any]) -> None:
-        if not (attempt := self.attempts.first()):  # it was erased, or they left its team
-            self.send_json({"state": State.FINISHED})
-            return
+    def state(self) -> dict[str, Any]:
+        if not (attempt := self.attempts.first()):  # it was erased
+            return {"state": State.FINISHED}
         status: dict[str, Any] = {"state": attempt.state, "label": attempt.get_state_display()}
         if attempt.state == State.RUNNING and attempt.began:
             status["seconds"] = (timezone.now() - attempt.began).total_seconds()
@@ -48,4 +39,4 @@ class StatusConsumer(JsonWebsocketConsumer):
             status |= {"first_step": first, "steps": self.reel.steps(first)}
             status["delay"] = attempt.cause if attempt.state == State.RUNNING else ""
             status["usage"] = attempt.usage()
-        self.send_json(status)
+        return status

@@ -1,26 +1,21 @@
 """The tiles of the wall of running attempts."""
 
-import math
-import time
 from typing import Any
 from uuid import UUID
 
-from channels.generic.websocket import JsonWebsocketConsumer
 from django.http import QueryDict
 from django.utils import timezone
 
 from sessions import seen_answers
+from sessions.consumers.page_state import PageStateConsumer
 from sessions.fleet import placement, thumbnails
 from sessions.models import WITH_DESKTOP, Attempt, State
 
 MAX_TILES = 200
-MIN_SECONDS_APART = 0.25
 FILTERS = {"study": "team", "run": "run", "category": "version__category"}
 
 
-class WallConsumer(JsonWebsocketConsumer):
-    """The page asks for each update once it has drawn the last, so a slow one builds no queue."""
-
+class WallConsumer(PageStateConsumer):
     def connect(self) -> None:
         asked = QueryDict(self.scope["query_string"])
         try:
@@ -32,15 +27,10 @@ class WallConsumer(JsonWebsocketConsumer):
         except ValueError:
             self.close()
             return
-        self.sent: dict[str, str] = {}
-        self.asked_at = -math.inf
-        self.accept() if self.scope["user"].is_authenticated else self.close()
+        self.sent: dict[str, str] = {}  # by attempt, the checksum of the page's thumbnail
+        super().connect() if self.scope["user"].is_authenticated else self.close()
 
-    def receive(self, *_args: Any, **_kwargs: Any) -> None:
-        if time.monotonic() - self.asked_at < MIN_SECONDS_APART:
-            self.close()
-            return
-        self.asked_at = time.monotonic()
+    def state(self) -> dict[str, Any]:
         chosen = Attempt.objects.visible_to(self.scope["user"]).filter(**self.filters)
         chosen = chosen.exclude(priority=placement.AHEAD)
         busy = chosen.filter(state__in=WITH_DESKTOP).on_real_desktops()
@@ -54,7 +44,7 @@ class WallConsumer(JsonWebsocketConsumer):
         seen_answers.record_shown(self.scope["user"], *new)
         self.sent = {name: thumbnail["checksum"] for name, thumbnail in pictures.items()}
         queued = chosen.filter(state=State.QUEUED).count()
-        self.send_json({"tiles": tiles, "has_more": len(attempts) > MAX_TILES, "queued": queued})
+        return {"tiles": tiles, "has_more": len(attempts) > MAX_TILES, "queued": queued}
 
     def _tile(self, attempt: Attempt, thumbnail: thumbnails.Thumbnail | None) -> dict[str, Any]:
         is_running = attempt.state == State.RUNNING and attempt.began

@@ -116,8 +116,7 @@ def test_so_does_watching(client, researcher, by_agent, try_it, settings, monkey
         settings.CACHES = settings.CACHES | {"thumbnails": settings.CACHES["default"]}
         picture = thumbnails.Thumbnail(picture="p", checksum="", steps=1)
         caches["thumbnails"].set(str(attempt), picture)
-        sent_by(wall := WallConsumer(), researcher, monkeypatch)
-        wall.receive()
+        sent_by(WallConsumer(), researcher, monkeypatch)
     else:
         client.get(attempt.get_absolute_url())
     assert try_it().purpose == Purpose.PRACTICE

@@ -7,6 +7,7 @@ from django.test import Client
 from django.utils import timezone
 
 from sessions import blobs
+from sessions.consumers import socket_rights
 from sessions.consumers.status import StatusConsumer
 from sessions.consumers.wall import WallConsumer
 from sessions.fleet import thumbnails
@@ -54,11 +55,11 @@ def test_a_person_is_watched_only_with_consent(
     settings.CACHES = settings.CACHES | {"thumbnails": settings.CACHES["default"]}
     attempt = in_study(may_watch=may_watch)
     caches["thumbnails"].set(str(attempt), thumbnails.Thumbnail(picture="p", checksum="", steps=1))
-    sent = sent_by(wall := WallConsumer(), researcher, monkeypatch)
-    wall.receive()
+    sent = sent_by(WallConsumer(), researcher, monkeypatch)
     (tile,) = sent[0]["tiles"]
     route = {"kwargs": {"attempt_id": attempt.id}}
-    (status,) = sent_by(StatusConsumer(), researcher, monkeypatch, url_route=route)
+    rights = socket_rights.read.func({"session": client.session, "url_route": route})
+    (status,) = sent_by(StatusConsumer(), researcher, monkeypatch, url_route=route, rights=rights)
     tokens = [client.post(f"/attempts/{attempt}/token", it) for it in ({}, {"tape": ""})]
     shown = [tile["picture"], tile["steps"], status.get("steps")]
     assert [*map(bool, shown), *(it.status_code == 200 for it in tokens)] == [may_watch] * 5
@@ -73,8 +74,7 @@ def test_the_wall_shows_no_other_team_and_follows_its_filters(
         (researcher, f"run={attempt.team_id}", 0),
         (admin_user, "", 0),
     ):
-        sent = sent_by(wall := WallConsumer(), user, monkeypatch, query_string=query.encode())
-        wall.receive()
+        sent = sent_by(WallConsumer(), user, monkeypatch, query_string=query.encode())
         assert len(sent[0]["tiles"]) == count
 
 
