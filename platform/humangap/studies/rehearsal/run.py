@@ -26,6 +26,7 @@ from humangap.studies.rehearsal.browser import WINDOW, Browser
 from humangap.studies.rehearsal.person import Person, Quirk
 from sessions.fleet import hosts
 from sessions.models import Purpose, State
+from vm_gateway.backends import STAND_IN
 
 SEATS = 16
 GRACE_SECONDS = 20
@@ -173,8 +174,8 @@ def _result(round: Round, crowd: list[Person], stuck: set[str]) -> dict[str, Any
         "paid_twice": sum(paid[code] > owed[code] for code in entries)
         + sum(len(it.codes) > 1 for it in crowd),
         "exits": dict(exits),
-        "real_desktops": (real := worked.on_real_desktops().count()),
-        "stand_ins": worked.count() - real,
+        "real_desktops": worked.exclude(backend=STAND_IN).count(),
+        "stand_ins": worked.filter(backend=STAND_IN).count(),
         "solved": round.assignments.filter(is_solved=True).count(),
         "voids": round.assignments.filter(standing=Standing.VOID).count(),
         "coverage": {task.id: balance.of_task(covered, task) for task in round.plan.tasks},
