@@ -2,7 +2,10 @@ from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
 from humangap.pages import front_page, monitoring, task_list, task_page
+from humangap.reports import views as reports
 from humangap.web import accounts, security
+
+ROUND = "studies/<uuid:study_id>/rounds/<int:round_id>/"
 
 urlpatterns = [
     path("", front_page.home, name="home"),
@@ -16,6 +19,8 @@ urlpatterns = [
     path("writing/<uuid:draft_id>/", include("humangap.writing.urls")),
     path("live/", task_page.wall_page, name="wall"),
     path("gap/", include("humangap.reports.urls")),
+    path(f"{ROUND}outcomes.csv", reports.study_outcomes, name="study-outcomes"),
+    path(f"{ROUND}participants.csv", reports.study_participants, name="study-participants"),
     path("", include("humangap.agents.urls")),
     path("", include("humangap.studies.urls")),
     path("", include("sessions.urls")),

@@ -12,15 +12,17 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from humangap.common.errors import Refusal
-from humangap.reports import columns
+from humangap.reports import columns, study_exports
 from humangap.reports.output import bundle, rendering
 from humangap.reports.output.links import Links
 from humangap.reports.report import SPLITS, Method, Report
 from humangap.reports.sections import SECTIONS
 from humangap.reports.sources import published, queries, report_cache, sample
-from humangap.studies.models import Study
+from humangap.studies.models import Round, Study
+from humangap.studies.views.access import team_page
 from humangap.web.transfers import download
 from scoring.analysis import outcomes
+from scoring.io import tables
 from sessions.views.attempt_list import chosen_id
 
 FILTERS_BY_SECTION = {"tasks": SPLITS, "references": ("category",)}
@@ -130,3 +132,13 @@ def _report_request(request: HttpRequest) -> report_cache.ReportRequest:
         raise BadRequest("The threshold is a number above 0, up to 1.")
     method = Method(threshold, pairs_imported=bool(request.GET.get("pair_imported")))
     return report_cache.ReportRequest.by(user, chosen_study(request), method)
+
+
+@team_page
+def study_outcomes(request: HttpRequest, round: Round) -> HttpResponse:
+    return download(tables.write(study_exports.outcomes(round)), "outcomes.csv")
+
+
+@team_page
+def study_participants(request: HttpRequest, round: Round) -> HttpResponse:
+    return download(tables.write(study_exports.participants(round)), "participants.csv")

@@ -16,8 +16,6 @@ from humangap.studies.views import (
 
 of_a_round = [
     path("", running.round_page, name="study-round"),
-    path("outcomes.csv", running.outcomes, name="study-outcomes"),
-    path("participants.csv", running.participants, name="study-participants"),
     path("invitations.csv", running.invitations, name="study-invitations"),
     path("plan-<int:number>.json", frozen.plan_file, name="study-plan"),
     path("plan-<int:number>/", frozen.plan_page, name="study-plan-page"),

@@ -13,7 +13,7 @@ from humangap.reports.redaction import SET_ASIDE
 from humangap.studies.assignment import balance, exclusions
 from humangap.studies.design.plans import Plan
 from humangap.studies.models import Exit, Participant, Round, RoundState, Standing
-from humangap.studies.views.participant_forms import SKILL_LEVELS, by_name
+from humangap.studies.participation.participant_forms import SKILL_LEVELS, by_name
 from scoring.analysis.outcomes import IS_HUMAN, IS_REAL, IS_SCORED
 from scoring.tasks.catalog import category_name
 

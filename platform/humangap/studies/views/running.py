@@ -1,4 +1,4 @@
-"""A round's dashboard, with its recruiting and its exports."""
+"""A round's dashboard, with its recruiting."""
 
 from django.contrib import messages
 from django.db import transaction
@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from humangap.agents.runs import progress
 from humangap.common.errors import Refusal
-from humangap.studies import exports, rounds
+from humangap.studies import rounds
 from humangap.studies.assignment import balance
 from humangap.studies.models import Exit, Invitation, Round, RoundState
 from humangap.studies.prolific import demographics, listing
@@ -48,16 +48,6 @@ def round_page(request: HttpRequest, round: Round) -> HttpResponse:
         ],
     }
     return render(request, "studies/round.html", context)
-
-
-@team_page
-def outcomes(request: HttpRequest, round: Round) -> HttpResponse:
-    return download(tables.write(exports.outcomes(round)), "outcomes.csv")
-
-
-@team_page
-def participants(request: HttpRequest, round: Round) -> HttpResponse:
-    return download(tables.write(exports.participants(round)), "participants.csv")
 
 
 @owners_page

@@ -21,9 +21,13 @@ from humangap.studies.models import (
     Standing,
 )
 from humangap.studies.participation import progress, visits, withdrawal
+from humangap.studies.participation.participant_forms import (
+    MAX_ANSWER_LENGTH,
+    DeviceForm,
+    QuestionsForm,
+)
 from humangap.studies.pay import owed
 from humangap.studies.views.entering import ENTRIES, notice
-from humangap.studies.views.participant_forms import MAX_ANSWER_LENGTH, DeviceForm, QuestionsForm
 from sessions import seen_answers
 from sessions.fields import storable
 from sessions.fleet import hosts
