@@ -68,7 +68,7 @@ FAULTS: dict[Callable[[list[Line], random.Random], Changes], str] = {
 
 
 def lines_of(reference: Attempt) -> list[Line]:
-    played = (ast.unparse(ast.parse(it.detail)) for it in timeline.entries(reference))
+    played = (ast.unparse(ast.parse(it.detail)) for it in timeline.read(reference).steps())
     steps = reference.version.task.solution(REFERENCE, reference.instance).steps
     return [(it.text, next(played).replace("\n", "; ") if it.actions else "") for it in steps]
 

@@ -7,7 +7,8 @@ from django.utils import timezone
 
 from sessions import notify
 from sessions.consumers.page_state import PageStateConsumer
-from sessions.eventlog.replay_data import Reel
+from sessions.eventlog import replay_data
+from sessions.eventlog.timeline import Timeline
 from sessions.models import Attempt, State
 
 
@@ -19,7 +20,8 @@ class StatusConsumer(PageStateConsumer):
             return
         self.attempts = Attempt.objects.filter(id=attempt_id).defer("driver", "evidence")
         watched = self.attempts.first() if rights.may_watch and not rights.is_actor else None
-        self.reel, self.steps_sent = Reel(watched) if watched else None, 0
+        self.timeline = Timeline(watched) if watched and not watched.is_withheld else None
+        self.steps_sent = 0
         self.groups = [notify.group(attempt_id)]
         async_to_sync(self.channel_layer.group_add)(self.groups[0], self.channel_name)
         super().connect()
@@ -32,11 +34,11 @@ class StatusConsumer(PageStateConsumer):
             status["seconds"] = (timezone.now() - attempt.began).total_seconds()
             status["seconds_left"] = attempt.seconds_left
             status["is_clock_running"] = attempt.clock_running_since is not None
-        if self.reel is not None:
-            self.reel.catch_up()
+        if self.timeline is not None:
+            self.timeline.catch_up()
             # The last step is sent again, since it may have gone on.
-            first, self.steps_sent = max(0, self.steps_sent - 1), len(self.reel)
-            status |= {"first_step": first, "steps": self.reel.steps(first)}
+            first, self.steps_sent = max(0, self.steps_sent - 1), len(self.timeline)
+            status |= {"first_step": first, "steps": replay_data.steps(self.timeline, first)}
             status["delay"] = attempt.cause if attempt.state == State.RUNNING else ""
             status["usage"] = attempt.usage()
         return status

@@ -9,7 +9,7 @@ from typing import TypedDict
 from django.core.cache import caches
 from redis import RedisError
 
-from sessions.eventlog.replay_data import Reel
+from sessions.eventlog.timeline import Timeline
 from sessions.models import Attempt, State
 from vm_gateway.errors import DesktopFault
 
@@ -24,25 +24,26 @@ class Thumbnail(TypedDict):
 
 class Publisher:
     def __init__(self) -> None:
-        self._reels: dict[str, Reel] = {}
+        self._timelines: dict[str, Timeline] = {}
 
     def publish(self) -> None:
         with contextlib.suppress(RedisError):  # the wall does without pictures meanwhile
             running = Attempt.objects.here().filter(state=State.RUNNING, may_watch=True)
-            watched = running.only("kind") if caches["thumbnails"].get(WANTED) else []
-            self._reels = {str(it): self._reels.get(str(it), Reel(it)) for it in watched}
+            watched = running.only("id") if caches["thumbnails"].get(WANTED) else []
+            self._timelines = {
+                str(it): self._timelines.get(str(it), Timeline(it)) for it in watched
+            }
             for attempt in watched:
                 with contextlib.suppress(DesktopFault):
                     caches["thumbnails"].set(str(attempt), self._of(attempt), KEPT_SECONDS)
 
     def _of(self, attempt: Attempt) -> Thumbnail:
-        jpeg, reel = attempt.desktop.thumbnail(), self._reels[str(attempt)]
-        reel.catch_up()
+        jpeg = attempt.desktop.thumbnail()
         picture = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
         return {
             "picture": picture,
             "checksum": hashlib.sha256(jpeg).hexdigest(),
-            "steps": len(reel),
+            "steps": len(self._timelines[str(attempt)].catch_up()),
         }
 
 

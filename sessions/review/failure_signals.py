@@ -33,17 +33,19 @@ def refresh(conditions: str, team: UUID | None) -> None:
 
 def acts_of(attempt: Attempt) -> tuple[list[signals.InputAction], bytes]:
     """With their effects as a trace keeps them. Raises OSError, ValueError or FFmpegError."""
-    entries = timeline.group(timeline.stored_events(attempt, "key", "button"))
+    gestures = timeline.read(attempt).gestures
     packed = Trace.objects.filter(attempt=attempt).values_list("effects", flat=True).first()
     packed = bytes(
-        packed or screen_changes.pack(screen_changes.measure(attempt, entries[: MAX_ACTIONS + 1]))
+        packed or screen_changes.pack(screen_changes.measure(attempt, gestures[: MAX_ACTIONS + 1]))
     )
     found = screen_changes.unpack(packed)
     acts = []
-    for place, entry in enumerate(entries[:MAX_ACTIONS]):
-        text = entry.detail if entry.verb in (signals.TYPE, signals.PRESS) else ""
+    for place, gesture in enumerate(gestures[:MAX_ACTIONS]):
+        text = gesture.detail if gesture.verb in (signals.TYPE, signals.PRESS) else ""
         acts.append(
-            signals.InputAction(entry.verb, text, screen_changes.points(entry), found.get(place))
+            signals.InputAction(
+                gesture.verb, text, screen_changes.points(gesture), found.get(place)
+            )
         )
     return acts, packed
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from humangap.protocol.actions import Pointed
 from scoring.analysis.signals import ScreenChange
-from sessions.eventlog.timeline import Entry
+from sessions.eventlog.gestures import Gesture
 from sessions.models import Attempt
 from vm_gateway.capture import events, recording
 
@@ -26,20 +26,20 @@ PATCH = 16
 NOISE, CARET_AREA = 12, 80
 
 
-def points(entry: Entry) -> tuple[tuple[int, int], ...]:
+def points(gesture: Gesture) -> tuple[tuple[int, int], ...]:
     """Where a click was, or both ends of a drag."""
-    if entry.verb.startswith("Scroll"):
+    if gesture.verb.startswith("Scroll"):
         return ()
-    return tuple((it.x or 0, it.y or 0) for it in entry.actions if isinstance(it, Pointed))
+    return tuple((it.x or 0, it.y or 0) for it in gesture.actions if isinstance(it, Pointed))
 
 
-def measure(attempt: Attempt, entries: list[Entry]) -> dict[int, ScreenChange]:
-    """By the place among the entries. Raises OSError, ValueError or FFmpegError."""
-    starts = [*(it.t for it in entries), attempt.last_event_seconds]
+def measure(attempt: Attempt, gestures: list[Gesture]) -> dict[int, ScreenChange]:
+    """By the place among the gestures. Raises OSError, ValueError or FFmpegError."""
+    starts = [*(it.t for it in gestures), attempt.last_event_seconds]
     spans = {
-        place: (start, min(following, entries[place].until + MOST_SECONDS))
+        place: (start, min(following, gestures[place].until + MOST_SECONDS))
         for place, (start, following) in enumerate(pairwise(starts))
-        if points(entries[place]) and following - entries[place].until >= LEAST_SECONDS
+        if points(gestures[place]) and following - gestures[place].until >= LEAST_SECONDS
     }
     if not spans:
         return {}
@@ -76,7 +76,7 @@ def _moves(attempt: Attempt) -> list[events.Move]:
     moves = []
     with attempt.event_log.open("rb") as log:
         for event, _ in events.read(log):
-            if isinstance(event, events.Start):
+            if isinstance(event, events.LogStart):
                 moves.append(events.Move(t=-math.inf, x=event.width // 2, y=event.height // 2))
             elif isinstance(event, events.Move):
                 moves.append(event)

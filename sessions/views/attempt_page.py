@@ -50,7 +50,7 @@ def attempt_page(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
         return render(request, "attempts/replay.html", context | replays.context(request, attempt))
     if context["is_actor"]:
         return render(request, "attempts/running.html", context)
-    return render(request, "attempts/live.html", context | {"reel": replay_data.head(attempt)})
+    return render(request, "attempts/live.html", context | {"replay": replay_data.head(attempt)})
 
 
 @login_not_required

@@ -23,7 +23,7 @@ def context(request: HttpRequest, attempt: Attempt) -> dict[str, Any]:
     offered = [*others[:OTHERS_OFFERED]] if attempt.began else []
     has_failed = not attempt.is_by_person and attempt.score and attempt.score.value < 1
     return {
-        "reel": replay_data.whole(attempt),
+        "replay": replay_data.whole(attempt),
         "usage": attempt.usage(),
         "files": {key: item for key, item in attempt.stored_evidence().items.items() if item.file},
         "others": offered[:OTHERS_LISTED],
@@ -51,7 +51,11 @@ def beside(request: HttpRequest, attempt: Attempt) -> HttpResponse:
         return redirect(attempt)
     seen_answers.record_shown(request.user, other)
     sides = [
-        {"attempt": it, "reel": replay_data.whole(it), "instruction": it.instance.file.instruction}
+        {
+            "attempt": it,
+            "replay": replay_data.whole(it),
+            "instruction": it.instance.file.instruction,
+        }
         for it in (attempt, other)
     ]
     offered = dict.fromkeys([*others[:OTHERS_OFFERED], other])

@@ -74,10 +74,10 @@ def queue(request: HttpRequest) -> HttpResponse:
         context["previous"] = previous or _labelled_last(filtered(request, finished), mine)
         return render(request, "attempts/review.html", context)
     seen_answers.record_shown(request.user, attempt)
-    reel = replay_data.whole(attempt)
+    replay = replay_data.whole(attempt)
     earlier = attempt.labels.filter(**mine).values("cause", "step", "note").first()
     is_sent = request.method == "POST" and chosen
-    form = LabelForm(request.POST if is_sent else None, {**(earlier or {})}, len(reel["steps"]))
+    form = LabelForm(request.POST if is_sent else None, {**(earlier or {})}, len(replay["steps"]))
     if is_sent and "remove" in request.POST:
         attempt.labels.filter(**mine).delete()
         messages.success(request, f"Your label on “{attempt.version.title}” is removed.")
@@ -92,7 +92,7 @@ def queue(request: HttpRequest) -> HttpResponse:
     context |= {
         "attempt": attempt,
         "instruction": attempt.instance.file.instruction,
-        "reel": reel,
+        "replay": replay,
         "form": form,
         "is_labelled": bool(earlier),
         "previous": previous or _labelled_before(attempt, finished, mine),

@@ -50,7 +50,7 @@ def shared_page(request: HttpRequest, attempt: Attempt) -> HttpResponse:
 def export(request: HttpRequest, attempt: Attempt) -> HttpResponse:
     _refuse_unless_shareable(request, attempt)
     try:
-        reel = replay_data.whole(attempt, "./") | _embedded(attempt)
+        replay = replay_data.whole(attempt, "./") | _embedded(attempt)
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect(attempt)
@@ -60,7 +60,7 @@ def export(request: HttpRequest, attempt: Attempt) -> HttpResponse:
         "script": MODULE_SYNTAX.sub("", "".join(sources)),
         "style": "".join((static / name).read_text("utf-8") for name in ("site.css", "player.css")),
     }
-    page = render_to_string("attempts/offline.html", _context(attempt, reel) | own)
+    page = render_to_string("attempts/offline.html", _context(attempt, replay) | own)
     name = f"{attempt.version.task_id}-{str(attempt.id)[:8]}.html"
     disposition = content_disposition_header(True, name) or "attachment"
     return HttpResponse(
@@ -73,9 +73,9 @@ def _refuse_unless_shareable(request: HttpRequest, attempt: Attempt) -> None:
         raise PermissionDenied
 
 
-def _context(attempt: Attempt, reel: replay_data.Data) -> dict[str, Any]:
+def _context(attempt: Attempt, replay: replay_data.Data) -> dict[str, Any]:
     instruction = attempt.instance.file.instruction
-    return {"attempt": attempt, "instruction": instruction, "reel": reel, "is_public": True}
+    return {"attempt": attempt, "instruction": instruction, "replay": replay, "is_public": True}
 
 
 def _embedded(attempt: Attempt) -> replay_data.Data:

@@ -16,7 +16,7 @@ class Stamped(BaseModel):
     t: float = 0.0
 
 
-class Start(Stamped):
+class LogStart(Stamped):
     kind: Literal["start"] = "start"
     version: Literal[1] = 1
     at: datetime
@@ -56,18 +56,18 @@ class Control(Stamped):
     held: bool
 
 
-class Step(Stamped):
+class StepStart(Stamped):
     """An agent's turn begins. The input that follows belongs to it."""
 
     kind: Literal["step"] = "step"
     text: str
 
 
-class End(Stamped):
+class LogEnd(Stamped):
     kind: Literal["end"] = "end"
 
 
-Event = Start | Move | Button | Key | Clipboard | Control | Step | End
+Event = LogStart | Move | Button | Key | Clipboard | Control | StepStart | LogEnd
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
 
 

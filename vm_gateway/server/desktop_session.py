@@ -162,7 +162,7 @@ class Seat:
             self._log = events.EventLog(self._paths.event_log(self.attempt))
             recording = self._paths.recording(self.attempt)
             self._recorder = Recorder(recording, self.screen, self._log.clock)
-            self._log.append(events.Start(at=began, width=width, height=height))
+            self._log.append(events.LogStart(at=began, width=width, height=height))
             await self._open_door("viewer", partial(self._with_screen, self._watch))
             await self._open_door("tape", self.onlookers.send_tape)
             if by_browser:
@@ -190,7 +190,7 @@ class Seat:
             return False
         self._recorder.before_input()
         if text is not None:
-            self._log.append(events.Step(text=text))
+            self._log.append(events.StepStart(text=text))
             self.rest.activity.begin_step()
             self._has_acted = True
         with clock.acting():
@@ -215,7 +215,7 @@ class Seat:
                 self._release_control()
                 for browser in self._browsers:
                     browser.transport.abort()
-                self._log.append(events.End())
+                self._log.append(events.LogEnd())
                 with contextlib.closing(self._log):
                     await self._recorder.stop()
         return self._at_cut

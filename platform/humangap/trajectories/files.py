@@ -8,7 +8,7 @@ import av
 from django.core.files.storage import default_storage
 from PIL import Image
 
-from humangap.trajectories.records import Observation, Size
+from humangap.trajectories.records import ObservationRecord, Size
 from sessions import blobs
 from sessions.models import Attempt
 from vm_gateway.capture import recording
@@ -33,19 +33,19 @@ class Files:
         with Image.open(self._folder / name) as picture:
             return Size(*picture.size)
 
-    def recorded(self, attempt: Attempt, times: Iterable[float]) -> Iterator[Observation]:
+    def recorded(self, attempt: Attempt, times: Iterable[float]) -> Iterator[ObservationRecord]:
         """The last frame before each of the times, which must not fall."""
         with default_storage.open(attempt.recording.name) as file:
-            last, seen = None, Observation()
+            last, seen = None, ObservationRecord()
             for frame in recording.frames_at(file, (it - HALF_A_MILLISECOND for it in times)):
                 last, seen = frame, seen if frame is last else self._frame(frame)
                 yield seen
 
-    def _frame(self, frame: av.VideoFrame) -> Observation:
+    def _frame(self, frame: av.VideoFrame) -> ObservationRecord:
         png = recording.as_png(frame)
         name = _name(PICTURES, hashlib.sha256(png).hexdigest(), "png")
         self._write(name, png)
-        return Observation(name, Size(frame.width, frame.height))
+        return ObservationRecord(name, Size(frame.width, frame.height))
 
     def _copied(self, attempt: Attempt, checksum: str, name: str) -> str:
         if not (self._folder / name).exists():

@@ -17,7 +17,7 @@ class Size:
 
 
 @dataclass(frozen=True)
-class Observation:
+class ObservationRecord:
     picture: str = ""
     size: Size = Size()
     tree: str = ""
@@ -25,18 +25,18 @@ class Observation:
 
 
 @dataclass(frozen=True)
-class Message:
+class MessageRecord:
     role: str
     text: str
     picture: str = ""
 
 
 @dataclass
-class Step:
-    observation: Observation
+class StepRecord:
+    observation: ObservationRecord
     actions: list[Action]
     pyautogui: str
-    messages: list[Message] = field(default_factory=list)
+    messages: list[MessageRecord] = field(default_factory=list)
     reply: str = ""
     model: str = ""
     program: str = ""
@@ -64,7 +64,7 @@ class Trajectory:
     group_size: int
     advantage: float
     has_all_input: bool
-    steps: list[Step]
+    steps: list[StepRecord]
 
     def line(self) -> str:
         return json.dumps(self, default=vars, ensure_ascii=False) + "\n"

@@ -10,7 +10,7 @@ from humangap.writing import click_targets
 from humangap.writing.quoting import Quoter
 from scoring.scripts.targets import Target
 from scoring.taskfile.templates import Values
-from sessions.eventlog import timeline
+from sessions.eventlog import gestures
 from vm_gateway.capture import events
 from vm_gateway.observation.accessibility import Node
 
@@ -58,36 +58,36 @@ class Recording:
 
     def _lines(self, quote: Quoter) -> Iterator[str]:
         dialog = None
-        for entry in self._entries():
-            before, dialog = dialog, self._dialogs.get(entry.t, dialog)
+        for gesture in self._gestures():
+            before, dialog = dialog, self._dialogs.get(gesture.t, dialog)
             if dialog and dialog != before:
                 yield f"wait_for({_arguments(dialog, quote)})"
-            if entry.verb == "Type":
-                for at in range(0, len(entry.detail), MAX_TYPED_IN_A_STEP):
-                    yield f"pyautogui.write({quote(entry.detail[at : at + MAX_TYPED_IN_A_STEP])})"
-            elif entry.actions:
-                yield "; ".join(self._call(entry.t, each, quote) for each in entry.actions)
+            if gesture.verb == "Type":
+                for at in range(0, len(gesture.detail), MAX_TYPED_IN_A_STEP):
+                    yield f"pyautogui.write({quote(gesture.detail[at : at + MAX_TYPED_IN_A_STEP])})"
+            elif gesture.actions:
+                yield "; ".join(self._call(gesture.t, each, quote) for each in gesture.actions)
             else:
-                yield f"# A script has no way to do this: {entry.verb} {entry.detail}"
+                yield f"# A script has no way to do this: {gesture.verb} {gesture.detail}"
 
-    def _entries(self) -> list[timeline.Entry]:
+    def _gestures(self) -> list[gestures.Gesture]:
         """With pauses and typing errors gone, and text pasted from the instruction as typed."""
-        entries: list[timeline.Entry] = []
+        merged: list[gestures.Gesture] = []
         copied = [it for it in self._events if isinstance(it, events.Clipboard)]
-        for entry in timeline.group(self._events):
-            pressed = entry.detail if entry.verb == "Press" else ""
+        for gesture in gestures.group(self._events):
+            pressed = gesture.detail if gesture.verb == "Press" else ""
             if pressed in ("Ctrl+C", "Ctrl+X"):
-                copied = [it for it in copied if it.t > entry.t]
-            elif pressed == "Ctrl+V" and (texts := [it.text for it in copied if it.t <= entry.t]):
-                entry = timeline.Entry(entry.t, "Type", texts[-1])  # noqa: PLW2901
-            typing = entries[-1] if entries and entries[-1].verb == "Type" else None
-            if typing and entry.verb == "Type":
-                typing.detail += entry.detail
+                copied = [it for it in copied if it.t > gesture.t]
+            elif pressed == "Ctrl+V" and (texts := [it.text for it in copied if it.t <= gesture.t]):
+                gesture = gestures.Gesture(gesture.t, "Type", texts[-1])  # noqa: PLW2901
+            typing = merged[-1] if merged and merged[-1].verb == "Type" else None
+            if typing and gesture.verb == "Type":
+                typing.detail += gesture.detail
             elif typing and typing.detail and pressed == "Backspace":
                 typing.detail = typing.detail[:-1]
             else:
-                entries.append(entry)
-        return entries
+                merged.append(gesture)
+        return merged
 
     def _call(self, t: float, action: Action, quote: Quoter) -> str:
         call = re.sub(r"'(\w+)'", r'"\1"', calls.to_text([action]))

@@ -32,7 +32,7 @@ from sessions.models import Attempt, Kind, Purpose, State, TaskVersion, Team
 from tests.humangap import fake_chat
 from tests.humangap.conftest import Installation
 from tests.humangap.end_to_end.test_demo import await_desktop, changing, click, end
-from tests.sessions.eventlog.test_timeline import keys, press
+from tests.sessions.eventlog.test_gestures import keys, press
 from tests.support import bundled
 from vm_gateway.capture import events
 
@@ -264,8 +264,8 @@ def test_input_that_no_action_stands_for_is_flagged(store, out):
 
 
 def test_an_agent_without_turns_has_its_steps_from_the_log(store, out):
-    log = [events.Step(t=1.5, text="WAIT"), events.Step(t=4.5, text="I will type.")]
-    store(log=[*log, *keys(5.5, "a"), *keys(5.6, "enter"), events.Step(t=6, text="DONE")])
+    log = [events.StepStart(t=1.5, text="WAIT"), events.StepStart(t=4.5, text="I will type.")]
+    store(log=[*log, *keys(5.5, "a"), *keys(5.6, "enter"), events.StepStart(t=6, text="DONE")])
     (line,) = export(out)[1]
     typed = "pyautogui.write('a'); pyautogui.press('enter')"
     assert texts(line) == ["time.sleep(2.0)", typed, "DONE"]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from humangap.protocol.actions import ACTIONS
 from humangap.protocol.keysyms import UNICODE_BASE, keysym
 from scoring.scripts import script_parser
-from sessions.eventlog import timeline
+from sessions.eventlog import gestures
 from vm_gateway.capture.events import Button, Key
 
 
@@ -34,7 +34,7 @@ def test_raw_input_is_grouped_into_actions():
         *keys(9.2, "enter"),
         *press(10, (7, 8), button=3),
     ]
-    assert [(entry.t, entry.verb, entry.detail) for entry in timeline.group(raw)] == [
+    assert [(gesture.t, gesture.verb, gesture.detail) for gesture in gestures.group(raw)] == [
         (1, "Double-click", "10, 10"),
         (2, "Drag", "10, 10 to 90, 10"),
         (3, "Scroll down", "5, 5"),
@@ -92,7 +92,7 @@ def test_each_entry_has_the_actions_that_repeat_it(raw, steps):
         line = "; ".join(f"pyautogui.{call}" for call in step.split("; "))
         return script_parser.parse(line, "test").steps[0].actions if step else []
 
-    assert [entry.actions for entry in timeline.group(raw)] == [parsed(step) for step in steps]
+    assert [gesture.actions for gesture in gestures.group(raw)] == [parsed(step) for step in steps]
 
 
 KEYSYM = st.integers(0, 2**32 - 1) | st.integers(0, 0xFF) | st.integers(0xFF00, 0xFFFF)
@@ -103,5 +103,5 @@ INPUT = st.builds(Key, keysym=KEYSYM) | st.builds(Button, button=st.integers(1, 
 
 @given(st.lists(INPUT, min_size=20))
 def test_whatever_a_browser_sends_gives_valid_actions(raw):
-    for entry in timeline.group(raw):
-        assert ACTIONS.validate_json(ACTIONS.dump_json(entry.actions)) == entry.actions
+    for gesture in gestures.group(raw):
+        assert ACTIONS.validate_json(ACTIONS.dump_json(gesture.actions)) == gesture.actions

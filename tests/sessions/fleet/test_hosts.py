@@ -100,7 +100,7 @@ def test_a_silent_hosts_attempts_are_void_and_its_files_are_stored_on_its_return
 
     settings.GATEWAY.spool.mkdir(exist_ok=True)
     log = events.EventLog(settings.GATEWAY.event_log(str(lost.id)))
-    log.append(events.Step(text="late"))
+    log.append(events.StepStart(text="late"))
     log.close()
     ingest.store_leftovers()
     lost.refresh_from_db()

@@ -6,7 +6,7 @@ import math
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,6 @@ from humangap.common.errors import Refusal
 from humangap.osworld.results.agent_names import IMPORTED
 from humangap.osworld.results.folders import RECORD, SCORE, STEPS, RunSettings
 from humangap.osworld.results.reading import MODES, TIMESTAMP_FORMAT, ExportRecord, ResultStep
-from humangap.protocol.actions import ACTIONS
 from humangap.protocol.interface import Interface
 from humangap.trajectories import calls
 from humangap.trajectories.export import public_name
@@ -99,11 +98,12 @@ def _write_one(attempt: Attempt, folder: Path) -> None:
     (folder / RECORD).write_text(record.model_dump_json(indent=2), encoding="utf-8")
     if attempt.score:
         (folder / SCORE).write_text(f"{attempt.score.value}\n")
-    is_private = attempt.kind == Kind.HUMAN and not (attempt.may_share or attempt.owner_id)
-    entries = [] if is_private or attempt.is_withheld else timeline.entries(attempt)
-    steps = [*_steps(attempt, entries)]
+    is_private = attempt.is_by_person and not (attempt.may_share or attempt.owner_id)
+    shown = [] if is_private or attempt.is_withheld else timeline.read(attempt).steps()
+    performed = [it for it in shown if it.is_performed]
+    steps = [_result_step(attempt, it) for it in performed]
     if steps and attempt.recording:
-        _write_pictures(attempt, folder, steps, [it.t for it in entries])
+        _write_pictures(attempt, folder, steps, [it.t for it in performed])
     with (folder / STEPS).open("w") as lines:
         for number, step in enumerate(steps, start=1):
             is_last = number == len(steps) and attempt.ending not in (Ending.LIMIT, Ending.VOID)
@@ -114,15 +114,14 @@ def _write_one(attempt: Attempt, folder: Path) -> None:
             lines.write(json.dumps(line) + "\n")
 
 
-def _steps(attempt: Attempt, entries: list[timeline.Entry]) -> Iterator[ResultStep]:
-    turns = {turn.number: turn for turn in attempt.turns.defer("prompt")}
-    for number, entry in enumerate(entries, start=1):
-        assert attempt.began
-        turn = turns.get(number, Turn())
-        done = calls.to_text(entry.actions or ACTIONS.validate_python(turn.actions))
-        said = f"# {entry.verb} {entry.detail}" if entry.verb else entry.detail
-        action = "\n".join(filter(None, [done, turn.program])) or _as_given(said)
-        yield ResultStep(action, turn.reply, attempt.began + timedelta(seconds=entry.t))
+def _result_step(attempt: Attempt, step: timeline.Step) -> ResultStep:
+    """A script's step keeps its own line, which also has its waits."""
+    assert attempt.began
+    turn = step.turn or Turn()
+    done = calls.to_text(step.actions) if step.is_by_person or step.turn else ""
+    text = f"# {step.verb} {step.detail}" if step.is_by_person else step.detail
+    action = "\n".join(filter(None, [done, turn.program])) or _as_given(text)
+    return ResultStep(action, turn.reply, attempt.began + timedelta(seconds=step.t))
 
 
 def _as_given(action: str) -> Any:

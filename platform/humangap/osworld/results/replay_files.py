@@ -47,17 +47,17 @@ def build(result: Result, began: datetime, folder: Path) -> ReplayFiles:
     first = next(filter(None, (_picture(result, name) for name in names)), None)
     width, height = size = first.size if first else USUAL_SCREEN
     log = _Log(staged.log)
-    log.append(events.Start(at=began, width=width, height=height))
+    log.append(events.LogStart(at=began, width=width, height=height))
     controls = Controls(log, lambda: True, lambda _: None, (width // 2, height // 2))
     for log.now, step in zip(times, result.steps, strict=False):
-        log.append(events.Step(text=storable(step.text)[:MAX_STEP_TEXT]))
+        log.append(events.StepStart(text=storable(step.text)[:MAX_STEP_TEXT]))
         if log.count < MAX_EVENTS:
             asked = replies.parse_action(step.action, moves.View(), allow_code=False)
             for action in moves.within_limits([asked])[0].actions:
                 action_events.at_once(action, controls, size)
     log.now = times[-1]
     controls.release()
-    log.append(events.End())
+    log.append(events.LogEnd())
     log.close()
     if first:
         even = width + width % 2, height + height % 2

@@ -94,11 +94,11 @@ def test_each_runners_step_replays_with_its_click_and_its_words(tmp_path, action
     steps = lines(action, screenshot_file="step_1.png", **more)
     command("import", write(tmp_path, one(steps, **{"step_1.png": png("red")})))
     attempt = Attempt.objects.get()
-    reel = replay_data.whole(attempt)
-    (step,) = reel["steps"]
+    replay = replay_data.whole(attempt)
+    (step,) = replay["steps"]
     assert (step["gestures"][0]["points"], step["turn"]["reply"]) == ([[30, 40]], "Aim.")
     assert "tag_1" not in step["detail"]
-    assert (attempt.actor, reel["size"]) == ("maker/model (marks, imported)", (65, 49))
+    assert (attempt.actor, replay["size"]) == ("maker/model (marks, imported)", (65, 49))
     with av.open(attempt.recording.path) as video:
         colours = [it.to_ndarray(format="rgb24")[9, 9] for it in video.decode(video=0)]
     assert [bool(red > 200 > green) for red, green, _ in colours] == [False, True, True]
