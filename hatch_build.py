@@ -10,7 +10,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PLACES = {"sdist": "platform/humangap/novnc", "wheel": "humangap/novnc"}
-WITHOUT = "For reports and the client alone, set HATCH_BUILD_NO_HOOKS=1, which leaves noVNC out."
+WITHOUT = "For reports alone, set HATCH_BUILD_NO_HOOKS=1, which leaves noVNC out."
 
 
 class NoVnc(BuildHookInterface):

@@ -1,6 +1,7 @@
 """What is public stays as it is. Adding passes; removing, changing or newly requiring fails.
 
-public_names.txt has one promise a line. To promise what was added since:
+Only what the docs show is public. public_names.txt has one promise a line. To promise what was
+added and documented since:
 
     .venv/bin/python -m tests.humangap.test_public_names
 """
@@ -19,6 +20,7 @@ from django.core.management import load_command_class
 from humangap import cli
 
 PROMISED = Path(__file__).with_name("public_names.txt")
+TOP = Path(__file__).parents[2]
 MODULES = ("client", "checks", "osworld")
 ALSO_PUBLIC = ("__enter__", "__exit__", "_get_obs")
 HANDED_OUT = ("Attempt", "Controller")  # callers never make one
@@ -132,6 +134,21 @@ def http_api():
             yield f"JSON {name} requires {sorted(schema.get('required', ()))}"
 
 
+def undocumented(promises):
+    """Those of a Python name or a flag that no page shows. The server describes its API itself."""
+    pages = [TOP / "README.md", *(TOP / "docs").rglob("*.md")]
+    shown = {word for page in pages for word in re.findall(r"[\w-]+", page.read_text())}
+    shown |= {"__enter__", "__exit__"}  # as `with`
+    for line in promises:
+        name = re.match(r"humangap((\.\w+)+|[a-z -]+? -[\w-]+)", line)
+        if name and not shown.issuperset(re.findall(r"[\w-]+", name[0])):
+            yield line
+
+
+def test_only_what_the_docs_show_is_promised():
+    assert [*undocumented(PROMISED.read_text().splitlines())] == []
+
+
 def test_every_promise_is_kept():
     kept = {*python_names(), *commands(), *http_api()}
     assert [line for line in PROMISED.read_text().splitlines() if line not in kept] == []
@@ -141,4 +158,5 @@ if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
     lines = {*PROMISED.read_text().splitlines(), *python_names(), *commands(), *http_api()}
+    lines -= {*undocumented(lines)}
     PROMISED.write_text("".join(f"{line}\n" for line in sorted(lines)))
