@@ -30,11 +30,11 @@ X11GRAB = f"ffmpeg -y -f x11grab -draw_mouse 1 -s {rig.LARGE.width}x{rig.LARGE.h
 X11GRAB += " -c:v libx264 -r 30"
 # x11grab hangs on an X server that lacks this extension, as desktops otherwise do.
 GATEWAY_WITH_SHM = """
-from humangap import parts
+from humangap import processes
 from vm_gateway.guest import session
 usual = session.x_server
 session.x_server = lambda *size: [*usual(*size), "+extension", "MIT-SHM"]
-parts.gateway()
+processes.gateway()
 """
 # It runs before the page's own scripts. The clock of `performance` starts with the navigation.
 NOTE_OPENING = """window.opened = new Promise(done => {

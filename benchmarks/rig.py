@@ -19,7 +19,7 @@ from playwright.sync_api import Browser, expect, sync_playwright
 from benchmarks import clients
 from humangap.config import home
 from humangap.management.base import migrate
-from humangap.runtime.supervisor import Part, Supervisor
+from humangap.runtime.supervisor import Process, Supervisor
 from scoring.tasks import catalog, loader
 from scoring.tasks.task import Task
 from sessions.lifecycle import transitions
@@ -41,7 +41,7 @@ def gateway_alone(program: tuple[str, str] = ("-m", "humangap.processes")) -> It
     home.make_socket_folder()
     supervisor = Supervisor(settings.HOME / "logs")
     supervisor.start(
-        Part("gateway", [sys.executable, *program, "gateway"], settings.GATEWAY.control)
+        Process("gateway", [sys.executable, *program, "gateway"], settings.GATEWAY.control)
     )
     supervisor.await_sockets()
     try:

@@ -5,4 +5,4 @@ class HumangapConfig(AppConfig):
     name = "humangap"
 
     def ready(self) -> None:
-        import humangap.celery  # noqa: F401, PLC0415  # so that nudges use our broker
+        import humangap.celery  # noqa: F401, PLC0415  # so that tasks go to our broker

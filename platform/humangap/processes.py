@@ -8,6 +8,7 @@ Each imports only what it needs, since the demo starts all of them at once.
 import logging.config
 import os
 import sys
+import threading
 from collections.abc import Callable
 
 from humangap.common import logs
@@ -48,22 +49,14 @@ def web(listener: str) -> None:
     )
     config.load()
 
-    from django.conf import settings
+    from humangap.runtime import jobs
 
-    from humangap.agents.runs import scheduler
-    from humangap.runtime import cluster_checks
-    from humangap.studies import periodic as study_jobs
-    from sessions.lifecycle import periodic
-
-    periodic.start_anywhere()
-    periodic.repeat(scheduler.advance_unattended, 1)
-    study_jobs.start()
-    if settings.MANY_HOSTS:
-        periodic.repeat(cluster_checks.mark_redis, 2)
+    jobs.start("web")
     uvicorn.Server(config).run([socket.socket(fileno=int(listener))])
 
 
-def worker(job: str) -> None:
+def worker(role: str) -> None:
+    """Run the role's background jobs and, for `attempts` and `agents`, this host's Celery queue."""
     import django
 
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # they would import every page
@@ -72,16 +65,15 @@ def worker(job: str) -> None:
     from django.conf import settings
 
     from humangap.celery import app
-    from humangap.writing import author_worker
+    from humangap.runtime import jobs
     from sessions import notify
-    from sessions.lifecycle import periodic
 
-    if job == "attempts":
-        periodic.start_on_host()
-        periodic.repeat(author_worker.attend_all, 0.5)
-    queue = notify.queue(notify.WORK if job == "attempts" else notify.DRIVE, settings.HOST_NAME)
+    jobs.start(f"worker-{role}")
+    if role == "studies":
+        threading.Event().wait()  # until it is killed
+    queue = notify.queue(notify.WORK if role == "attempts" else notify.DRIVE, settings.HOST_NAME)
     # The loop of a stopped attempt may still be waiting for its model.
-    threads = max(settings.CAPACITY.values()) * (1 if job == "attempts" else 3) + 2
+    threads = max(settings.CAPACITY.values()) * (1 if role == "attempts" else 3) + 2
     options = ["--pool=threads", f"--concurrency={threads}", f"--queues={queue}"]
     options += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(["--quiet", "worker", *options])
@@ -97,11 +89,11 @@ def attendant() -> None:
     env_server.serve()
 
 
-PARTS: dict[str, Callable[..., None]] = {
-    part.__name__: part for part in (gateway, websockify, web, worker, attendant)
+ENTRY_POINTS: dict[str, Callable[..., None]] = {
+    each.__name__: each for each in (gateway, websockify, web, worker, attendant)
 }
 
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "humangap.settings"
     logging.getLogger("sessions").setLevel(logging.INFO)  # each change of an attempt's state
-    PARTS[sys.argv[1]](*sys.argv[2:])
+    ENTRY_POINTS[sys.argv[1]](*sys.argv[2:])

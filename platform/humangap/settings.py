@@ -114,7 +114,8 @@ WHITENOISE_USE_FINDERS = True
 # WhiteNoise reads files synchronously, which is right for files as small as these.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
-_redis = {"address": services.redis_url(), "socket_connect_timeout": services.CONNECT_SECONDS}
+REDIS_URL = services.redis_url()
+_redis = {"address": REDIS_URL, "socket_connect_timeout": services.CONNECT_SECONDS}
 CHANNEL_LAYERS = {
     "default": {
         "BACKEND": "channels_redis.core.RedisChannelLayer",
@@ -126,11 +127,11 @@ CACHES = {
     "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
     "thumbnails": {
         "BACKEND": "django.core.cache.backends.redis.RedisCache",
-        "LOCATION": [services.redis_url()],
+        "LOCATION": [REDIS_URL],
         "OPTIONS": dict.fromkeys(["socket_connect_timeout", "socket_timeout"], 1),
     },
 }
-CELERY_BROKER_URL = services.redis_url().replace("unix://", "redis+socket://")
+CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://")
 CELERY_BROKER_USE_SSL = services.broker_tls()
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_TRANSPORT_OPTIONS = {

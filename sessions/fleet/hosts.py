@@ -30,11 +30,16 @@ def register(capacity: dict[str, int], **details: Any) -> None:
     Host.objects.update_or_create(name=settings.HOST_NAME, defaults=details | _state())
 
 
-def announce() -> None:
+def gateway_status() -> tuple[client.Status, str]:
+    """What this host's gateway reports, or an empty status and why it did not answer."""
     try:
-        status, problem = client.status(settings.GATEWAY.control), ""
+        return client.status(settings.GATEWAY.control), ""
     except DesktopFault as fault:
-        status, problem = client.Status(), str(fault)
+        return client.Status(), str(fault)
+
+
+def send_heartbeat() -> None:
+    status, problem = gateway_status()
     host = Host.objects.get(name=settings.HOST_NAME)
     found = _state(problem) | {"spares": status.spares, "pool_fault": storable(status.pool_fault)}
     news = {name: value for name, value in found.items() if value != getattr(host, name)}
@@ -42,7 +47,7 @@ def announce() -> None:
 
 
 def probe_storage() -> None:
-    """Apart from `announce`, since a storage that is away answers late."""
+    """Apart from the heartbeat, which a storage that does not answer would hold up."""
     try:
         default_storage.exists(blobs.SHARED)
     except OSError as error:

@@ -95,9 +95,9 @@ def next_start() -> Start | None:
     return Start(attempt, best.host.name)
 
 
-def nudge_next() -> None:
+def enqueue_next() -> None:
     if start := next_start():
-        notify.nudge(notify.WORK, start.host)
+        notify.enqueue(notify.WORK, start.host)
 
 
 def _kept_free() -> dict[UUID, int]:

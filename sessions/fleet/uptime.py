@@ -10,7 +10,7 @@ EVERY_SECONDS = 2
 AWAY_AFTER = timedelta(seconds=6)
 
 
-def announce() -> datetime | None:
+def record_heartbeat() -> datetime | None:
     """If this ends an outage, one of the servers is told when that began."""
     now = timezone.now()
     if WebServer.objects.filter(seen__gt=now - AWAY_AFTER).update(seen=now):

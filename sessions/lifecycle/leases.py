@@ -9,11 +9,12 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from django.db import OperationalError, connection, transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from humangap.common import logs
 from sessions import notify
+from sessions.database import skipped_without_database
 from sessions.models import Attempt
 
 logger = logging.getLogger(__name__)
@@ -34,8 +35,8 @@ def move(attempt: Attempt, state: str, *, claim: bool = False, **fields: Any) ->
         return False
     for name, value in fields.items():
         setattr(attempt, name, value)
-    notify.changed(attempt)
     transaction.on_commit(partial(_log, attempt.id, state, fields))
+    notify.changed(attempt, state)
     return True
 
 
@@ -53,10 +54,8 @@ def renewing(attempt: Attempt) -> Iterator[None]:
     def renew() -> None:
         while not done.wait(RENEW_SECONDS):
             ours = Attempt.objects.filter(id=attempt.id, generation=attempt.generation)
-            try:
+            with skipped_without_database():
                 ours.exclude(lease_until=None).update(lease_until=timezone.now() + LEASE)
-            except OperationalError as error:
-                logger.warning("A lease was not renewed (%s). It will be tried again.", error)
             connection.close()
 
     with logs.about(attempt.id):

@@ -66,7 +66,7 @@ def refuse_unless_runnable(task: Task, seed: int, backend: str, image: Summary) 
 
 
 def start(task: Task, seed: int, terms: Terms, *, is_ahead: bool = False) -> Attempt:
-    """One that is started ahead is a person's next, and waits for `call_up`."""
+    """One that is started ahead is a person's next, and waits for `promote`."""
     image = hosts.offered(terms.backend, terms.image)
     refuse_unless_runnable(task, seed, terms.backend, image)
     if Attempt.objects.unfinished().count() >= MAX_UNFINISHED:
@@ -80,21 +80,21 @@ def start(task: Task, seed: int, terms: Terms, *, is_ahead: bool = False) -> Att
         priority=placement.AHEAD if is_ahead else usual,
         **vars(terms) | {"time_limit": terms.time_limit or task.extras.time_limit},
     )
-    transaction.on_commit(placement.nudge_next)
+    transaction.on_commit(placement.enqueue_next)
     return attempt
 
 
-def call_up(attempt: Attempt, replaces: Attempt | None) -> None:
+def promote(attempt: Attempt, replaces: Attempt | None) -> None:
     """Its person is waiting for it now."""
     attempt.priority, attempt.replaces = placement.PERSON, replaces
     attempt.save(update_fields=["priority", "replaces"])
-    transaction.on_commit(placement.nudge_next)
+    transaction.on_commit(placement.enqueue_next)
 
 
 def begin(attempt: Attempt) -> None:
     """A person whose desktop is ready starts the clock."""
     if attempt.state == State.READY and leases.move(attempt, State.BEGINNING):
-        notify.nudge(notify.WORK, attempt.host)
+        notify.enqueue(notify.WORK, attempt.host)
 
 
 def end(attempt: Attempt, ending: str) -> bool:
@@ -102,7 +102,7 @@ def end(attempt: Attempt, ending: str) -> bool:
     attempt.refresh_from_db()
     while attempt.state == State.RUNNING:
         if leases.move(attempt, State.ENDED, ending=ending, ended=timezone.now()):
-            notify.nudge(notify.WORK, attempt.host)
+            notify.enqueue(notify.WORK, attempt.host)
             return True
         attempt.refresh_from_db()
     return False
@@ -132,7 +132,7 @@ def void(attempt: Attempt, cause: str, kind: str = Void.FAULT) -> bool:
         return False
     if kind in (Void.FAULT, Void.STARVED) and attempt.is_replaceable:
         _replace(attempt, kind)
-    notify.nudge(notify.WORK, attempt.host)
+    notify.enqueue(notify.WORK, attempt.host)
     return True
 
 
@@ -175,4 +175,4 @@ def _replace(attempt: Attempt, kind: str) -> None:
     elif versions.filter(paused_because="").exists():
         kept = ["version", "seed", "priority", *(each.name for each in fields(Terms))]
         Attempt.objects.create(replaces=attempt, **{name: getattr(attempt, name) for name in kept})
-        transaction.on_commit(placement.nudge_next)
+        transaction.on_commit(placement.enqueue_next)

@@ -42,7 +42,7 @@ def do_next() -> bool:
             return True
     with leases.renewing(attempt):
         if state == State.STARTING:
-            placement.nudge_next()
+            placement.enqueue_next()
             _start_desktop(attempt)
         elif state == State.BEGINNING:
             _begin(attempt)
@@ -115,7 +115,7 @@ def _begin(attempt: Attempt) -> None:
             _close_desktop(attempt)
             ingest.discard(str(attempt.id))
         elif not by_browser:
-            notify.nudge(notify.DRIVE, attempt.host, str(attempt.id))
+            notify.enqueue(notify.DRIVE, attempt.host, str(attempt.id))
 
 
 def _collect(attempt: Attempt) -> bool:
@@ -171,6 +171,6 @@ def _follow_regrade(attempt: Attempt, used: TaskVersion) -> None:
 
 
 def _close_desktop(attempt: Attempt) -> None:
-    # A dead gateway took its desktops along, and the sweep closes those of one that was only slow.
+    # A dead gateway has no desktops. If it was only slow, `check_desktops` closes them.
     with contextlib.suppress(DesktopFault):
         attempt.desktop.close()

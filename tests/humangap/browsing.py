@@ -14,7 +14,7 @@ PATIENCE_MS = 30_000
 def tab(live_server, admin_client, monkeypatch):
     """It is signed in as `admin_user`."""
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop here
-    for name in ("changed", "nudge"):  # there is no Redis
+    for name in ("changed", "enqueue", "publish"):  # there is no Redis
         monkeypatch.setattr(notify, name, lambda *_: None)
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:

@@ -1,7 +1,6 @@
 """Advances a run from the command line, and waits for its results."""
 
 import sys
-import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -14,10 +13,11 @@ from humangap.agents.runs import progress, scheduler
 from humangap.common.errors import Refusal
 from humangap.management.base import printable
 from humangap.runtime import doctor, embedded
+from sessions import notify
 from sessions.database import skipped_without_database
 from sessions.models import Attempt, State
 
-POLL_SECONDS = 0.2
+POLL_SECONDS = 1
 SILENT_AFTER = timedelta(seconds=60)
 
 
@@ -27,20 +27,21 @@ def attend(
     """`begin` creates or resumes the run, once there are workers for it."""
     if not settings.MANY_HOSTS:
         doctor.require([doctor.for_backend(backend)])
-    with embedded.workers() as keep_up:
+    with embedded.workers() as supervise:
         run = Run.objects.get(id=begin(timezone.now() + SILENT_AFTER))
         shown = set(run.attempts.filter(state=State.FINISHED).values_list("id", flat=True))
         cause, told = "Its command was interrupted.", set[str]()
+        changes = notify.Subscription(*scheduler.TOPICS)
         try:
             while True:
-                keep_up()
+                supervise()
                 with skipped_without_database():
                     is_over = _advance(run)
                     told = _tell_waits(run, told)
                     _show_finished(run, shown, on_finish)
                     if is_over:
                         return run
-                time.sleep(POLL_SECONDS)
+                changes.wait(POLL_SECONDS)
         except embedded.ServerStopped:
             # Its own advice, to run the command again, would pay for all of the run anew.
             raise Refusal(cause := "The server that did the work was stopped.") from None

@@ -54,7 +54,7 @@ def edit(
         raise Refusal(
             f"{name} is not a folder with a {TASK_FILE}. Make one with: humangap tasks new NAME"
         )
-    with contextlib.suppress(KeyboardInterrupt), _pages(port) as (begin, keep_up):
+    with contextlib.suppress(KeyboardInterrupt), _pages(port) as (begin, supervise):
         draft, _ = Draft.objects.update_or_create({"open_until": _later()}, path=str(folder))
         row = Draft.objects.filter(pk=draft.pk)
         try:
@@ -63,7 +63,7 @@ def edit(
             address = begin + draft.get_absolute_url()
             _say(command, f"\nWrite {folder.name} at\n\n    {address}\n\nCtrl+C closes it.")
             while True:
-                keep_up()
+                supervise()
                 with skipped_without_database():
                     row.filter(open_until__lt=_later() - LEASE / 4).update(open_until=_later())
                     if (stamps := _stamps(folder)) != seen:
@@ -88,9 +88,8 @@ def _pages(port: int | None) -> Iterator[tuple[str, Callable[[], None]]]:
         return
     listener, token = serve.listen_here(port), secrets.token_urlsafe(24)
     host, port = listener.getsockname()[:2]
-    with embedded.server(listener, token) as parts:
-        serve.await_pages(host, port, parts)
-        yield f"http://{host}:{port}/demo/{token}?next=", parts.keep_up
+    with embedded.server(listener, token) as supervisor:
+        yield f"http://{host}:{port}/demo/{token}?next=", supervisor.restart_dead
 
 
 def _take_in(command: base.Command, folder: Path, install: Callable[[Task], None] | None) -> None:

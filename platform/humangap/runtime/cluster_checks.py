@@ -11,6 +11,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils.crypto import salted_hmac
 
 from humangap.config import home, services
+from sessions import notify
 from sessions.fleet import hosts
 
 MAX_CLOCK_ERROR_SECONDS = 2
@@ -42,14 +43,14 @@ def claim_services() -> str | None:
         default_storage.save(MARK, BytesIO(_mark()))
     except (OSError, ValueError) as error:
         return _storage_problem(error)
-    return mark_redis() if settings.MANY_HOSTS else None
+    return mark_redis()
 
 
 def mark_redis() -> str | None:
     """The server repeats this, since Redis may forget."""
     try:
-        with _redis() as shared:
-            shared.set(MARK, _mark())
+        if settings.MANY_HOSTS:
+            notify.redis().set(MARK, _mark())
     except (redis.RedisError, TypeError, ValueError) as error:
         return _redis_problem(error)
     return None
@@ -57,8 +58,7 @@ def mark_redis() -> str | None:
 
 def same_as_the_server() -> str | None:
     try:
-        with _redis() as shared:
-            in_redis = shared.get(MARK)
+        in_redis = notify.redis().get(MARK)
     except (redis.RedisError, TypeError, ValueError) as error:
         return _redis_problem(error)
     try:
@@ -93,10 +93,6 @@ def _mark() -> bytes:
 def _stored_mark() -> bytes:
     with default_storage.open(MARK) as file:
         return bytes(file.read())
-
-
-def _redis() -> redis.Redis:
-    return redis.from_url(services.redis_url(), socket_timeout=services.CONNECT_SECONDS)
 
 
 def _redis_problem(error: Exception) -> str:

@@ -1,5 +1,6 @@
 """Starts the processes of one machine: the whole product, or its part among many hosts."""
 
+import http.client
 import platform
 import shutil
 import signal
@@ -7,7 +8,8 @@ import socket
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from importlib.metadata import version
 from typing import IO
 
@@ -18,7 +20,7 @@ from humangap.common import linux, locks
 from humangap.common.errors import Refusal
 from humangap.config import home
 from humangap.runtime import doctor, shutdown
-from humangap.runtime.supervisor import READY_SECONDS, Part, Supervisor
+from humangap.runtime.supervisor import READY_SECONDS, Process, Supervisor
 from scoring.taskfile.schema import Extras
 from scoring.tasks.catalog import bundled
 from sessions.fleet import hosts
@@ -39,8 +41,8 @@ def server(
 ) -> Iterator[Supervisor]:
     """The pages, and on a single machine the desktops too."""
     linux.require("Serving pages")
-    web = _python_part("web", str(listener.fileno()))
-    web.inherits, web.environment = (listener.fileno(),), {"HUMANGAP_DEMO_TOKEN": demo_token}
+    web = _python_process("web", str(listener.fileno()))
+    web.pass_fds, web.environment = (listener.fileno(),), {"HUMANGAP_DEMO_TOKEN": demo_token}
     with ExitStack() as stack:
         stack.enter_context(only_one("pages"))
         doctor.require(doctor.for_server())
@@ -53,10 +55,12 @@ def server(
             supervisor.start(web)
         else:
             stack.enter_context(only_one("server"))
-            websockify = _python_part("websockify")
+            websockify = _python_process("websockify")
             websockify.socket = settings.GATEWAY.relay
             desktops = _host(web, websockify, spares=home.spares(), waits=waits_for_actors)
             supervisor = stack.enter_context(desktops)
+        _await_pages(host, port, supervisor)
+        supervisor.start(_worker("studies"))  # last, so that the pages are ready no later for it
         yield supervisor
 
 
@@ -67,8 +71,8 @@ def joined_host(listener: socket.socket, address: str) -> Iterator[Supervisor]:
     with only_one("server"):
         home.make_socket_folder()
         certificate = tls.make(settings.GATEWAY.certificate)
-        websockify = _python_part("websockify", str(listener.fileno()))
-        websockify.inherits = (listener.fileno(),)
+        websockify = _python_process("websockify", str(listener.fileno()))
+        websockify.pass_fds = (listener.fileno(),)
         with _host(
             websockify, spares=home.spares(), address=address, certificate=certificate, waits=True
         ) as supervisor:
@@ -90,7 +94,7 @@ def workers() -> Iterator[Callable[[], None]]:
         shutdown.call_off_unfinished("The command or server that ran it was killed.")
         with _host() as supervisor:
             try:
-                yield supervisor.keep_up
+                yield supervisor.restart_dead
             finally:
                 _serve_other_commands(commands, supervisor)
 
@@ -130,11 +134,23 @@ def only_one(role: str) -> Iterator[None]:
         yield
 
 
+def _await_pages(host: str, port: int, supervisor: Supervisor) -> None:
+    deadline = time.monotonic() + READY_SECONDS
+    while time.monotonic() < deadline:
+        supervisor.restart_dead()
+        with suppress(OSError), closing(http.client.HTTPConnection(host, port, timeout=2)) as page:
+            page.request("GET", "/sign-in/", headers={"Host": "localhost"})
+            if page.getresponse().status < http.HTTPStatus.BAD_REQUEST:  # it may lead to https
+                return
+        time.sleep(0.1)
+    raise Refusal(f"The web server does not answer. See {settings.HOME / 'logs' / 'web.log'}.")
+
+
 def _serve_other_commands(commands: IO[str], supervisor: Supervisor) -> None:
     if not locks.try_lock(commands):
         sys.stderr.write("Waiting for another command that uses these workers. Ctrl+C stops it.\n")
     while not locks.try_lock(commands):
-        supervisor.keep_up()
+        supervisor.restart_dead()
         time.sleep(0.1)
 
 
@@ -155,9 +171,9 @@ def _await_server(lock: IO[str]) -> Callable[[], None]:
 
 @contextmanager
 def _host(
-    *more: Part, spares: int = 0, address: str = "", certificate: str = "", waits: bool = False
+    *more: Process, spares: int = 0, address: str = "", certificate: str = "", waits: bool = False
 ) -> Iterator[Supervisor]:
-    gateway = _python_part("gateway", str(spares))
+    gateway = _python_process("gateway", str(spares))
     gateway.socket = settings.GATEWAY.control
     gateway.stops_gently = True  # it completes its recordings
     supervisor = Supervisor(settings.HOME / "logs")
@@ -171,24 +187,22 @@ def _host(
     hosts.register(usable, versions=_versions(), address=address, certificate=certificate)
     with ExitStack() as stack:
         stack.callback(_stop, supervisor)
-        for part in (*([] if settings.MANY_HOSTS else [_private_redis()]), gateway, *more):
-            supervisor.start(part)
+        for process in (*([] if settings.MANY_HOSTS else [_private_redis()]), gateway, *more):
+            supervisor.start(process)
         supervisor.await_sockets()
-        for job in ("attempts", "agents"):
-            part = _python_part("worker", job)
-            part.name = f"worker-{job}"
-            supervisor.start(part)
+        supervisor.start(_worker("attempts"))
+        supervisor.start(_worker("agents"))
         try:
             yield supervisor
         except KeyboardInterrupt:
-            shutdown.wind_down(supervisor.keep_up, waits_for_actors=waits)
+            shutdown.wind_down(supervisor.restart_dead, waits_for_actors=waits)
             raise
 
 
-def _private_redis() -> Part:
+def _private_redis() -> Process:
     command = ["redis-server", "--port", "0", "--unixsocket", str(home.redis_socket())]
     command += ["--save", "", "--dir", str(home.socket_folder()), "--loglevel", "warning"]
-    return Part("redis", command, home.redis_socket())
+    return Process("redis", command, home.redis_socket())
 
 
 def _versions() -> dict[str, str]:
@@ -212,9 +226,13 @@ def _stop(supervisor: Supervisor) -> None:
         shutdown.call_off_unfinished(shutdown.was_stopped())
 
 
-def _python_part(name: str, *arguments: str) -> Part:
+def _python_process(name: str, *arguments: str) -> Process:
     # -P: a folder named like one of our packages may lie in the user's working folder.
-    return Part(name, [sys.executable, "-P", "-m", "humangap.processes", name, *arguments])
+    return Process(name, [sys.executable, "-P", "-m", "humangap.processes", name, *arguments])
+
+
+def _worker(role: str) -> Process:
+    return replace(_python_process("worker", role), name=f"worker-{role}")
 
 
 def _lock_file(name: str) -> IO[str]:

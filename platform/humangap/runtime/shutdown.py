@@ -4,16 +4,16 @@ import contextlib
 import math
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection
 from django.db.models import Q
 from django.utils import timezone
 
 from humangap.studies.models import SEATED, Participant, Stage
 from sessions import notify
+from sessions.database import skipped_without_database
 from sessions.fleet import hosts
 from sessions.lifecycle import leases, transitions, worker
 from sessions.models import Attempt, AttemptQuerySet, Ending, State, Void
@@ -25,13 +25,13 @@ DATABASE_SECONDS = 60  # longer than its restart takes
 NEXT_PAGE, QUESTIONS, LAST_PAGE = timedelta(seconds=15), timedelta(minutes=5), timedelta(seconds=3)
 
 
-def wind_down(keep_up: Callable[[], None], *, waits_for_actors: bool) -> None:
+def wind_down(supervise: Callable[[], None], *, waits_for_actors: bool) -> None:
     """Take no new attempt, and score those that end. A second signal cuts this short."""
     told: int | None = None
     answered = time.monotonic()
     with contextlib.suppress(KeyboardInterrupt):
         while time.monotonic() - answered < DATABASE_SECONDS:
-            with _unless_database_fails():
+            with skipped_without_database():
                 if told is None:
                     hosts.take_no_more()
                 unended = _ours().filter(ending="")
@@ -49,7 +49,7 @@ def wind_down(keep_up: Callable[[], None], *, waits_for_actors: bool) -> None:
                 elif told != len(left):
                     _say(f"Waiting for {len(left)} more.")
                 told, answered = len(left), time.monotonic()
-            keep_up()
+            supervise()
             time.sleep(0.2)
         _say("The database does not answer, so nobody is waited for.")
 
@@ -66,7 +66,7 @@ def call_off_unfinished(cause: str) -> None:
 
 def tell_who_is_cut_off() -> None:
     """For the server of many hosts, whose attempts go on without it."""
-    with _unless_database_fails():
+    with skipped_without_database():
         if running := _described(Attempt.objects.filter(state=State.RUNNING)):
             _say("\nThese go on at their hosts. People's clocks wait for a server:")
             _list(running)
@@ -75,14 +75,6 @@ def tell_who_is_cut_off() -> None:
 def was_stopped() -> str:
     who = f"Its host, {settings.HOST_NAME}," if settings.MANY_HOSTS else "The server"
     return f"{who} was stopped."
-
-
-@contextlib.contextmanager
-def _unless_database_fails() -> Iterator[None]:
-    try:
-        yield
-    except (OperationalError, InterfaceError):  # it restarts, or its disk is full
-        connection.close()
 
 
 def _ours() -> AttemptQuerySet:

@@ -11,6 +11,7 @@ from humangap.agents.runs import scheduler
 from humangap.studies.design import plans
 from humangap.studies.design.plans import Plan
 from humangap.studies.models import Round, RoundState
+from sessions import notify
 from sessions.models import Purpose, SetAside
 
 PAUSED = "Its study was paused."
@@ -57,6 +58,7 @@ def follow_state(round: Round) -> None:
     run = Run.objects.filter(team=round.study_id).first()
     if not run or round.purpose != Purpose.STUDY:
         return
+    notify.publish(scheduler.RUN_CHANGED)  # its callers may have made or extended the run
     if round.state == RoundState.PAUSED:
         scheduler.halt(run.id, RunState.PAUSED, PAUSED)
     elif round.state == RoundState.OPEN and run.cause == PAUSED and not run.is_spent:

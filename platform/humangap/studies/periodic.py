@@ -1,4 +1,4 @@
-"""The sweeps over studies, which the web server runs."""
+"""The studies' background jobs: taking in results, moving people on, and erasing old data."""
 
 import logging
 from collections.abc import Iterator
@@ -23,35 +23,25 @@ from humangap.studies.models import (
     Stage,
     Standing,
 )
-from humangap.studies.participation import downtime, progress, withdrawal
+from humangap.studies.participation import progress, withdrawal
 from humangap.studies.pay import journal, payments
-from humangap.studies.prolific import sync
 from sessions.fleet import uptime
-from sessions.lifecycle import periodic
 from sessions.models import Purpose, State
 
 logger = logging.getLogger(__name__)
 
 
-def start() -> None:
-    periodic.repeat(downtime.announce, uptime.EVERY_SECONDS)
-    periodic.repeat(periodic.once_steady(look_after_people), 0.5)
-    periodic.repeat(sync.sync_due, 1)
-    periodic.repeat(expire, 600)
-    periodic.repeat(journal.write_what_is_behind, 10)
-
-
 @contextmanager
-def _by_itself() -> Iterator[None]:
+def _isolated() -> Iterator[None]:
     """What fails for one person or round is undone and logged, and holds up no other."""
     try:
         with transaction.atomic():
             yield
     except Exception:
-        logger.exception("A step of a study's sweep failed. It will be tried again.")
+        logger.exception("A step of a study's background job failed. It will be tried again.")
 
 
-def look_after_people() -> None:
+def advance_rounds() -> None:
     inside = Participant.objects.exclude(stage=Stage.OUT).values("entry__round")
     unsettled = Assignment.objects.filter(standing=Standing.PLANNED).values(
         "participant__entry__round"
@@ -60,25 +50,27 @@ def look_after_people() -> None:
     for round in Round.objects.filter(
         Q(state=RoundState.OPEN) | Q(id__in=inside) | Q(id__in=unsettled) | Q(id__in=pending)
     ):
-        with _by_itself():
-            _look_after(round.locked())
+        with _isolated():
+            _advance(round.locked())
 
 
-def _look_after(round: Round) -> None:
+def _advance(round: Round) -> None:
+    if uptime.is_away(round.created):  # nobody can reach the pages, so no wait may run out
+        return
     for assignment in round.assignments.filter(
         standing=Standing.PLANNED, attempt__state=State.FINISHED
     ):
-        with _by_itself():
+        with _isolated():
             progress.settle(round, assignment)
-    with _by_itself():
+    with _isolated():
         withdrawal.settle_pending_bonuses(round)
-    with _by_itself():
+    with _isolated():
         progress.take_back_withheld(round)
     people = round.participants.exclude(stage=Stage.OUT)
     for participant in progress.to_advance(round):
-        if uptime.is_away(round.created):  # it was asleep, and that is not made up for yet
+        if uptime.is_away(round.created):  # this machine has just been asleep
             return
-        with _by_itself():
+        with _isolated():
             progress.advance(round, participant)
     progress.admit(round)
     last_day = round.plan.definition.analysis.stop_on
@@ -109,7 +101,7 @@ def expire() -> None:
             Round.objects.filter(id=round.id).update(is_expired=True)
     known = Entry.objects.exclude(panel_id="").values("round")
     for round in Round.objects.filter(is_expired=True, restored_to=None, id__in=known):
-        with _by_itself():
+        with _isolated():
             _erase_ids(round.locked())
 
 

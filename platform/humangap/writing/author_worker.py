@@ -32,7 +32,7 @@ WATCH_SECONDS = 5
 _attendants: dict[UUID, threading.Thread] = {}
 
 
-def attend_all() -> None:
+def start_missing() -> None:
     for ended in [key for key, thread in _attendants.items() if not thread.is_alive()]:
         del _attendants[ended]
     running = Sitting.objects.filter(attempt__state=State.RUNNING, attempt__host=settings.HOST_NAME)

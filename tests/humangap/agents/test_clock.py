@@ -102,7 +102,7 @@ def try_it(page, name):
     expect(page.locator("#curtain")).to_be_hidden()
 
 
-@pytest.mark.parametrize("part", ["", pytest.param("parts web", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("part", ["", pytest.param("processes web", marks=pytest.mark.slow)])
 def test_time_that_the_server_loses_is_given_back(demo, api, page, tmp_path, part):
     name = f"outage{part.replace(' ', '-')}"
     offer(demo, tmp_path, name)
@@ -124,6 +124,6 @@ def test_time_that_the_server_loses_is_given_back(demo, api, page, tmp_path, par
 def test_a_screen_that_stays_away_voids_the_attempt(demo, page, tmp_path, part):
     offer(demo, tmp_path, part)
     try_it(page, part)
-    with stopped(demo, f"parts {part}"):
+    with stopped(demo, f"processes {part}"):
         expect(page.locator("#attempt[data-state=running]")).to_have_count(0, timeout=90_000)
     expect(page.get_by_text("connection was lost")).to_be_visible()

@@ -33,7 +33,7 @@ def definition(**changes):
 
 def sweep():
     Host.objects.update(seen=timezone.now())
-    periodic.look_after_people()
+    periodic.advance_rounds()
 
 
 def pass_time(seconds, *, present=()):

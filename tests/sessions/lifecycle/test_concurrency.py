@@ -54,7 +54,7 @@ def test_workers_never_overfill_a_host(start, monkeypatch):
     # A worker may pick any waiting attempt, so only the host's lock can keep the count.
     pick = worker.placement.next_start
     others = iter([start() for _ in range(12)] * 20)
-    monkeypatch.setattr(worker.placement, "nudge_next", lambda: None)
+    monkeypatch.setattr(worker.placement, "enqueue_next", lambda: None)
     monkeypatch.setattr(
         worker.placement, "next_start", lambda: (it := pick()) and it._replace(attempt=next(others))
     )

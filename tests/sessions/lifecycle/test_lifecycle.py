@@ -14,7 +14,7 @@ from scoring import metrics
 from scoring.evaluation import guests
 from sessions.eventlog import ingest
 from sessions.lifecycle import leases, presence, transitions, worker
-from sessions.lifecycle.periodic import recover_from_dead_workers, sweep
+from sessions.lifecycle.periodic import check_desktops, recover_from_dead_workers
 from sessions.models import Attempt, Ending, Host, Kind, Score, State, Void
 from tests.support import NOTE, step, wait_for
 from tests.vm_gateway.server.test_gateway import connect
@@ -31,7 +31,7 @@ def worked(attempt):
 
 def swept_until_finished(attempt):
     def is_finished():
-        sweep()
+        check_desktops()
         recover_from_dead_workers()
         return worked(attempt).state == State.FINISHED
 
@@ -137,7 +137,7 @@ def test_a_desktop_that_dies_is_void_and_keeps_its_recording(solved, gateway, vi
 def test_an_actor_who_kills_their_own_session_is_scored_and_flagged(start):
     attempt = worked(start())
     attempt.desktop.run(["sh", "-c", "kill -KILL -1"])
-    sweep()
+    check_desktops()
     transitions.end(attempt, Ending.DONE)
     attempt = worked(attempt)
     assert (attempt.score.value, attempt.notes) == (0, [guests.SESSION_ENDED])

@@ -13,7 +13,7 @@ from scoring.evaluation import guests
 from scoring.scripts import script_parser
 from scoring.tasks import catalog
 from sessions.lifecycle import transitions
-from sessions.lifecycle.periodic import sweep
+from sessions.lifecycle.periodic import check_desktops
 from sessions.models import Ending, Kind
 from tests.sessions.lifecycle.test_lifecycle import worked
 from tests.support import NOTE, wait_for
@@ -123,7 +123,7 @@ def test_a_starved_attempt_is_void_though_it_was_solved(attempt, gateway, client
     attempt.desktop.launch(BUSY_LOOP)
     with starving(gateway):
         wait_for(lambda: attempt.desktop.service().starvation())
-        sweep()
+        check_desktops()
         attempt.refresh_from_db()
         assert attempt.clock_running_since is None
         transitions.end(attempt, Ending.DONE)

@@ -5,7 +5,7 @@ import pytest
 from django.conf import settings as installed
 
 from sessions.lifecycle import transitions
-from sessions.lifecycle.periodic import sweep
+from sessions.lifecycle.periodic import check_desktops
 from sessions.models import Ending
 from tests.sessions.lifecycle.test_lifecycle import swept_until_finished, worked
 from tests.support import NOTE, step
@@ -37,7 +37,7 @@ def test_an_actor_who_wrecks_the_vm_as_root_is_scored_and_flagged(start):
         ["sh", "-c", "echo password | sudo -S sh -c 'echo 1 > /sys/fs/cgroup/actor/cgroup.kill'"]
     )
     attempt.desktop.settle(5)
-    sweep()
+    check_desktops()
     transitions.end(attempt, Ending.DONE)
     attempt = worked(attempt)
     assert (attempt.ending, attempt.score.value) == ("done", 0)

@@ -2,10 +2,11 @@
 
 import time
 import uuid
+from contextlib import closing
 
 from django.db import transaction
 
-from humangap.agents import registry, wakeup
+from humangap.agents import orders, registry
 from humangap.agents.harnesses.provider import encoded
 from humangap.agents.models import Key, Order, StartRequest
 from humangap.common.errors import Refusal
@@ -13,7 +14,6 @@ from humangap.protocol import bodies
 from humangap.protocol.validation import suggest
 from sessions import blobs
 from sessions.catalog import offered_tasks
-from sessions.database import release_database
 from sessions.lifecycle import transitions
 from sessions.models import Attempt, Purpose, State, Void
 
@@ -52,14 +52,12 @@ def start(key: Key, asked: bodies.Start) -> Attempt:
     return attempt
 
 
+@transaction.atomic
 def place(attempt: Attempt, step: bodies.Step | None) -> Order:
     """Without a step it is a look. A step that was placed before is only found again."""
-    with transaction.atomic():
-        state = Attempt.objects.select_for_update().values_list("state", flat=True)
-        attempt.state = state.get(id=attempt.id)
-        order = _place_step(attempt, step) if step else _place_look(attempt)
-    wakeup.ring(f"ordered:{attempt.id}")
-    return order
+    state = Attempt.objects.select_for_update().values_list("state", flat=True)
+    attempt.state = state.get(id=attempt.id)
+    return _place_step(attempt, step) if step else _place_look(attempt)
 
 
 def end(attempt: Attempt, ending: str) -> None:
@@ -68,7 +66,6 @@ def end(attempt: Attempt, ending: str) -> None:
         transitions.void(attempt, "It was cancelled before it began.", Void.STOPPED)
         attempt.refresh_from_db()
     transitions.end(attempt, ending)
-    wakeup.ring(f"ordered:{attempt.id}")
 
 
 def await_state(attempt: Attempt, seconds: float, order: Order | None = None) -> None:
@@ -79,10 +76,10 @@ def await_state(attempt: Attempt, seconds: float, order: Order | None = None) ->
         is_pending = order and Order.objects.filter(id=order.id, is_done=False).exists()
         return state in (State.FINISHED, None) or (state == State.RUNNING and not is_pending)
 
-    began = time.monotonic()
-    while not is_there() and (waited := time.monotonic() - began) < seconds:
-        release_database()
-        wakeup.wait(f"answered:{attempt.id}", min(1, 0.1 + waited / 20))
+    deadline = time.monotonic() + seconds
+    with closing(orders.subscribe(attempt)) as changes:
+        while not is_there() and (left := deadline - time.monotonic()) > 0:
+            changes.wait(min(left, 2))
     for row in filter(None, (attempt, order)):
         row.refresh_from_db()
 
@@ -111,7 +108,7 @@ def _place_step(attempt: Attempt, step: bodies.Step) -> Order:
     _refuse_unless_running(attempt)
     if step.number != (due := attempt.orders.exclude(step=None).count() + 1):
         raise Declined(409, f"The next step has the number {due}.")
-    return attempt.orders.create(step=step.number, body=body)
+    return orders.place(attempt, step=step.number, body=body)
 
 
 def _place_look(attempt: Attempt) -> Order:
@@ -125,7 +122,7 @@ def _place_look(attempt: Attempt) -> Order:
             f"An attempt has {SPARE_LOOKS} extra looks, and {LOOKS_PER_STEP} more with each step. "
             "Take a step, such as WAIT.",
         )
-    return attempt.orders.create()
+    return orders.place(attempt)
 
 
 def _refuse_unless_running(attempt: Attempt) -> None:

@@ -2,7 +2,7 @@
 
 import json
 
-from humangap.agents import moves, observations, wakeup
+from humangap.agents import moves, observations, orders
 from humangap.agents.desktop import AttemptDesk
 from humangap.agents.harnesses.base import Answer, Message, Player
 from humangap.agents.models import Order
@@ -11,7 +11,6 @@ from humangap.agents.parsers import replies
 from humangap.agents.prices import Usage
 from humangap.protocol.bodies import Step
 from humangap.protocol.interface import USUAL_WAIT_SECONDS, Interface
-from sessions.database import release_database
 from sessions.fleet import uptime
 from sessions.lifecycle import presence, transitions
 from sessions.models import Ending, Void
@@ -28,9 +27,11 @@ class RemotePlayer(Player):
         self._shown = [Message("system", f"{desk.briefing}\n\n{desk.instruction}")]
         self._last: Order | None = None
         self._excused = 0.0
+        self._changes = orders.subscribe(desk.attempt)
 
     def close(self) -> None:
         """An order that is left learns from the attempt that it is over."""
+        self._changes.close()
 
     def ask(self, results: list[Result]) -> Answer | None:
         attempt = self._desk.attempt
@@ -38,7 +39,7 @@ class RemotePlayer(Player):
             self._answer(self._last)
         began = self._desk.waited
         while self._desk.waited - began < max(IDLE_SECONDS, self._agent.max_wait_seconds):
-            order = attempt.orders.filter(is_done=False).order_by("id").first()
+            order = orders.next_pending(attempt)
             if self._desk.is_over():
                 return None
             if not order:
@@ -54,8 +55,7 @@ class RemotePlayer(Player):
     def _await_order(self) -> None:
         attempt, began = self._desk.attempt, awake()
         is_away = uptime.is_away(attempt.created)
-        release_database()
-        wakeup.wait(f"ordered:{attempt.id}", 0.5)
+        self._changes.wait(0.5)  # briefly, since the time limit is not announced
         if is_away:
             self._excused += awake() - began
             self._desk.excuse(awake() - began)
@@ -68,9 +68,7 @@ class RemotePlayer(Player):
             xml = accessibility.to_xml(seen.tree) if seen.tree else ""
             self._shown.append(Message("user", seen.table, seen.png, xml))
             self._view, order.seen = seen.view, self._desk.store(self._shown[-1])
-        order.is_done = True
-        order.save(update_fields=["seen", "is_done"])
-        wakeup.ring(f"answered:{order.attempt_id}")
+        orders.complete(order, order.seen)
 
     def _step(self, step: Step, seconds: float) -> Answer:
         found = self._moves(step)

@@ -22,6 +22,7 @@ from humangap.agents.registry import Agent
 from humangap.agents.runs import corrections
 from humangap.common.errors import Refusal
 from scoring.tasks.task import Task
+from sessions import notify
 from sessions.fields import storable
 from sessions.fleet import hosts
 from sessions.lifecycle import transitions
@@ -41,6 +42,9 @@ MAX_ATTEMPTS, MAX_AGENTS, MAX_REPEATS = 100_000, 50, 1_000
 MAX_BUDGET = 10**6
 # A long queue would keep other runs waiting, and a cancelled one leaves a void for each.
 QUEUED_AHEAD = 4
+# The topics of `notify` after which a run may have more to start, or be over.
+RUN_CHANGED = "run-changed"
+TOPICS = (RUN_CHANGED, State.STARTING, State.FINISHED)
 
 # A run is advanced several times a second, and its plan may have thousands of instances.
 _parse_plan = lru_cache(maxsize=16)(RunPlan.model_validate_json)
@@ -111,7 +115,9 @@ def check_agents(agents: Sequence[Agent], *, has_budget: bool) -> None:
             )
 
 
+@transaction.atomic
 def create(planned: RunPlan, **details: Any) -> Run:
+    notify.publish(RUN_CHANGED)
     return Run.objects.create(stored_plan=planned.model_dump(mode="json"), **details)
 
 
@@ -151,6 +157,7 @@ def halt(run_id: UUID, state: RunState, cause: str) -> None:
     before = [RunState.RUNNING, *([RunState.PAUSED] if state == RunState.CANCELLED else [])]
     changes = {"state": state, "cause": storable(cause), "attended_until": None}
     if Run.objects.filter(id=run_id, state__in=before).update(**changes):
+        notify.publish(RUN_CHANGED)
         for attempt in Run(id=run_id).attempts.unfinished().order_by("-created"):
             transitions.stop_unless_ended(
                 attempt, f"Its run was {state}. {cause}", Void.INTERRUPTED
@@ -210,6 +217,7 @@ def resume(run_id: UUID, budget: float | None = None, **details: Any) -> list[st
     changes = {"budget": run.budget, "resumed": timezone.now(), "attended_until": None} | details
     changes["stored_plan"] = planned.model_dump(mode="json")
     Run.objects.filter(id=run.id).update(state=RunState.RUNNING, cause="", **changes)
+    notify.publish(RUN_CHANGED)
     return said
 
 

@@ -1,11 +1,11 @@
-import time
 from argparse import ArgumentParser
 from typing import Any
 
 from humangap.management import base
+from sessions import notify
 from sessions.database import skipped_without_database
 from sessions.fleet import hosts, placement
-from sessions.models import Attempt
+from sessions.models import Attempt, State
 
 
 class Command(base.Command):
@@ -22,8 +22,9 @@ class Command(base.Command):
     def handle(self, *, action: str | None, json: bool, name: str = "", **options: Any) -> None:
         if action:
             hosts.drain(name, is_draining=action == "drain")
+        finishes = notify.Subscription(State.FINISHED)
         while options.get("wait") and _is_busy(name):
-            time.sleep(0.5)
+            finishes.wait(2)
         rows = [_describe(load) for load in placement.loads(hosts.listed())]
         if json:
             self.print_json({"hosts": rows})

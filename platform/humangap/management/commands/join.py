@@ -1,6 +1,5 @@
 import contextlib
 import re
-import time
 from argparse import ArgumentParser
 from typing import Any
 
@@ -38,13 +37,11 @@ class Command(base.Command):
         _refuse_taken_name(address)
         with (
             contextlib.suppress(KeyboardInterrupt),
-            embedded.joined_host(listener, address) as parts,
+            embedded.joined_host(listener, address) as supervisor,
         ):
             self._report(Host.objects.get(name=settings.HOST_NAME))
             embedded.warm_up()
-            while True:
-                parts.keep_up()
-                time.sleep(0.2)
+            supervisor.run_forever()
         self.stdout.write("\nStopped.")
 
     def _report(self, host: Host) -> None:

@@ -48,11 +48,11 @@ class Command(base.Command):
 
     def handle(self, *, participants: int, real: int, json: bool, **options: Any) -> None:
         study = find_study(options["study"]) if options["study"] else _sample()
-        with _server() as (origin, keep_up), base.progress_bar() as bar:
+        with _server() as (origin, supervise), base.progress_bar() as bar:
             counter = bar.add_task("Simulated participants", total=participants)
 
             def tick(through: int) -> None:
-                keep_up()
+                supervise()
                 bar.update(counter, completed=through)
 
             result = run.rehearse(run.prepare(study, participants), origin, real, tick)
@@ -82,10 +82,9 @@ def _server() -> Iterator[tuple[str, Callable[[], None]]]:
     if settings.MANY_HOSTS or embedded.running_address():
         yield base.origin(), lambda: None
         return
-    with serve.listen(serve.LOOPBACK, 0) as listener, embedded.server(listener) as parts:
+    with serve.listen(serve.LOOPBACK, 0) as listener, embedded.server(listener) as supervisor:
         host, port = listener.getsockname()
-        serve.await_pages(host, port, parts)
-        yield f"http://{host}:{port}", parts.keep_up
+        yield f"http://{host}:{port}", supervisor.restart_dead
 
 
 def _sample() -> Study:

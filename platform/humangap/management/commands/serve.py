@@ -1,8 +1,6 @@
 import contextlib
 import errno
-import http.client
 import socket
-import time
 from argparse import ArgumentParser
 from typing import Any
 
@@ -13,7 +11,6 @@ from django.contrib.auth.models import User
 from humangap.common.errors import Refusal
 from humangap.management import base
 from humangap.runtime import embedded
-from humangap.runtime.supervisor import READY_SECONDS, Supervisor
 
 DEFAULT_PORT = 8000
 LOOPBACK = "127.0.0.1"
@@ -45,16 +42,13 @@ class Command(base.Command):
             address = settings.PUBLIC_URL.geturl()
         with (
             contextlib.suppress(KeyboardInterrupt),
-            embedded.server(listener, demo_token, waits_for_actors=True) as parts,
+            embedded.server(listener, demo_token, waits_for_actors=True) as supervisor,
         ):
-            await_pages(host, port, parts)
             self.stdout.write(f"\nhumangap is ready. Open\n\n    {address}\n\nCtrl+C stops it.")
             self.stdout.flush()
             if not settings.MANY_HOSTS:
                 embedded.warm_up()
-            while True:
-                parts.keep_up()
-                time.sleep(0.2)
+            supervisor.run_forever()
         self.stdout.write("\nStopped.")
 
 
@@ -75,18 +69,3 @@ def listen_here(port: int | None) -> socket.socket:
         if port is not None:
             raise
         return listen(LOOPBACK, 0)
-
-
-def await_pages(host: str, port: int, parts: Supervisor) -> None:
-    deadline = time.monotonic() + READY_SECONDS
-    while time.monotonic() < deadline:
-        parts.keep_up()
-        with (
-            contextlib.suppress(OSError),
-            contextlib.closing(http.client.HTTPConnection(host, port, timeout=2)) as page,
-        ):
-            page.request("GET", "/sign-in/", headers={"Host": "localhost"})
-            if page.getresponse().status < http.HTTPStatus.BAD_REQUEST:  # it may lead to https
-                return
-        time.sleep(0.1)
-    raise Refusal(f"The web server does not answer. See {settings.HOME / 'logs' / 'web.log'}.")

@@ -31,7 +31,7 @@ def task(round: Round, participant: Participant, assignment: Assignment) -> None
         if not (attempt := prepared_for(participant, assignment)):
             drop_upcoming(participant)
             attempt = _start(round, participant, assignment)
-        transitions.call_up(attempt, assignment.replaces.attempt if assignment.replaces else None)
+        transitions.promote(attempt, assignment.replaces.attempt if assignment.replaces else None)
         assignment.attempt = participant.attempt = attempt
         participant.upcoming = None
         assignment.save(update_fields=["attempt"])

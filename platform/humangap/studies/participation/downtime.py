@@ -13,9 +13,9 @@ STILL_READING_AFTER = timedelta(minutes=5)
 
 
 @transaction.atomic
-def announce() -> None:
-    """That the server is there. In one transaction, so that each outage is made up for once."""
-    if not (began := uptime.announce()):
+def send_heartbeat() -> None:
+    """The web server's. One transaction, so that each outage is made up for exactly once."""
+    if not (began := uptime.record_heartbeat()):
         return
     inside = Participant.objects.exclude(stage=Stage.OUT)
     for round in Round.objects.filter(id__in=inside.values("entry__round")).order_by("id"):

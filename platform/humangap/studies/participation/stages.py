@@ -10,11 +10,13 @@ from django.utils import timezone
 from humangap.studies.assignment import attempt_starts, balance, exclusions
 from humangap.studies.models import SEATED, Assignment, Participant, Stage
 from humangap.studies.pay import owed
+from sessions import notify
 from sessions.lifecycle import erasure, transitions
 from sessions.models import Attempt, Ending
 
 # Nothing shows that a person is there on these pages, so longer stays are not paid for.
 MAX_SECONDS: dict[str, int] = {Stage.AWAY: 0, Stage.CONSENT: 120, Stage.CHECK: 60}
+SEAT_FREED = "seat-freed"  # a topic of `notify`
 
 
 def move(participant: Participant, stage: str, *, at: datetime | None = None) -> None:
@@ -25,6 +27,8 @@ def move(participant: Participant, stage: str, *, at: datetime | None = None) ->
         participant.waited_seconds += seconds
     if stage not in SEATED:
         attempt_starts.drop_upcoming(participant)
+        if participant.stage in SEATED:
+            notify.publish(SEAT_FREED)
     participant.stage, participant.since = stage, now
     participant.save()
     if stage in (Stage.QUESTIONS, Stage.OUT):

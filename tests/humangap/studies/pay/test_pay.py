@@ -28,7 +28,7 @@ def be_away(minutes):
     began = timezone.now() - earlier
     WebServer.objects.update_or_create(id=1, defaults={"seen": began, "up_since": began})
     Participant.objects.update(**{it: F(it) - earlier for it in ("seen", "since", "arrived")})
-    downtime.announce()
+    downtime.send_heartbeat()
     WebServer.objects.all().delete()  # or it would be missed again
     sweep()
 
