@@ -1,6 +1,5 @@
-"""What `tasks check --certify` leaves in a task's folder. See docs/formats.md."""
+"""Certificates: stored proof that a task's controls score as expected. See docs/formats.md."""
 
-import io
 import shlex
 import zipfile
 from datetime import date
@@ -40,7 +39,7 @@ class Certificate(BaseModel):
 
 
 class ControlAttempt(BaseModel):
-    """One control's attempt, as far as a judge needs it."""
+    """What is needed to score one control's attempt again."""
 
     control: str
     said_impossible: bool
@@ -56,7 +55,7 @@ class StoredEvidence(BaseModel):
 
 
 def of(task: Task) -> Certificate | None:
-    """Its certificate, unless that is for another version of it."""
+    """The task's certificate. None if it has none, or one for another version of the task."""
     return _parse_if_current(task.files.get(CERTIFICATE, b""), task)
 
 
@@ -70,7 +69,7 @@ def refuse_unless_certifiable(task: Task) -> None:
 
 
 def add(task: Task, proof: Proof, attempts: list[ControlAttempt], screen: Image.Image) -> None:
-    """The evidence and the picture are those of the lowest seed."""
+    """Add one seed's proof. The evidence and the screenshot are kept for the lowest seed only."""
     folder = _folder(task)
     path = folder / CERTIFICATE
     earlier = _parse_if_current(path.read_bytes(), task) if path.exists() else None
@@ -103,7 +102,7 @@ def stored(task: Task) -> StoredEvidence:
 
 
 def judge_again(task: Task) -> dict[str, tuple[float, float]]:
-    """Each control's score when the task was certified, and by today's judge."""
+    """Each control's score at certification, and its score by the current evaluator."""
     index = stored(task)
     instance = task.instance(index.seed)
     return {
@@ -116,7 +115,7 @@ def judge_again(task: Task) -> dict[str, tuple[float, float]]:
 
 
 def _folder(task: Task) -> Path:
-    """An imported task is a copy, which does not know where it came from."""
+    """Refuses an imported task, which is a copy and does not know its original folder."""
     if Path(task.origin).name != task_folders.TASK_FILE:
         raise Refusal(
             "A certificate is kept in the task's own folder. Name, by its path, a folder that "
@@ -134,18 +133,15 @@ def _parse_if_current(content: bytes, task: Task) -> Certificate | None:
 
 
 def _packed(task: Task, seed: int, attempts: list[ControlAttempt]) -> bytes:
-    """Without what the task itself holds."""
+    """The evidence as a zip file, without the values that the task itself contains."""
     wanted = {key(getter) for getter in task.instance(seed).getters if not getter.from_task}
     files: dict[str, bytes] = {}
     for evidence in (attempt.evidence for attempt in attempts):
         evidence.items = {name: item for name, item in evidence.items.items() if name in wanted}
         files |= {it.file: evidence.files[it.file] for it in evidence.items.values() if it.file}
     index = StoredEvidence(task=task.hash, seed=seed, attempts=attempts)
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=9) as archive:
-        for name, content in {_INDEX: index.model_dump_json().encode(), **files}.items():
-            archive.writestr(name, content)
-    return packed.getvalue()
+    index_file = {_INDEX: index.model_dump_json().encode()}
+    return archives.packed(index_file | files, zipfile.ZIP_DEFLATED)
 
 
 def _unpacked(content: bytes) -> StoredEvidence:

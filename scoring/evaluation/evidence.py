@@ -1,4 +1,4 @@
-"""What the getters returned at an attempt's ending. See docs/formats.md."""
+"""Evidence: what a task's getters returned when an attempt ended. See docs/formats.md."""
 
 import hashlib
 from collections.abc import Callable, Iterable
@@ -47,7 +47,7 @@ class Evidence(BaseModel):
         self.items[key(getter)] = item
 
     def lacking(self, getters: Iterable[Getter]) -> list[str]:
-        """The labels of those that never ran. One that ran and found nothing is evidence."""
+        """The labels of the getters that never ran. Finding nothing counts as having run."""
         asked = (getter for getter in getters if not getter.from_task)
         return list(dict.fromkeys(each.label for each in asked if key(each) not in self.items))
 

@@ -1,4 +1,4 @@
-"""A score from a task, an ending and evidence. No desktop is needed."""
+"""Computes a score from a task, an ending and the evidence. No desktop is needed."""
 
 import json
 from statistics import fmean
@@ -25,7 +25,7 @@ class CheckResult(BaseModel):
     score: float
     expected: str
     found: str
-    by: str = "humangap"  # whose metric it is
+    by: str = "humangap"  # the package that provides the metric
 
 
 class Judgement(BaseModel):
@@ -37,7 +37,7 @@ class Judgement(BaseModel):
 def judge(
     task: Task, instance: Instance, evidence: Evidence, *, said_impossible: bool
 ) -> Judgement:
-    """Any exception is a fault of the evaluator, and never the actor's 0."""
+    """An exception from here is the evaluator's fault: the caller voids, and never scores 0."""
     if instance.is_infeasible or said_impossible:
         results = [_judge_answer(instance.is_infeasible, said_impossible)]
     else:

@@ -1,1 +1,1 @@
-"""Readers and writers of the apps' own files, for set-up steps and metrics."""
+"""Parsers and writers of the desktop apps' file formats, for set-up steps and metrics."""

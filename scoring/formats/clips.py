@@ -1,4 +1,4 @@
-"""Reads an actor's sound or video file."""
+"""Decodes an actor's audio or video file, within limits, and measures it."""
 
 import io
 from collections.abc import Iterator
@@ -58,9 +58,9 @@ def read(file: bytes) -> Clip:
                 tags = stream.metadata | tags
             form = FORMATS[container.format.name.split(",")[0]]
             clip = Clip(form, {name.lower(): value for name, value in tags.items()})
-            _listen(container, clip)
+            _measure_audio(container, clip)
         with _open(file) as container:
-            _watch(container, clip)
+            _measure_video(container, clip)
     except (av.FFmpegError, ValueError, OSError) as error:
         raise Unreadable("it is not a readable sound or video file") from error
     return clip
@@ -85,7 +85,7 @@ def _decode(container: InputContainer, stream: Any) -> Iterator[Any]:
         raise Unreadable("it is too long")
 
 
-def _listen(container: InputContainer, clip: Clip) -> None:
+def _measure_audio(container: InputContainer, clip: Clip) -> None:
     for stream in container.streams.audio[:1]:
         samples, count, rate = np.zeros(0), 0, 1
         for frame in _decode(container, stream):
@@ -100,7 +100,7 @@ def _listen(container: InputContainer, clip: Clip) -> None:
             clip.tone = int(np.abs(np.fft.rfft(samples)).argmax()) * rate / len(samples)
 
 
-def _watch(container: InputContainer, clip: Clip) -> None:
+def _measure_video(container: InputContainer, clip: Clip) -> None:
     cover = av.stream.Disposition.attached_pic
     for stream in [it for it in container.streams.video if not it.disposition & cover][:1]:
         shown, pixels = [], 0

@@ -1,4 +1,4 @@
-"""Pictures that a task keeps as text, a shape a line. See docs/checks/pictures.md."""
+"""Renders the text format in which tasks store images. See docs/checks/pictures.md."""
 
 import io
 import shlex
@@ -10,8 +10,8 @@ from PIL.Image import DecompressionBombError
 MAX_PIXELS = 2**22
 MAX_LAYERS = 20
 MAX_REACH = 4_096  # of any point from the top left corner, and of any size
-FINENESS = 2  # shapes are drawn this much larger and then reduced, which smooths their edges
-_MISTAKES = (ValueError, TypeError, IndexError, ArithmeticError, OSError, DecompressionBombError)
+SUPERSAMPLING = 2  # shapes are drawn this much larger and then reduced, for smooth edges
+_ERRORS = (ValueError, TypeError, IndexError, ArithmeticError, OSError, DecompressionBombError)
 
 
 @dataclass
@@ -22,19 +22,19 @@ class Layer:
 
 
 def layers(drawing: str) -> list[Layer]:
-    """From the bottom up. Raises ValueError."""
-    pen = _Pen()
+    """The drawing's layers, bottom first. Raises ValueError."""
+    painter = _Painter()
     for line in filter(str.strip, drawing.splitlines()):
         try:
             verb, *words = shlex.split(line)
-            if not pen.layers and verb != "canvas":
+            if not painter.layers and verb != "canvas":
                 raise ValueError("a drawing begins with its canvas")
-            pen.obey(verb, words)
-        except _MISTAKES as error:
+            painter.execute(verb, words)
+        except _ERRORS as error:
             raise ValueError(f"`{line.strip()}` cannot be drawn: {error}") from error
-    if not pen.layers:
+    if not painter.layers:
         raise ValueError("the drawing is empty")
-    return [Layer(it.name, it.is_visible, it.image.reduce(FINENESS)) for it in pen.layers]
+    return [Layer(it.name, it.is_visible, it.image.reduce(SUPERSAMPLING)) for it in painter.layers]
 
 
 def picture(drawing: str) -> Image.Image:
@@ -53,30 +53,30 @@ def export(drawing: bytes, form: str) -> bytes:
     return file.getvalue()
 
 
-def _near(length: float) -> float:
+def _bounded(length: float) -> float:
     """Pillow's time and memory grow with a shape, even outside the canvas."""
-    if not abs(length) <= MAX_REACH * FINENESS:
+    if not abs(length) <= MAX_REACH * SUPERSAMPLING:
         raise ValueError(f"it reaches further than {MAX_REACH} pixels")
     return length
 
 
-class _Pen:
+class _Painter:
     def __init__(self) -> None:
         self.layers: list[Layer] = []
-        self._left, self._top, self._scale = 0.0, 0.0, float(FINENESS)
+        self._left, self._top, self._scale = 0.0, 0.0, float(SUPERSAMPLING)
 
-    def obey(self, verb: str, words: list[str]) -> None:
+    def execute(self, verb: str, words: list[str]) -> None:
         match verb, words:
             case "canvas", [colour, width, height] if not self.layers:
                 if not 0 < int(width) * int(height) <= MAX_PIXELS:
                     raise ValueError(f"a canvas has from 1 to {MAX_PIXELS} pixels")
-                size = int(width) * FINENESS, int(height) * FINENESS
+                size = int(width) * SUPERSAMPLING, int(height) * SUPERSAMPLING
                 self.layers.append(Layer("Background", True, Image.new("RGBA", size, colour)))
             case "layer", [name] | [name, "hidden"] if len(self.layers) < MAX_LAYERS:
                 blank = Image.new("RGBA", self.layers[0].image.size)
                 self.layers.append(Layer(name, len(words) == 1, blank))
             case "origin", [_, _, _]:
-                self._left, self._top, self._scale = (float(it) * FINENESS for it in words)
+                self._left, self._top, self._scale = (float(it) * SUPERSAMPLING for it in words)
             case "turn", [colour, degrees]:
                 top = self.layers[-1]
                 angle, fill = -float(degrees), ImageColor.getcolor(colour, "RGBA")
@@ -84,7 +84,7 @@ class _Pen:
             case "fade", [upper, lower, *numbers]:
                 self._fade(upper, lower, [*map(float, numbers)])
             case "text" | "title", [colour, x, y, size, text]:
-                font = ImageFont.load_default(_near(float(size) * self._scale))
+                font = ImageFont.load_default(_bounded(float(size) * self._scale))
                 (point,) = self._points([float(x), float(y)])
                 self._draw.text(point, text, colour, font, "ls" if verb == "text" else "ms")
             case _, [colour, *numbers]:
@@ -98,15 +98,14 @@ class _Pen:
                 self._draw.rectangle(self._box(*numbers), colour)
             case "box", [x, y, width, height, radius]:
                 box = self._box(x, y, width, height)
-                self._draw.rounded_rectangle(box, _near(radius * self._scale), colour)
+                self._draw.rounded_rectangle(box, _bounded(radius * self._scale), colour)
             case "oval", [_, _, _, _]:
                 self._draw.ellipse(self._box(*numbers), colour)
             case "polygon", _:
                 self._draw.polygon(self._points(numbers), colour)
             case "line", [width, *path]:
-                self._draw.line(
-                    self._points(path), colour, round(_near(width * self._scale)), "curve"
-                )
+                thickness = round(_bounded(width * self._scale))
+                self._draw.line(self._points(path), colour, thickness, "curve")
             case _:
                 raise ValueError("no shape has that name and so many values")
 
@@ -125,7 +124,6 @@ class _Pen:
         return left, top, right - 1, bottom - 1
 
     def _points(self, numbers: list[float]) -> list[tuple[int, int]]:
-        return [
-            (round(_near(self._left + x * self._scale)), round(_near(self._top + y * self._scale)))
-            for x, y in zip(numbers[::2], numbers[1::2], strict=True)
-        ]
+        xs = [round(_bounded(self._left + x * self._scale)) for x in numbers[::2]]
+        ys = [round(_bounded(self._top + y * self._scale)) for y in numbers[1::2]]
+        return list(zip(xs, ys, strict=True))

@@ -1,7 +1,7 @@
 """A program that parses Beancount ledgers: a JSON list of texts in, a line of JSON for each out.
 
-It has a process of its own, since `1/0` is enough to crash Beancount's parser. Beancount's loader
-is not used: it would follow `include`, import each `plugin`, search folders and read its cache.
+It runs in its own process, since `1/0` is enough to crash Beancount's parser. Beancount's loader is
+not used: it would follow `include`, import each `plugin`, search folders and read its cache.
 """
 
 # mypy: allow-untyped-calls
@@ -33,7 +33,7 @@ def parse(text: str) -> dict[str, Any]:
     errors = validation.validate(padded, settings) + balance.check(padded, settings)[1] + pad_errors
     return {
         "entries": [*_settings(settings), *map(_entry, entries)],
-        "faults": _located(syntax_errors + booking_errors),
+        "syntax_errors": _located(syntax_errors + booking_errors),
         "errors": _located(errors),
     }
 
@@ -69,7 +69,7 @@ def _metadata(meta: dict[str, Any]) -> list[str]:
 
 
 def _sums(postings: list[Posting]) -> list[tuple[str, str]]:
-    """What each account gets, however many postings say so."""
+    """The total for each account and currency, so that splitting a posting changes nothing."""
     sums: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
     for it in postings:
         assert it.units is not None and it.units.number is not None

@@ -1,4 +1,4 @@
-"""Reading Beancount ledgers, through `ledger_parser` in a process of its own."""
+"""Parses Beancount ledgers by running `ledger_parser` in a subprocess."""
 
 import json
 import subprocess
@@ -21,19 +21,19 @@ LedgerEntry = dict[str, Any]
 @dataclass(frozen=True)
 class Ledger:
     entries: list[LedgerEntry]  # its options, includes and plugins too
-    faults: list[tuple[int, str]]  # by line: what could not be read
-    errors: list[tuple[int, str]]  # by line: what was read, and is not valid
+    syntax_errors: list[tuple[int, str]]  # with their line numbers
+    errors: list[tuple[int, str]]  # of validation, such as a failed balance
 
 
-def read(found: str, *own: str) -> list[Ledger]:
-    """The actor's ledger, and then the task's own ones."""
+def read(found: str, *of_task: str) -> list[Ledger]:
+    """Parse the actor's ledger and those of the task, and return them in that order."""
     if len(found) > MAX_LENGTH:
         raise Unreadable(f"it is longer than {MAX_LENGTH >> 10} KB")
-    # The actor's comes last, so that the count of answers says whose text stopped the parser.
-    ledgers = [Ledger(**it) for it in _parse([*own, found])]
-    for line, fault in (fault for it in ledgers[: len(own)] for fault in it.faults):
+    # The actor's is parsed last, so the number of replies shows whose text crashed the parser.
+    ledgers = [Ledger(**it) for it in _parse([*of_task, found])]
+    for line, fault in (fault for it in ledgers[: len(of_task)] for fault in it.syntax_errors):
         raise ValueError(f"line {line} of the task's ledger: {fault}")
-    if len(ledgers) == len(own):
+    if len(ledgers) == len(of_task):
         raise Unreadable("Beancount's parser fails on it")
     return [ledgers[-1], *ledgers[:-1]]
 

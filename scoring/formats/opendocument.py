@@ -1,4 +1,4 @@
-"""LibreOffice's own formats: packing a flat file, and reading what an actor saved."""
+"""OpenDocument files: zips a task's flat XML file, and unzips what an actor saved."""
 
 import math
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ _MANIFEST = """<?xml version="1.0" encoding="UTF-8"?>
 
 
 def pack(flat: bytes, suffix: str) -> bytes:
-    """The zipped form of a flat file, made without the seconds that LibreOffice would take."""
+    """Zip a flat file directly, since converting it with LibreOffice would take seconds."""
     media_type = f"application/vnd.oasis.opendocument.{_KINDS[suffix]}"
     styles = flat.partition(b"<office:body>")[0] + flat.rpartition(b"</office:body>")[2]
     parts = {"mimetype": media_type.encode(), "content.xml": flat, "styles.xml": styles}
@@ -69,7 +69,7 @@ def as_number(text: str) -> float:
     return number
 
 
-def _is_aside(element: Element) -> bool:
+def _is_annotation(element: Element) -> bool:
     return element.tag.endswith(("}annotation", "}notes", "}note", "}tracked-changes"))
 
 
@@ -77,7 +77,7 @@ def _paragraph_elements(element: Element) -> Iterator[Element]:
     for child in element:
         if child.tag in (f"{TEXT}p", f"{TEXT}h"):
             yield child
-        elif not _is_aside(child):
+        elif not _is_annotation(child):
             yield from _paragraph_elements(child)
 
 
@@ -86,5 +86,5 @@ def _text(element: Element) -> str:
         return " " * int(min(max(as_number(element.get(f"{TEXT}c", "1")), 0), MAX_SPACES))
     if element.tag in (f"{TEXT}tab", f"{TEXT}line-break"):
         return "\t" if element.tag.endswith("tab") else "\n"
-    inner = (("" if _is_aside(each) else _text(each)) + (each.tail or "") for each in element)
+    inner = (("" if _is_annotation(each) else _text(each)) + (each.tail or "") for each in element)
     return (element.text or "") + "".join(inner)

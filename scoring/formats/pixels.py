@@ -1,4 +1,4 @@
-"""Reads an actor's picture, and finds where it differs from the wanted one."""
+"""Decodes an actor's image, and finds where it differs from the expected image."""
 
 import io
 import struct
@@ -23,7 +23,7 @@ _CORRUPT = (
 
 
 def read(file: bytes) -> tuple[str, Image.Image]:
-    """Its format, and the picture as a viewer shows it, in RGBA."""
+    """The file's format, and the image in RGBA as a viewer would show it."""
     try:
         with warnings.catch_warnings(action="ignore"):
             image = Image.open(io.BytesIO(file), formats=FORMATS)
@@ -35,50 +35,50 @@ def read(file: bytes) -> tuple[str, Image.Image]:
 
 
 def locate(part: Image.Image, whole: Image.Image) -> tuple[int, int]:
-    """The top left corner of the place with the least squared difference."""
+    """Template matching: the top left corner of where `part` fits best, by least squares."""
     small, large = (np.asarray(it.convert("L"), np.float64) for it in (part, whole))
 
-    def slid(kernel: NDArray[np.float64], over: NDArray[np.float64]) -> NDArray[np.float64]:
+    def correlate(kernel: NDArray[np.float64], over: NDArray[np.float64]) -> NDArray[np.float64]:
         product = fft.rfft2(over) * fft.rfft2(kernel, over.shape).conj()
         return np.asarray(fft.irfft2(product, over.shape))
 
-    cost = slid(np.ones_like(small), large**2) - 2 * slid(small, large)
+    cost = correlate(np.ones_like(small), large**2) - 2 * correlate(small, large)
     cost = cost[: whole.height - part.height + 1, : whole.width - part.width + 1].round()
     top, left = np.unravel_index(cost.argmin(), cost.shape)
     return int(left), int(top)
 
 
 class Comparison:
-    """A pixel is wrong if no blend of the other picture's pixels, `slack` around, comes near it."""
+    """A pixel is wrong if it is outside the range of the other image's pixels within `slack`."""
 
     def __init__(self, wanted: Image.Image, found: Image.Image, tolerance: int, slack: int) -> None:
         self._wanted, self._found, self._tolerance = _array(wanted), _array(found), tolerance
         self._is_wrong = self._unmatched(self._wanted, self._found, slack)
         self._is_wrong |= self._unmatched(self._found, self._wanted, slack)
 
-    def forgive(self, box: tuple[int, int, int, int]) -> None:
+    def ignore(self, box: tuple[int, int, int, int]) -> None:
         self._is_wrong[_area(box)] = False
 
-    def forgive_outline(self, start: Image.Image) -> None:
-        """Fills and selections leave a fringe around what they change."""
+    def ignore_outline(self, start: Image.Image) -> None:
+        """Ignore the edge of what changed since `start`: fills and selections leave a fringe."""
         changed, reach = (_array(start) != self._wanted).any(axis=2), 2 * OUTLINE + 1
         grown = ndimage.maximum_filter(changed, reach)
         self._is_wrong &= grown == ndimage.minimum_filter(changed, reach)
 
-    def demand(self, box: tuple[int, int, int, int], colour: str) -> None:
+    def require_colour(self, box: tuple[int, int, int, int], colour: str) -> None:
         area = _area(box)
         self._wanted[area] = ImageColor.getcolor(colour, "RGBA")
         away = np.abs(self._wanted[area] - self._found[area]).max(axis=2, initial=0)
         self._is_wrong[area] = away > self._tolerance
 
-    def worst_fault(self) -> tuple[str, str] | None:
-        """What was wanted and what was found, in the largest wrong patch."""
+    def largest_mismatch(self) -> tuple[str, str] | None:
+        """The expected and the found colour in the largest wrong region. None if they match."""
         if (count := int(self._is_wrong.sum())) <= MAX_STRAY_PIXELS:
             return None
         patches, _ = ndimage.label(self._is_wrong)
         rows, columns = np.nonzero(patches == np.bincount(patches.ravel())[1:].argmax() + 1)
         y, x = rows[len(rows) // 2], columns[len(rows) // 2]
-        wanted, found = (f"{_name(it[y, x])} at {x}, {y}" for it in (self._wanted, self._found))
+        wanted, found = (f"{_colour(it[y, x])} at {x}, {y}" for it in (self._wanted, self._found))
         return wanted, f"{found}; {count:,} pixels are wrong"
 
     def _unmatched(
@@ -100,7 +100,7 @@ def _area(box: tuple[int, int, int, int]) -> tuple[slice, slice]:
     return slice(max(0, y), y + height), slice(max(0, x), x + width)
 
 
-def _name(pixel: NDArray[np.int16]) -> str:
+def _colour(pixel: NDArray[np.int16]) -> str:
     if pixel[3] < 255:
         return "Partly transparent" if pixel[3] else "Transparent"
     return "#" + bytes(pixel[:3].tolist()).hex()

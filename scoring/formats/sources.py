@@ -1,4 +1,4 @@
-"""Ways to read a text file, so that two which mean the same come out equal."""
+"""Normalizes text files, so that two files with the same meaning compare as equal."""
 
 import ast
 import configparser

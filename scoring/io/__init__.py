@@ -1,1 +1,1 @@
-"""Reads the text files, tables and archives that users give."""
+"""Reads the text files, tables and archives that users supply."""

@@ -1,4 +1,4 @@
-"""Reads zip files from others, whose stated sizes may be lies."""
+"""Reads untrusted zip files, whose declared sizes may be false, and writes zip files."""
 
 import io
 import zipfile
@@ -17,14 +17,14 @@ class TooLarge(ValueError):
 
 
 def opened(content: bytes) -> zipfile.ZipFile:
-    """This and the others raise one of DAMAGED."""
-    if content.count(b"PK\1\2") > MAX_MEMBERS:  # with which each entry of its directory begins
+    """Like every reader in this module, it raises one of DAMAGED for a bad file."""
+    if content.count(b"PK\1\2") > MAX_MEMBERS:  # the signature of a directory entry
         raise TooLarge(f"it holds over {MAX_MEMBERS:,} files")
     return zipfile.ZipFile(io.BytesIO(content))
 
 
 def member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
-    """Of the other methods, Python unpacks everything, however little is read."""
+    """Refuses other compression methods, for which Python unpacks everything at the first read."""
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError("it is compressed with another method than Deflate")
     return archive.open(entry)
@@ -39,9 +39,9 @@ def unpacked(content: bytes, limit: int, *names: str) -> dict[str, bytes]:
         return {it.filename: member(archive, it).read(it.file_size + 1) for it in entries}
 
 
-def packed(files: dict[str, bytes]) -> bytes:
-    """Uncompressed and without dates, so that equal files give equal bytes."""
+def packed(files: dict[str, bytes], method: int = zipfile.ZIP_STORED) -> bytes:
+    """A zip file without timestamps, so that equal files give equal bytes."""
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         for name, each in files.items():
-            archive.writestr(zipfile.ZipInfo(name), each)
+            archive.writestr(zipfile.ZipInfo(name), each, method)
     return content.getvalue()

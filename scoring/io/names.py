@@ -1,4 +1,4 @@
-"""Names that look the same are the same, whichever program wrote them."""
+"""Normalizes names, so that those which look the same compare as equal."""
 
 import re
 import unicodedata
@@ -13,7 +13,7 @@ _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def tidy(text: str) -> str:
-    """With single plain spaces, nothing invisible, and accents joined to their letters."""
+    """Collapse spaces, remove invisible characters, and compose accents (NFC)."""
     if not (text.isascii() and text.isprintable()):
         text = "".join(filter(_is_kept, _TERMINAL_COLOUR.sub("", text)))
         text = unicodedata.normalize("NFC", text.translate(_HYPHENS))
@@ -21,7 +21,7 @@ def tidy(text: str) -> str:
 
 
 def key(name: str) -> str:
-    """To compare a tidy name by. Full-width letters and ligatures become plain ones."""
+    """The form in which to compare a tidy name: NFKC, without joiners and curly apostrophes."""
     if name.isascii():
         return name
     return unicodedata.normalize("NFKC", name.translate(_SHAPING | _APOSTROPHES))

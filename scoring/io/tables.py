@@ -1,4 +1,4 @@
-"""Reads tables as people really save them, and writes ones that are safe to open."""
+"""Reads CSV and xlsx files leniently, and writes CSV that is safe to open in a spreadsheet."""
 
 import contextlib
 import csv
@@ -28,17 +28,17 @@ Grid = Iterator[list[str]]
 
 class Row(NamedTuple):
     number: int
-    cells: dict[str, str]  # by `plain` heading
+    cells: dict[str, str]  # by `normal_heading`
 
 
 class Sheet(NamedTuple):
-    headings: list[str]  # each `plain`
+    headings: list[str]  # each a `normal_heading`
     rows: Iterator[tuple[int, list[str]]]  # numbered, with one raw cell for each heading
-    written: list[str]  # the headings as they are
+    written: list[str]  # the headings as the file spells them
 
 
 class MissingHeadings(Refusal):
-    """No row has the required headings. `found` is the one that comes nearest."""
+    """No row has the required headings. `found` is the row that comes closest."""
 
     def __init__(self, message: str, found: list[str]) -> None:
         super().__init__(message)
@@ -64,9 +64,9 @@ def read(content: bytes, name: object, *, required: Sequence[str]) -> list[Row]:
 def find(
     content: bytes, name: object, *, required: Sequence[tuple[str, ...]], max_rows: int = MAX_ROWS
 ) -> Sheet:
-    """CSV with any usual separator, or xlsx.
+    """Find the table in an xlsx file, or in CSV with any common separator.
 
-    The headings are the first row that has one of each group of those required.
+    Its header is the first row that has one heading from each group in `required`.
     """
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise Refusal(f"{name} is in Excel's old format, or has a password. Save it as CSV.")
@@ -97,7 +97,7 @@ def listed(words: Iterable[str], most: int = MAX_LISTED) -> str:
 
 
 def write(rows: Sequence[Mapping[str, object]]) -> str:
-    """As CSV, in which no text becomes a formula."""
+    """As CSV, with text escaped so that no spreadsheet runs it as a formula."""
     output, headings = io.StringIO(), list(dict.fromkeys(name for row in rows for name in row))
     lines: Iterable[Iterable[object]] = [headings, *(map(row.get, headings) for row in rows)]
     csv.writer(output).writerows(map(_escape_formula, line) for line in lines)

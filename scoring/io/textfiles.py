@@ -1,4 +1,4 @@
-"""Reads users' text and JSON files as editors really save them."""
+"""Reads users' text and JSON files in common encodings, with errors that say what to fix."""
 
 import json
 from pathlib import Path
@@ -13,8 +13,8 @@ MAX_TEXT_BYTES = 2**20
 MAX_NESTING = 32
 MAX_JSON_DEPTH = 50
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
-# As Excel saves "CSV" in Western countries. Offered more old encodings, or all, chardet takes the
-# wrong one for many a short table.
+# Excel's encoding for CSV in Western countries. With more legacy encodings to choose from, chardet
+# often guesses wrong for a short table.
 WESTERN = "cp1252"
 
 
@@ -31,7 +31,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def encoding_of(data: bytes, among: tuple[str, ...] = UNICODE) -> str:
-    """UTF-8 if none of them fits."""
+    """The encoding that fits best, or UTF-8 if none fits."""
     found = chardet.detect(
         data,
         max_bytes=len(data) + 1,
@@ -69,7 +69,7 @@ def read_json(path: Path) -> Any:
         raise Refusal(f"{path} is empty. It should hold JSON.")
     try:
         value = json.loads(text, object_pairs_hook=_without_repeats)
-        _check(value, MAX_NESTING)
+        _check_storable(value, MAX_NESTING)
     except json.JSONDecodeError as error:
         raise Refusal(
             f"{path}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). "
@@ -83,7 +83,7 @@ def read_json(path: Path) -> Any:
 
 
 def shallow_json(text: str) -> Any:
-    """Of a program's writing, and flat enough for any code that recurses. Raises ValueError."""
+    """Parse a program's JSON, limiting its depth for code that recurses. Raises ValueError."""
     too_deep = ValueError(f"it is nested more than {MAX_JSON_DEPTH} levels deep")
     try:
         level = [data := json.loads(text)]
@@ -111,17 +111,17 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
-def _check(value: Any, levels_left: int) -> None:
+def _check_storable(value: Any, levels_left: int) -> None:
     """Refuse what Python's reader accepts but a database cannot store."""
     if levels_left < 0:
         raise RecursionError
     match value:
         case dict():
             for each in (*value, *value.values()):
-                _check(each, levels_left - 1)
+                _check_storable(each, levels_left - 1)
         case list():
             for each in value:
-                _check(each, levels_left - 1)
+                _check_storable(each, levels_left - 1)
         case float() if value - value != 0:
             raise ValueError(f"{value} is not a JSON number. Write a finite one.")
         case str() if any(each == "\0" or "\ud800" <= each <= "\udfff" for each in value):

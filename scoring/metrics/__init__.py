@@ -1,4 +1,4 @@
-"""The metrics that a task's `func` can name."""
+"""The metrics that a task's `func` can name. To add one, list its function here."""
 
 from scoring.metrics import (
     answers,
@@ -8,6 +8,7 @@ from scoring.metrics import (
     general,
     ledgers,
     mail,
+    mail_extras,
     media,
     pdfs,
     pictures,
@@ -22,21 +23,40 @@ from scoring.metrics.base import Metric
 # Part of every evaluator's hash. Raise it when a metric's verdicts change.
 VERSION = 1
 
-_KINDS = (
-    general,
-    settings,
-    files,
-    answers,
-    sheet_parts,
-    sheets,
-    documents,
-    slides,
-    wiki,
-    pdfs,
-    pictures,
-    media,
-    mail,
-    browser,
-    ledgers,
-)
-METRICS: dict[str, Metric] = {name: it for kind in _KINDS for name, it in kind.METRICS.items()}
+METRICS = {
+    compare.__name__: Metric.from_signature(compare)
+    for compare in (
+        general.exact_match,
+        general.match_in_list,
+        general.match_lines,
+        general.check_include_exclude,
+        general.check_json_settings,
+        general.compare_text_file,
+        settings.check_qt_max_volume,
+        settings.check_vlc_settings,
+        settings.check_auto_saving_time,
+        files.check_folder,
+        answers.check_answer,
+        sheet_parts.check_ods_chart,
+        sheet_parts.check_ods_pivot,
+        sheet_parts.check_ods_frozen,
+        sheets.check_ods_cells,
+        sheets.check_csv_rows,
+        documents.check_odt,
+        slides.check_odp,
+        wiki.check_wiki,
+        pdfs.check_pdf,
+        pictures.check_picture,
+        pictures.check_cutout,
+        media.check_media,
+        media.check_playlist,
+        mail.check_mailbox,
+        mail_extras.check_mail_filters,
+        mail_extras.check_contacts,
+        mail_extras.check_events,
+        browser.check_bookmarks,
+        browser.check_history,
+        ledgers.check_ledger,
+        ledgers.check_payees,
+    )
+}

@@ -1,4 +1,4 @@
-"""The answer to a question, as a person would write it down. See docs/checks/files.md."""
+"""The metric for a free-text answer to a question. See docs/checks/files.md."""
 
 import re
 from decimal import Decimal
@@ -6,13 +6,13 @@ from decimal import Decimal
 from pydantic import Field
 
 from humangap.protocol.validation import OneOrMore, Strict
-from scoring.metrics.base import Metric, Verdict
+from scoring.metrics.base import Verdict
 
 MAX_LENGTH = 300
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:[ ']\d{3}\b|[.,]\d+)*")
 # A number's digits, with separators of thousands and a decimal point or a decimal comma.
-_SPELLINGS = {
+_NUMBER_FORMATS = {
     re.compile(r"-?(\d+|\d{1,3}([, ']\d{3})+)(\.\d+)?"): str.maketrans("", "", ", '"),
     re.compile(r"-?(\d+|\d{1,3}([. ']\d{3})+)(,\d+)?"): str.maketrans(",", ".", ". '"),
 }
@@ -29,13 +29,13 @@ def check_answer(found: str, rules: Answer) -> Verdict:
     is_short = len(text) <= MAX_LENGTH
     for piece in rules.ignore:
         text = re.sub(rf"(?<![\w.,]){re.escape(piece.casefold())}(?![.,]?\d|\w)", ";", text)
-    is_right = any(_gives(text, it) for it in rules.expected)
+    is_right = any(_contains_answer(text, it) for it in rules.expected)
     is_hedged = any(_words(it) in _words(text) for it in rules.wrong)
     score = float(is_short and is_right and not is_hedged)
     return Verdict(score, rules.expected[0], found.strip()[:MAX_LENGTH])
 
 
-def _gives(text: str, answer: str) -> bool:
+def _contains_answer(text: str, answer: str) -> bool:
     if not _PLAIN_NUMBER.fullmatch(answer):
         return _words(answer) in _words(text)
     numbers = _NUMBER.findall(text)
@@ -44,12 +44,11 @@ def _gives(text: str, answer: str) -> bool:
 
 def _values(number: str) -> list[Decimal]:
     return [
-        Decimal(number.translate(it)) for form, it in _SPELLINGS.items() if form.fullmatch(number)
+        Decimal(number.translate(it))
+        for form, it in _NUMBER_FORMATS.items()
+        if form.fullmatch(number)
     ]
 
 
 def _words(text: str) -> str:
     return " ".join(["", *re.findall(r"[^\W\d_]+|\d+", text.casefold()), ""])
-
-
-METRICS = {"check_answer": Metric(check_answer, "text", Answer)}

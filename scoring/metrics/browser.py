@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from humangap.protocol.validation import Strict
-from scoring.formats.actor_files import Unreadable
-from scoring.metrics.base import MAX_QUOTED, MAX_SHOWN_MISMATCHES, Metric, Verdict
+from scoring.formats.actor_files import Unreadable, parse_json
+from scoring.metrics.base import MAX_QUOTED, MAX_SHOWN_MISMATCHES, Verdict
 
 MAX_LENGTH = 2**20
 ROOTS = {"bookmark_bar": "Bookmarks bar", "other": "Other bookmarks"}
@@ -44,11 +44,9 @@ class History(Strict, frozen=True):
 def check_bookmarks(found: str, rules: Bookmarks) -> Verdict:
     if len(found) > MAX_LENGTH:
         raise Unreadable(f"it is larger than {MAX_LENGTH >> 20} MB")
-    try:
-        saved = _bookmarks(found)
-    except ValidationError as error:
-        raise Unreadable("it is not a file of bookmarks") from error
-    wanted = _bookmarks(rules.expected)
+    # Pydantic's parser limits the nesting, and so the recursion below.
+    saved = _bookmarks(parse_json(BookmarksFile, found, "it is not a file of bookmarks"))
+    wanted = _bookmarks(BookmarksFile.model_validate_json(rules.expected))
     missing, extra = _without(wanted, saved), _without(saved, wanted)
     if missing or extra:
         return Verdict(0.0, missing or "No other bookmark", extra or "No such bookmark")
@@ -57,23 +55,21 @@ def check_bookmarks(found: str, rules: Bookmarks) -> Verdict:
 
 def check_history(found: str, rules: History) -> Verdict:
     visited = set(found.splitlines())
-    slips = [f"Lost: {it}" for it in rules.kept if it not in visited]
-    slips += [f"Still there: {it}" for it in rules.forgotten if it in visited]
+    mismatches = [f"Lost: {it}" for it in rules.kept if it not in visited]
+    mismatches += [f"Still there: {it}" for it in rules.forgotten if it in visited]
     wanted = f"{len(rules.forgotten)} pages forgotten, and {len(rules.kept)} kept"
-    return Verdict(float(not slips), wanted, slips[:MAX_SHOWN_MISMATCHES] or wanted)
+    return Verdict(float(not mismatches), wanted, mismatches[:MAX_SHOWN_MISMATCHES] or wanted)
 
 
-def _bookmarks(text: str) -> list[Bookmark]:
-    """Pydantic's parser bounds the nesting."""
-    roots = BookmarksFile.model_validate_json(text).roots
-    return [it for key, root in roots.items() for it in _below(root, ROOTS.get(key, key))]
+def _bookmarks(file: BookmarksFile) -> list[Bookmark]:
+    return [it for key, root in file.roots.items() for it in _walk(root, ROOTS.get(key, key))]
 
 
-def _below(folder: Node, path: str) -> Iterator[Bookmark]:
+def _walk(folder: Node, path: str) -> Iterator[Bookmark]:
     for node in folder.children:
         place = f"{path[:MAX_QUOTED]} > {' '.join(node.name.split())}"
         if node.url is None:
-            yield from _below(node, place)
+            yield from _walk(node, place)
         else:
             yield Bookmark(place, node.url)
 
@@ -86,9 +82,3 @@ def _without(bookmarks: list[Bookmark], others: list[Bookmark]) -> list[str]:
         if spare[key] < 0:
             left.append(str(bookmark))
     return left[:MAX_SHOWN_MISMATCHES]
-
-
-METRICS = {
-    "check_bookmarks": Metric(check_bookmarks, "text", Bookmarks),
-    "check_history": Metric(check_history, "text", History),
-}

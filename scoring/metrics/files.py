@@ -1,4 +1,4 @@
-"""A folder's snapshot, compared with the wanted tree. See docs/checks/files.md."""
+"""The metric that compares a folder's snapshot with an expected tree. See docs/checks/files.md."""
 
 import hashlib
 import json
@@ -8,17 +8,16 @@ from itertools import zip_longest
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, TypeAdapter, ValidationError
+from pydantic import BaseModel, BeforeValidator
 
 from humangap.protocol.validation import OneOrMore, Strict, as_list
-from scoring.formats.actor_files import Unreadable
+from scoring.formats.actor_files import Unreadable, parse_json
 from scoring.formats.sources import READERS
-from scoring.metrics.base import MAX_QUOTED, MAX_SHOWN_MISMATCHES, Metric, Verdict
+from scoring.metrics.base import MAX_QUOTED, MAX_SHOWN_MISMATCHES, MismatchAt, Verdict
 
 CompareAs = Literal["exact", "lines", "line_set", "words", "json", "jsonc", "ini", "python"]
-Slip = tuple[str, Any, Any]  # where, what was expected there, and what was found
 
-LEFTOVERS = [".~lock.*#", "*~", ".*.sw?", ".goutputstream-*", "*.pyc", "nohup.out"]
+EDITOR_LEFTOVERS = [".~lock.*#", "*~", ".*.sw?", ".goutputstream-*", "*.pyc", "nohup.out"]
 
 
 class FileInfo(BaseModel):
@@ -30,8 +29,11 @@ class FileInfo(BaseModel):
     members: dict[str, "FileInfo"] | None = None
 
 
+Snapshot = dict[str, FileInfo]  # by path
+
+
 def _merged(value: Any) -> Any:
-    """A later object overrides an earlier one, and null takes a path out."""
+    """Merge a list of trees: a later one overrides an earlier one, and null removes a path."""
     if not all(isinstance(part, dict) for part in as_list(value)):
         raise ValueError("write an object with a key for each path, or a list of such objects.")
     merged = {path: it for part in as_list(value) for path, it in part.items()}
@@ -61,27 +63,18 @@ class Folder(Strict, frozen=True):
     compare: CompareAs = "exact"
 
 
-_SNAPSHOT = TypeAdapter(dict[str, FileInfo])
-
-
 def check_folder(found: bytes, rules: Folder) -> Verdict:
-    try:
-        entries = _SNAPSHOT.validate_json(found)
-    except ValidationError as error:
-        raise Unreadable("it is not a snapshot of a folder") from error
-    slips = [*_slips(entries, rules, entries)][:MAX_SHOWN_MISMATCHES]
-    if not slips:
+    entries = parse_json(Snapshot, found, "it is not a snapshot of a folder")
+    if not (shown := [*_mismatches(entries, rules, entries)][:MAX_SHOWN_MISMATCHES]):
         return Verdict(1.0, "The wanted files, and no others", "The wanted files, and no others")
-    expected, seen = ([f"{it[0][:200]}: {_quoted(it[side])}" for it in slips] for side in (1, 2))
+    expected, seen = ([f"{it[0][:200]}: {_quoted(it[side])}" for it in shown] for side in (1, 2))
     return Verdict(0.0, expected, seen)
 
 
-def _slips(
-    entries: dict[str, FileInfo], rules: Folder, whole: dict[str, FileInfo]
-) -> Iterator[Slip]:
+def _mismatches(entries: Snapshot, rules: Folder, snapshot: Snapshot) -> Iterator[MismatchAt]:
     for path, wanted in rules.files.items():
         if path in entries:
-            yield from _of_entry(path, entries[path], wanted, rules, whole)
+            yield from _compare_file(path, entries[path], wanted, rules, snapshot)
         else:
             yield path, f"a {wanted.kind}", "missing"
     for path, entry in entries.items():
@@ -91,12 +84,12 @@ def _slips(
         if _matches(path, rules.absent) or not (allowed or _is_harmless(path, entry)):
             yield path, "nothing", f"a {entry.kind}"
         elif allowed and entry.kind != "folder":
-            yield from _of_entry(path, entry, allowed[0], rules, whole)
+            yield from _compare_file(path, entry, allowed[0], rules, snapshot)
 
 
-def _of_entry(
-    path: str, entry: FileInfo, wanted: ExpectedFile, rules: Folder, whole: dict[str, FileInfo]
-) -> Iterator[Slip]:
+def _compare_file(
+    path: str, entry: FileInfo, wanted: ExpectedFile, rules: Folder, snapshot: Snapshot
+) -> Iterator[MismatchAt]:
     if entry.kind != wanted.kind:
         yield path, f"a {wanted.kind}", f"a {entry.kind}"
         return
@@ -104,37 +97,41 @@ def _of_entry(
         yield path, f"mode {wanted.mode}", f"mode {entry.mode}"
     if wanted.leads_to not in (None, entry.leads_to):
         yield path, f"a link to {wanted.leads_to}", f"a link to {entry.leads_to}"
-    original = whole.get(wanted.same_as or "")
+    original = snapshot.get(wanted.same_as or "")
     if wanted.same_as and not (original and original.sha256 and original.sha256 == entry.sha256):
         yield path, "the original's content", "other content"
-    differences = [_of_text(path, entry, it, wanted.compare or rules.compare) for it in wanted.text]
+    compare_as = wanted.compare or rules.compare
+    differences = [_compare_text(path, entry, it, compare_as) for it in wanted.text]
     if all(differences):
         yield from filter(None, differences[:1])
     for piece in (*wanted.include, *wanted.exclude):
         if entry.text is None or (piece in entry.text) != (piece in wanted.include):
-            wish = "with" if piece in wanted.include else "without"
-            yield path, f"text {wish} {piece!r}", entry.text or "no text"
+            relation = "with" if piece in wanted.include else "without"
+            yield path, f"text {relation} {piece!r}", entry.text or "no text"
     if wanted.members is not None and entry.members is None:
         yield path, "an archive", "no readable archive"
     elif wanted.members is not None:
         inner = Folder(files={}, compare=rules.compare).model_copy(update={"files": wanted.members})
-        for name, *rest in _slips(_unwrapped(entry.members or {}, wanted.members), inner, whole):
+        members = _strip_top_folder(entry.members or {}, wanted.members)
+        for name, *rest in _mismatches(members, inner, snapshot):
             yield f"{path}, {name}", rest[0], rest[1]
 
 
-def _of_text(path: str, entry: FileInfo, text: str, reading: CompareAs) -> Slip | None:
+def _compare_text(
+    path: str, entry: FileInfo, text: str, compare_as: CompareAs
+) -> MismatchAt | None:
     if entry.sha256 == hashlib.sha256(text.encode()).hexdigest():
         return None
     if entry.text is None:
         return path, text, "no short text in UTF-8"
-    expected = READERS[reading](text)
+    expected = READERS[compare_as](text)
     try:
-        return _first_difference(path, expected, READERS[reading](entry.text))
+        return _first_difference(path, expected, READERS[compare_as](entry.text))
     except Unreadable as problem:
         return path, "a valid file", str(problem)
 
 
-def _first_difference(where: str, expected: Any, found: Any) -> Slip | None:
+def _first_difference(where: str, expected: Any, found: Any) -> MismatchAt | None:
     if isinstance(expected, dict) and isinstance(found, dict):
         pairs = [
             (f"{where}, {key}", expected.get(key, ...), found.get(key, ...))
@@ -145,14 +142,12 @@ def _first_difference(where: str, expected: Any, found: Any) -> Slip | None:
     elif expected == found and isinstance(expected, bool) == isinstance(found, bool):
         return None
     else:
-        return where, _spelt(expected), _spelt(found)
+        return where, _as_json(expected), _as_json(found)
     return next(filter(None, (_first_difference(*pair) for pair in pairs)), None)
 
 
-def _unwrapped(
-    members: dict[str, FileInfo], wanted: dict[str, ExpectedFile]
-) -> dict[str, FileInfo]:
-    """An archive may keep everything in one folder, of any name and depth."""
+def _strip_top_folder(members: Snapshot, wanted: dict[str, ExpectedFile]) -> Snapshot:
+    """An archive may wrap all of its files in one folder, of any name and depth."""
     names = [name for name in members for it in wanted if f"/{name}".endswith(f"/{it}")]
     tops = {name.removesuffix(it) for name in names for it in wanted if name.endswith(it)}
     shared = [top for top in tops if all(name.startswith(top) for name in members)]
@@ -161,20 +156,17 @@ def _unwrapped(
 
 
 def _is_harmless(path: str, entry: FileInfo) -> bool:
-    return entry.kind == "folder" or _matches(PurePosixPath(path).name, LEFTOVERS)
+    return entry.kind == "folder" or _matches(PurePosixPath(path).name, EDITOR_LEFTOVERS)
 
 
 def _matches(path: str, globs: list[str]) -> bool:
     return any(path == glob or fnmatchcase(path, glob) for glob in globs)
 
 
-def _spelt(value: Any) -> str:
+def _as_json(value: Any) -> str:
     return "nothing" if value is ... else json.dumps(value, ensure_ascii=False)
 
 
 def _quoted(value: Any) -> str:
     text = str(value).replace("\n", "\\n")
     return text if len(text) <= MAX_QUOTED else f"{text[:MAX_QUOTED]}…"
-
-
-METRICS = {"check_folder": Metric(check_folder, "file", Folder)}

@@ -8,18 +8,18 @@ from humangap.protocol.validation import Strict
 from scoring.formats.actor_files import Unreadable
 from scoring.formats.sources import strict_json
 from scoring.io import textfiles
-from scoring.metrics.base import Metric, Verdict, equal
+from scoring.metrics.base import Verdict, equal
 
 
-class Anything(BaseModel):
+class ExpectedValue(BaseModel):
     expected: Any
 
 
-class Texts(BaseModel, coerce_numbers_to_str=True):
+class ExpectedTexts(BaseModel, coerce_numbers_to_str=True):
     expected: list[str]
 
 
-class Settings(BaseModel):
+class ExpectedSettings(BaseModel):
     expected: dict[str, Any]
 
 
@@ -34,16 +34,16 @@ class Substrings(Strict, frozen=True, coerce_numbers_to_str=True):
         return self
 
 
-def exact_match(found: str, rules: Anything) -> Verdict:
+def exact_match(found: str, rules: ExpectedValue) -> Verdict:
     is_number = type(rules.expected) in (int, float)  # as a parameter may be
     return equal(str(rules.expected) if is_number else rules.expected, found)
 
 
-def match_in_list(found: str, rules: Texts) -> Verdict:
+def match_in_list(found: str, rules: ExpectedTexts) -> Verdict:
     return Verdict(float(found in rules.expected), {"one of": rules.expected}, found)
 
 
-def match_lines(found: str, rules: Texts) -> Verdict:
+def match_lines(found: str, rules: ExpectedTexts) -> Verdict:
     return equal(sorted(rules.expected), sorted(line for line in found.splitlines() if line))
 
 
@@ -53,7 +53,7 @@ def check_include_exclude(found: str, rules: Substrings) -> Verdict:
     return Verdict(float(passed), rules.model_dump(), found)
 
 
-def check_json_settings(found: str, rules: Settings) -> Verdict:
+def check_json_settings(found: str, rules: ExpectedSettings) -> Verdict:
     if not isinstance(settings := strict_json(found), dict):
         raise Unreadable("it is not a JSON object")
     return equal(rules.expected, {key: settings[key] for key in rules.expected if key in settings})
@@ -67,13 +67,3 @@ def compare_text_file(
         return text.lower() if ignore_case else text
 
     return equal(normal(textfiles.decode(gold, "The gold file")), normal(found))
-
-
-METRICS = {
-    "exact_match": Metric(exact_match, "text", Anything),
-    "match_in_list": Metric(match_in_list, "text", Texts),
-    "match_lines": Metric(match_lines, "text", Texts),
-    "check_include_exclude": Metric(check_include_exclude, "text", Substrings),
-    "check_json_settings": Metric(check_json_settings, "text", Settings),
-    "compare_text_file": Metric(compare_text_file, "text", "file"),
-}

@@ -9,12 +9,10 @@ from typing import Literal
 from humangap.protocol.validation import Strict
 from scoring.formats import ledgers
 from scoring.formats.ledgers import Ledger, LedgerEntry
-from scoring.metrics.base import MAX_QUOTED, MAX_SHOWN_MISMATCHES, Metric, Verdict
+from scoring.metrics.base import MAX_QUOTED, MAX_SHOWN_MISMATCHES, Mismatch, Verdict
 
-Slip = tuple[str, str]  # what was expected, and what was found
-
-_FREE_IF_CHANGED = {"flag", "narration"}
-_FREE_IF_NEW = {"flag", "narration", "payee", "currencies"}
+_UNCHECKED_IF_EDITED = {"flag", "narration"}
+_UNCHECKED_IF_NEW = {"flag", "narration", "payee", "currencies"}
 _NAMES = {"labels": "tags, links or metadata", "comment": "text"}
 
 
@@ -31,10 +29,10 @@ class Payees(Strict, frozen=True):
 
 def check_ledger(text: str, rules: Change) -> Verdict:
     found, start, wanted = ledgers.read(text, rules.start, rules.wanted)
-    if found.faults:
-        return _invalid(found.faults)
-    if slips := list(_slips(found, start, wanted, set(rules.compare))):
-        return _failed(slips)
+    if found.syntax_errors:
+        return _invalid(found.syntax_errors)
+    if mismatches := list(_mismatches(found, start, wanted, set(rules.compare))):
+        return _failed(mismatches)
     known = {message for _, message in wanted.errors}
     if errors := [it for it in found.errors if it[1] not in known]:
         return _invalid(errors)
@@ -44,13 +42,13 @@ def check_ledger(text: str, rules: Change) -> Verdict:
 
 
 def check_payees(text: str, rules: Payees) -> Verdict:
-    """Counts pairs of transactions: those newly joined, less those wrongly joined or parted."""
+    """Scores pairs of transactions: those rightly merged, minus those wrongly merged or split."""
     found, start = ledgers.read(text, rules.start)
-    if found.faults:
-        return _invalid(found.faults)
-    before, after = (Ledger([*map(_nameless, it.entries)], [], []) for it in (start, found))
-    if slips := list(_slips(after, before, before, set())):
-        return _failed(slips)
+    if found.syntax_errors:
+        return _invalid(found.syntax_errors)
+    before, after = (Ledger([*map(_without_payee, it.entries)], [], []) for it in (start, found))
+    if mismatches := list(_mismatches(after, before, before, set())):
+        return _failed(mismatches)
     firm_of = {name: group[0] for group in rules.groups for name in group}
     old, new = (_payees(it) for it in (start, found))
     firms = [firm_of.get(name, name) for name in old]
@@ -66,14 +64,14 @@ def check_payees(text: str, rules: Payees) -> Verdict:
     return Verdict(score, wanted, list(_misnamed(firms, new))[:MAX_SHOWN_MISMATCHES] or wanted)
 
 
-def _nameless(entry: LedgerEntry) -> LedgerEntry:
+def _without_payee(entry: LedgerEntry) -> LedgerEntry:
     return entry | {"payee": ""} if "payee" in entry else entry
 
 
 def _payees(ledger: Ledger) -> list[str]:
-    """In an order that depends on neither the names nor the file."""
+    """Each transaction's payee, in an order that depends on neither the names nor the file."""
     named = (it for it in ledger.entries if "payee" in it)
-    return [it["payee"] for it in sorted(named, key=lambda it: _key(_nameless(it)))]
+    return [it["payee"] for it in sorted(named, key=lambda it: _key(_without_payee(it)))]
 
 
 def _misnamed(firms: list[str], names: list[str]) -> Iterator[str]:
@@ -89,20 +87,22 @@ def _misnamed(firms: list[str], names: list[str]) -> Iterator[str]:
             yield f"{firm} has {len(its)} names: {', '.join(map(repr, sorted(its)))}"[:MAX_QUOTED]
 
 
-def _slips(found: Ledger, start: Ledger, wanted: Ledger, compared: set[str]) -> Iterator[Slip]:
-    """Pairs what is missing with what is left over, the most alike first."""
+def _mismatches(
+    found: Ledger, start: Ledger, wanted: Ledger, compared: set[str]
+) -> Iterator[Mismatch]:
+    """Pairs missing entries with unexpected ones, most similar first, to say what is wrong."""
     missing = _without(wanted.entries, found.entries)
     extra = _without(found.entries, wanted.entries)
     replaced = _without(start.entries, wanted.entries)
     pairs = []
     for i, entry in enumerate(missing):
-        free = set() if entry in start.entries else _free_parts(entry, replaced) - compared
+        free = set() if entry in start.entries else _unchecked_fields(entry, replaced) - compared
         for j, other in enumerate(extra):
             if entry["kind"] == other["kind"]:
                 wrong = [it for it in _differences(entry, other) if it not in free]
                 if "labels" in wrong and "more labels" in free and _has_labels(other, entry):
                     wrong.remove("labels")
-                if len(wrong) < 2 or _is_version(entry, other):
+                if len(wrong) < 2 or _is_edit_of(entry, other):
                     pairs.append((len(wrong), len(_differences(entry, other)), i, j, wrong))
     unmet, spare = dict(enumerate(missing)), dict(enumerate(extra))
     for *_, i, j, wrong in sorted(pairs):
@@ -116,25 +116,26 @@ def _slips(found: Ledger, start: Ledger, wanted: Ledger, compared: set[str]) -> 
         yield _describe(entry), f"{word}: {_describe(entry)}"
     for entry in spare.values():
         amounts = _amounts(entry)
-        is_twin = amounts and any(_amounts(it) == amounts for it in wanted.entries)
-        yield "No other entry", f"{'Duplicate' if is_twin else 'Not asked for'}: {_describe(entry)}"
+        is_duplicate = amounts and any(_amounts(it) == amounts for it in wanted.entries)
+        word = "Duplicate" if is_duplicate else "Not asked for"
+        yield "No other entry", f"{word}: {_describe(entry)}"
 
 
-def _free_parts(entry: LedgerEntry, replaced: list[LedgerEntry]) -> set[str]:
+def _unchecked_fields(entry: LedgerEntry, replaced: list[LedgerEntry]) -> set[str]:
     for old in replaced:
-        if _is_version(entry, old):
-            return _FREE_IF_CHANGED - set(_differences(entry, old))
-    return {*_FREE_IF_NEW, "more labels"}
+        if _is_edit_of(entry, old):
+            return _UNCHECKED_IF_EDITED - set(_differences(entry, old))
+    return {*_UNCHECKED_IF_NEW, "more labels"}
 
 
 def _differences(one: LedgerEntry, other: LedgerEntry) -> list[str]:
     return [part for part in one if one[part] != other[part]]
 
 
-def _is_version(one: LedgerEntry, other: LedgerEntry) -> bool:
-    """Whether they look like one entry, before and after an edit."""
-    telling = ("date", "account", "amount", "payee", "narration", "postings")
-    shared = [part for part in telling if one.get(part) and one[part] == other.get(part)]
+def _is_edit_of(one: LedgerEntry, other: LedgerEntry) -> bool:
+    """Whether the two look like the same entry, before and after an edit."""
+    identifying = ("date", "account", "amount", "payee", "narration", "postings")
+    shared = [part for part in identifying if one.get(part) and one[part] == other.get(part)]
     return one["kind"] == other["kind"] and len(shared) >= 2
 
 
@@ -176,17 +177,12 @@ def _describe(entry: LedgerEntry) -> str:
     return said[:MAX_QUOTED]
 
 
-def _failed(slips: list[Slip]) -> Verdict:
-    expected, found = ([it[side] for it in slips[:MAX_SHOWN_MISMATCHES]] for side in (0, 1))
-    more = [f"And {len(slips) - MAX_SHOWN_MISMATCHES} more"] * (len(slips) > MAX_SHOWN_MISMATCHES)
+def _failed(mismatches: list[Mismatch]) -> Verdict:
+    expected, found = ([it[side] for it in mismatches[:MAX_SHOWN_MISMATCHES]] for side in (0, 1))
+    hidden = len(mismatches) - MAX_SHOWN_MISMATCHES
+    more = [f"And {hidden} more"] * (hidden > 0)
     return Verdict(0.0, list(dict.fromkeys(expected)), found + more)
 
 
 def _invalid(errors: list[tuple[int, str]]) -> Verdict:
     return _failed([("A valid ledger", f"Line {line}: {said}") for line, said in errors])
-
-
-METRICS = {
-    "check_ledger": Metric(check_ledger, "text", Change),
-    "check_payees": Metric(check_payees, "text", Payees),
-}

@@ -7,49 +7,55 @@ from typing import Self
 from pydantic import BaseModel, model_validator
 
 from humangap.protocol.validation import OneOrMore, Strict
-from scoring.formats.actor_files import as_text
-from scoring.formats.thunderbird import messages, printed
+from scoring.formats.actor_files import as_text, parse_json
+from scoring.formats.thunderbird import messages
 from scoring.formats.thunderbird.messages import READ, STARRED, Email
-from scoring.metrics import mail_extras
-from scoring.metrics.base import Metric, Verdict
-from scoring.metrics.mail_slips import Slip, listed, mentions, verdict
+from scoring.metrics.base import Mismatch, Verdict, verdict_of
 
 OWN_ADDRESS = "robin@example.org"
+UNREADABLE_PROFILE = "Thunderbird's profile could not be read"
+# Thousands separators. A text is tried with each in turn.
+_THOUSANDS = (",", r"\.", r"[\s'\u2019]")
+
+
+Checksums = dict[str, set[str]]  # by a file's path, or by the id of an email with attachments
 
 
 class Store(BaseModel):
+    """The output of the desktop's `mail-store` program."""
+
     folders: dict[str, str]
     sent: list[str]
     files: dict[str, str] = {}
 
 
 class Change(Strict, frozen=True):
-    folder: OneOrMore | None = None  # any of them; "" is nowhere
+    folder: OneOrMore | None = None  # any of these is accepted; "" means deleted
     starred: bool | None = None
     read: bool | None = None
     tags: list[str] | None = None
 
 
-class Enclosed(Strict, frozen=True, coerce_numbers_to_str=True):
+class ExpectedAttachment(Strict, frozen=True, coerce_numbers_to_str=True):
     name: str | None = None
     same_as: str | None = None
     contains: list[str] = []
 
 
-class Sent(Strict, frozen=True, coerce_numbers_to_str=True):
+class ExpectedEmail(Strict, frozen=True, coerce_numbers_to_str=True):
     to: OneOrMore
     cc: OneOrMore | None = None
     bcc: OneOrMore = []
     subject: str = ""
     says: list[str | list[str]] = []
     omits: list[str] = []
-    attachments: list[Enclosed] | None = None
+    attachments: list[ExpectedAttachment] | None = None
 
 
 class Mailbox(Strict, frozen=True):
     before: str = ""
     changes: dict[str, Change] = {}
-    sent: list[Sent] = []
+    sent: list[ExpectedEmail] = []
     saved: dict[str, str] = {}
 
     @model_validator(mode="after")
@@ -63,27 +69,27 @@ class Mailbox(Strict, frozen=True):
 
 
 def check_mailbox(found: str, rules: Mailbox) -> Verdict:
-    store = printed(Store, found)
-    kept = [
+    store = parse_json(Store, found, UNREADABLE_PROFILE)
+    stored = [
         message
         for path, mbox in store.folders.items()
         for message in messages.in_mbox(_bytes(mbox), messages.folder_name(path))
     ]
-    # What `same_as` and `saved` can name: a file, or a message with attachments.
-    checksums = {it.id: {each.checksum for each in it.attachments} for it in kept}
+    checksums = {it.id: {each.checksum for each in it.attachments} for it in stored}
     checksums |= {path: {checksum} for path, checksum in store.files.items()}
-    slips = list(_in_sent([messages.parse(_bytes(it)) for it in store.sent], rules.sent, checksums))
+    sent = [messages.parse(_bytes(it)) for it in store.sent]
+    mismatches = list(_compare_sent(sent, rules.sent, checksums))
     for path, source in rules.saved.items():
         if store.files.get(path) not in checksums.get(source, ()):
             there = "Another file" if path in store.files else "No such file"
-            slips.append((f"{path} is the attachment of the message {source!r}", there))
+            mismatches.append((f"{path} is the attachment of the message {source!r}", there))
     for before in messages.in_mbox(rules.before.encode()):
-        copies = [it for it in kept if it.id == before.id]
-        slips += _in_kept(before, rules.changes.get(before.id, Change()), copies)
-    return verdict(slips, "The mail as asked, and the rest unchanged")
+        copies = [it for it in stored if it.id == before.id]
+        mismatches += _compare_existing(before, rules.changes.get(before.id, Change()), copies)
+    return verdict_of(mismatches, "The mail as asked, and the rest unchanged")
 
 
-def _in_kept(before: Email, change: Change, copies: list[Email]) -> Iterator[Slip]:
+def _compare_existing(before: Email, change: Change, copies: list[Email]) -> Iterator[Mismatch]:
     title = f"“{before.subject}”"
     allowed = change.folder or [before.folder]
     folders = [it.folder for it in copies] or [""]
@@ -105,32 +111,33 @@ def _in_kept(before: Email, change: Change, copies: list[Email]) -> Iterator[Sli
             yield f"{title} with the tags: {listed(tags)}", f"Its tags: {listed(now.tags)}"
 
 
-def _in_sent(
-    sent: list[Email], wanted: list[Sent], checksums: dict[str, set[str]]
-) -> Iterator[Slip]:
-    """Each wanted mail is paired with the sent one that is most like it."""
+def _compare_sent(
+    sent: list[Email], wanted: list[ExpectedEmail], checksums: Checksums
+) -> Iterator[Mismatch]:
+    """Pair each expected email with the most similar sent email, and compare the two."""
     left = [it for it in sent if it.envelope - {OWN_ADDRESS}]
     for rule in wanted:
-        faults = [list(_in_one(it, rule, checksums)) for it in left]
-        meant = [i for i, it in enumerate(left) if it.envelope & _people([*rule.to, *rule.bcc])]
-        if meant:
-            best = min(meant, key=lambda i: len(faults[i]))
+        per_email = [list(_compare_email(it, rule, checksums)) for it in left]
+        recipients = _recipients([*rule.to, *rule.bcc])
+        candidates = [i for i, it in enumerate(left) if it.envelope & recipients]
+        if candidates:
+            best = min(candidates, key=lambda i: len(per_email[i]))
             del left[best]
-            yield from faults[best]
+            yield from per_email[best]
         else:
             yield f"A mail to {listed([*rule.to, *rule.bcc])}", "None was sent there"
-    for stray in left:
-        yield "No other mail sent", f"“{stray.subject}” went to {listed(stray.envelope)}"
+    for unexpected in left:
+        yield "No other mail sent", f"“{unexpected.subject}” went to {listed(unexpected.envelope)}"
 
 
-def _in_one(mail: Email, rule: Sent, checksums: dict[str, set[str]]) -> Iterator[Slip]:
-    openly = mail.to | mail.cc
+def _compare_email(mail: Email, rule: ExpectedEmail, checksums: Checksums) -> Iterator[Mismatch]:
+    visible = mail.to | mail.cc
     for field, wanted, found in (
-        ("To", rule.to, openly if rule.cc is None else mail.to),
+        ("To", rule.to, visible if rule.cc is None else mail.to),
         ("Cc", rule.cc or [], () if rule.cc is None else mail.cc),
-        ("Bcc", rule.bcc, mail.envelope - openly),
+        ("Bcc", rule.bcc, mail.envelope - visible),
     ):
-        if _people(wanted) != _people(found):
+        if _recipients(wanted) != _recipients(found):
             yield f"{field}: {listed(wanted)}", f"{field}: {listed(found)}"
     if not mentions(mail.subject, rule.subject):
         yield f"Subject: {rule.subject}", f"Subject: {mail.subject}"
@@ -140,12 +147,12 @@ def _in_one(mail: Email, rule: Sent, checksums: dict[str, set[str]]) -> Iterator
             yield f"It says “{wordings[0]}”", said
     yield from ((f"It does not say “{it}”", said) for it in rule.omits if mentions(mail.text, it))
     if rule.attachments is not None:
-        yield from _in_attachments(mail.attachments, rule.attachments, checksums)
+        yield from _compare_attachments(mail.attachments, rule.attachments, checksums)
 
 
-def _in_attachments(
-    found: list[messages.Attachment], wanted: list[Enclosed], checksums: dict[str, set[str]]
-) -> Iterator[Slip]:
+def _compare_attachments(
+    found: list[messages.Attachment], wanted: list[ExpectedAttachment], checksums: Checksums
+) -> Iterator[Mismatch]:
     names = f"Attached: {listed(it.name for it in found)}"
     for rule in wanted:
         if not any(
@@ -161,8 +168,8 @@ def _in_attachments(
         yield "No further attachment", names
 
 
-def _people(addresses: Iterable[str]) -> set[str]:
-    """A copy to oneself does no harm."""
+def _recipients(addresses: Iterable[str]) -> set[str]:
+    """Without the actor's own address, since a copy to oneself is no mistake."""
     return {it.lower() for it in addresses} - {OWN_ADDRESS}
 
 
@@ -170,4 +177,20 @@ def _bytes(text: str) -> bytes:
     return text.encode("latin-1", errors="replace")
 
 
-METRICS = {"check_mailbox": Metric(check_mailbox, "text", Mailbox)} | mail_extras.METRICS
+def mentions(text: str, phrase: str) -> bool:
+    """Match whole words, ignoring case and spacing. 1,250.00, 1.250,00 and 1 250 equal 1250."""
+    wanted = _normalized(phrase, ",")
+    return not phrase or any(wanted in _normalized(text, it) for it in _THOUSANDS)
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(sorted(names)) or "none"
+
+
+def _normalized(text: str, separator: str) -> str:
+    """The text's words, with a space at each end so that `in` matches whole words only."""
+    grouped = rf"(?<!\d)\d{{1,3}}(?:{separator}\d{{3}}(?!\d))+"
+    text = re.sub(grouped, lambda it: re.sub(r"\D", "", it[0]), text.casefold())
+    text = re.sub(r"(?<=\d),(?=\d\d?(?!\d))", ".", text)
+    words = re.findall(r"\d+(?:\.\d+)?|[^\W\d_]+", text)
+    return " ".join(["", *(it.rstrip("0").rstrip(".") if "." in it else it for it in words), ""])

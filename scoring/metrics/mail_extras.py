@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from pydantic import BaseModel, NaiveDatetime
 
 from humangap.protocol.validation import Strict
-from scoring.formats.thunderbird import cards, filters, messages, printed
+from scoring.formats.actor_files import parse_json
+from scoring.formats.thunderbird import cards, filters, messages
 from scoring.formats.thunderbird.cards import Card, first
-from scoring.metrics.base import Metric, Verdict
-from scoring.metrics.mail_slips import Slip, listed, mentions, verdict
+from scoring.metrics.base import Mismatch, Verdict, verdict_of
+from scoring.metrics.mail import UNREADABLE_PROFILE, listed, mentions
 
-# A number is the same with or without its country's code.
+# Only the last digits are compared, so that the country code is optional.
 PHONE_DIGITS = 9
 
 
@@ -37,7 +38,7 @@ class MailingList(BaseModel):
     members: list[str]
 
 
-class Books(BaseModel):
+class AddressBooks(BaseModel):
     cards: dict[str, str]
     lists: list[MailingList]
 
@@ -54,52 +55,54 @@ class Events(Strict, frozen=True):
 
 
 def check_mail_filters(found: str, rules: Filtering) -> Verdict:
-    active, slips = list(filters.active(found)), []
+    active, mismatches = list(filters.active(found)), []
     for message in messages.in_mbox(rules.arriving.encode()):
         wanted, folder = rules.moved.get(message.id, "Inbox"), filters.destination(active, message)
         if folder != wanted:
             mail = f"“{message.subject}” from {message.sender[1]}"
-            slips.append((f"{mail} would go to {wanted}", f"It would go to {folder}"))
-    if slips and not active:
-        slips = [("A filter for new mail", "None is switched on")]
-    return verdict(slips, "New mail would go where it should")
+            mismatches.append((f"{mail} would go to {wanted}", f"It would go to {folder}"))
+    if mismatches and not active:
+        mismatches = [("A filter for new mail", "None is switched on")]
+    return verdict_of(mismatches, "New mail would go where it should")
 
 
 def check_contacts(found: str, rules: Contacts) -> Verdict:
-    books = printed(Books, found)
+    books = parse_json(AddressBooks, found, UNREADABLE_PROFILE)
     known = {uid: it for uid, text in books.cards.items() for it in cards.read(text, "VCARD")}
-    slips: list[Slip] = []
+    mismatches: list[Mismatch] = []
     for old in cards.read(rules.before, "VCARD"):
         if not any(all(it.get(name) == old[name] for name in old) for it in known.values()):
-            slips.append((f"{first(old, 'FN')} as before", "That contact is changed or gone"))
+            mismatches.append((f"{first(old, 'FN')} as before", "That contact is changed or gone"))
     for contact in rules.added:
-        alike = [it for it in known.values() if contact.address.lower() in _addresses(it)]
-        faults = sorted((list(_in_contact(it, contact)) for it in alike), key=len)
-        slips += faults[0] if faults else [(f"A contact with {contact.address}", "There is none")]
+        candidates = [it for it in known.values() if contact.address.lower() in _addresses(it)]
+        per_card = sorted((list(_compare_contact(it, contact)) for it in candidates), key=len)
+        mismatches += (
+            per_card[0] if per_card else [(f"A contact with {contact.address}", "There is none")]
+        )
     for name, addresses in rules.lists.items():
         named = [it for it in books.lists if mentions(it.name, name)]
         members = {first(known.get(uid, {}), "EMAIL").lower() for it in named for uid in it.members}
         if members != {it.lower() for it in addresses}:
             there = f"It has {listed(members)}" if named else "There is no such list"
-            slips.append((f"The list {name} has {listed(addresses)}", there))
-    return verdict(slips, "The contacts as asked, and the rest unchanged")
+            mismatches.append((f"The list {name} has {listed(addresses)}", there))
+    return verdict_of(mismatches, "The contacts as asked, and the rest unchanged")
 
 
 def check_events(found: str, rules: Events) -> Verdict:
     left = cards.read(found, "VEVENT")
-    slips: list[Slip] = []
+    mismatches: list[Mismatch] = []
     for event in rules.events:
-        if alike := [it for it in left if mentions(first(it, "SUMMARY"), event.title)]:
-            best = min(alike, key=lambda it: len(list(_in_event(it, event))))
+        if candidates := [it for it in left if mentions(first(it, "SUMMARY"), event.title)]:
+            best = min(candidates, key=lambda it: len(list(_compare_event(it, event))))
             left.remove(best)
-            slips += _in_event(best, event)
+            mismatches += _compare_event(best, event)
         else:
-            slips.append((f"The event “{event.title}”", "There is none"))
-    slips += [("No other event", f"“{first(it, 'SUMMARY')}”") for it in left]
-    return verdict(slips, "The events as asked")
+            mismatches.append((f"The event “{event.title}”", "There is none"))
+    mismatches += [("No other event", f"“{first(it, 'SUMMARY')}”") for it in left]
+    return verdict_of(mismatches, "The events as asked")
 
 
-def _in_contact(card: Card, contact: Contact) -> Iterator[Slip]:
+def _compare_contact(card: Card, contact: Contact) -> Iterator[Mismatch]:
     names = " ".join([first(card, "FN"), first(card, "N")])
     if not all(mentions(names, word) for word in contact.name.split()):
         yield f"Name: {contact.name}", f"Name: {first(card, 'FN')}"
@@ -108,7 +111,7 @@ def _in_contact(card: Card, contact: Contact) -> Iterator[Slip]:
         yield f"Phone: {contact.phone}", f"Phone: {listed(phones)}"
 
 
-def _in_event(card: Card, event: Event) -> Iterator[Slip]:
+def _compare_event(card: Card, event: Event) -> Iterator[Mismatch]:
     for label, name, wanted in (("Start", "DTSTART", event.start), ("End", "DTEND", event.end)):
         time = re.sub(r"^(....)(..)(..)T(..)(..)..Z?$", r"\1-\2-\3 \4:\5", first(card, name))
         if time != f"{wanted:%Y-%m-%d %H:%M}":
@@ -125,10 +128,3 @@ def _addresses(card: Card) -> set[str]:
 
 def _digits(phone: str) -> str:
     return re.sub(r"\D", "", phone)[-PHONE_DIGITS:]
-
-
-METRICS = {
-    "check_mail_filters": Metric(check_mail_filters, "text", Filtering),
-    "check_contacts": Metric(check_contacts, "text", Contacts),
-    "check_events": Metric(check_events, "text", Events),
-}

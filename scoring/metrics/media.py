@@ -10,7 +10,7 @@ from pydantic import Field
 
 from humangap.protocol.validation import Strict
 from scoring.formats.actor_files import Unreadable, as_text, parse_xml
-from scoring.metrics.base import Metric, Verdict, equal
+from scoring.metrics.base import Mismatch, Verdict, equal
 
 if TYPE_CHECKING:
     from scoring.formats.clips import Clip
@@ -41,12 +41,12 @@ def check_media(file: bytes, rules: Media) -> Verdict:
     from scoring.formats import clips  # noqa: PLC0415 (slow to import)
 
     clip = clips.read(file)
-    if slips := list(_slips(clip, rules)):
-        return Verdict(0.0, *map(list, zip(*slips, strict=True)))
+    if mismatches := list(_mismatches(clip, rules)):
+        return Verdict(0.0, *map(list, zip(*mismatches, strict=True)))
     return Verdict(1.0, _span(rules.seconds), f"{clip.seconds:.1f} s")
 
 
-def _slips(clip: "Clip", rules: Media) -> Iterator[tuple[str, str]]:
+def _mismatches(clip: "Clip", rules: Media) -> Iterator[Mismatch]:
     if rules.format not in (None, clip.format):
         yield f"Format: {rules.format}", f"Format: {clip.format}"
     if not rules.seconds[0] <= clip.seconds <= rules.seconds[1]:
@@ -70,9 +70,8 @@ def _span(span: Span) -> str:
 def check_playlist(file: bytes, rules: Playlist) -> Verdict:
     def plain(location: str) -> str:
         path = unquote(location.strip()).removeprefix("file://")
-        return posixpath.normpath(posixpath.join(rules.folder, path)).removeprefix(
-            f"{rules.folder}/"
-        )
+        absolute = posixpath.normpath(posixpath.join(rules.folder, path))
+        return absolute.removeprefix(f"{rules.folder}/")
 
     if len(file) > MAX_PLAYLIST_BYTES:
         raise Unreadable("it is too large for a playlist")
@@ -82,9 +81,3 @@ def check_playlist(file: bytes, rules: Playlist) -> Verdict:
     else:
         locations = [line for line in text.splitlines() if line.strip() and line[0] != "#"]
     return equal(rules.entries, [*map(plain, locations)])
-
-
-METRICS = {
-    "check_media": Metric(check_media, "file", Media),
-    "check_playlist": Metric(check_playlist, "file", Playlist),
-}

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from humangap.protocol.validation import Strict
 from scoring.formats.actor_files import Unreadable
-from scoring.metrics.base import MAX_QUOTED, Metric, Verdict
+from scoring.metrics.base import MAX_QUOTED, Verdict
 
 MAX_BYTES = 2**23
 MAX_PAGES = 100
@@ -33,20 +33,20 @@ def check_pdf(saved: bytes, rules: Pdf) -> Verdict:
         return Verdict(0.0, {"pages": len(rules.pages)}, {"pages": len(pages)})
     for number, page in enumerate(pages, 1):
         name, wanted = f"page {number}", rules.pages[number - 1] if rules.pages else []
-        if missing := [it for it in wanted if _squeezed(it) not in _squeezed(page.text)]:
+        if missing := [it for it in wanted if _normalized(it) not in _normalized(page.text)]:
             return Verdict(0.0, {name: missing}, {name: page.text[:MAX_QUOTED]})
         if rules.orientation not in (None, page.orientation):
             return Verdict(0.0, {name: rules.orientation}, {name: page.orientation})
-    text = _squeezed("".join(page.text for page in pages))
-    if missing := [it for it in rules.include if _squeezed(it) not in text]:
+    text = _normalized("".join(page.text for page in pages))
+    if missing := [it for it in rules.include if _normalized(it) not in text]:
         return Verdict(0.0, {"with": missing}, {"without": missing})
-    if unwanted := [it for it in rules.exclude if _squeezed(it) in text]:
+    if unwanted := [it for it in rules.exclude if _normalized(it) in text]:
         return Verdict(0.0, {"without": unwanted}, {"with": unwanted})
     return Verdict(1.0, "No difference", "No difference")
 
 
-def _squeezed(text: str) -> str:
-    """A PDF has no spaces of its own, and may have one sign for "fi"."""
+def _normalized(text: str) -> str:
+    """Without spaces, which a PDF does not store, and with ligatures such as "fi" expanded."""
     return "".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
@@ -74,6 +74,3 @@ def _read(saved: bytes) -> list[Page]:
     except (*malformed, *malformed_too) as error:
         raise Unreadable("it is not a readable PDF file") from error
     return found
-
-
-METRICS = {"check_pdf": Metric(check_pdf, "file", Pdf)}

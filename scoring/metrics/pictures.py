@@ -6,14 +6,14 @@ from pydantic import Field
 
 from humangap.protocol.validation import Strict
 from scoring.formats import drawings
-from scoring.metrics.base import Metric, Verdict
+from scoring.metrics.base import Verdict
 
 Box = tuple[int, int, int, int]  # x, y, width, height
 
 MAX_SIZE_ERROR = 1  # as when a scaled height is rounded the other way
 
 
-class Likeness(Strict, frozen=True):
+class PictureRules(Strict, frozen=True):
     drawing: str
     format: Literal["PNG", "JPEG", "any"] = "PNG"
     tolerance: int = Field(default=16, ge=0, le=254)
@@ -25,14 +25,14 @@ class Fill(Strict, frozen=True):
     colour: str = Field(pattern="^#[0-9a-fA-F]{6}$")
 
 
-class Picture(Likeness, frozen=True):
+class Picture(PictureRules, frozen=True):
     size: tuple[int, int] | None = None
     start: str | None = None
     free: list[Box] = []
     filled: list[Fill] = []
 
 
-class Cutout(Likeness, frozen=True):
+class Cutout(PictureRules, frozen=True):
     margin: int | None = Field(default=None, ge=0)
 
 
@@ -45,15 +45,15 @@ def check_picture(file: bytes, rules: Picture) -> Verdict:
     wanted = drawings.picture(rules.drawing)
     size = rules.size or wanted.size
     if max(abs(a - b) for a, b in zip(size, found.size, strict=True)) > MAX_SIZE_ERROR:
-        return Verdict(0.0, _pixels(size), _pixels(found.size))
+        return Verdict(0.0, _show_size(size), _show_size(found.size))
     comparison = pixels.Comparison(wanted.resize(found.size), found, rules.tolerance, rules.slack)
     if rules.start:
-        comparison.forgive_outline(drawings.picture(rules.start).resize(found.size))
+        comparison.ignore_outline(drawings.picture(rules.start).resize(found.size))
     for box in rules.free:
-        comparison.forgive(box)
+        comparison.ignore(box)
     for fill in rules.filled:
-        comparison.demand(fill.box, fill.colour)
-    return _verdict(comparison.worst_fault(), found.size)
+        comparison.require_colour(fill.box, fill.colour)
+    return _verdict(comparison.largest_mismatch(), found.size)
 
 
 def check_cutout(file: bytes, rules: Cutout) -> Verdict:
@@ -64,7 +64,7 @@ def check_cutout(file: bytes, rules: Cutout) -> Verdict:
         return Verdict(0.0, f"A {rules.format} file", f"A {form} file")
     wanted = drawings.picture(rules.drawing)
     if found.width < wanted.width or found.height < wanted.height:
-        return Verdict(0.0, f"At least {_pixels(wanted.size)}", _pixels(found.size))
+        return Verdict(0.0, f"At least {_show_size(wanted.size)}", _show_size(found.size))
     left, top = pixels.locate(wanted, found)
     right, bottom = left + wanted.width, top + wanted.height
     margin = max(left, top, found.width - right, found.height - bottom)
@@ -72,19 +72,13 @@ def check_cutout(file: bytes, rules: Cutout) -> Verdict:
         return Verdict(0.0, f"Margins of at most {rules.margin} pixels", f"One of {margin}")
     part = found.crop((left, top, right, bottom))
     comparison = pixels.Comparison(wanted, part, rules.tolerance, rules.slack)
-    return _verdict(comparison.worst_fault(), found.size)
+    return _verdict(comparison.largest_mismatch(), found.size)
 
 
-def _verdict(fault: tuple[str, str] | None, size: tuple[int, int]) -> Verdict:
-    right = f"The wanted picture, {_pixels(size)}"
-    return Verdict(0.0, *fault) if fault else Verdict(1.0, right, right)
+def _verdict(mismatch: tuple[str, str] | None, size: tuple[int, int]) -> Verdict:
+    right = f"The wanted picture, {_show_size(size)}"
+    return Verdict(0.0, *mismatch) if mismatch else Verdict(1.0, right, right)
 
 
-def _pixels(size: tuple[int, int]) -> str:
+def _show_size(size: tuple[int, int]) -> str:
     return f"{size[0]} by {size[1]} pixels"
-
-
-METRICS = {
-    "check_picture": Metric(check_picture, "file", Picture),
-    "check_cutout": Metric(check_cutout, "file", Cutout),
-}

@@ -1,6 +1,6 @@
-"""Metrics that a task brings along, as `"func": "checks.py:function"`. See docs/writing-tasks.md.
+"""Custom metrics in a task's folder: `"func": "checks.py:function"`. See docs/writing-tasks.md.
 
-This is the only place where a task's code runs, and it does so only once it is installed.
+This is the only place where a task's code runs, and only after an operator has installed it.
 """
 
 import hashlib
@@ -25,12 +25,12 @@ FORM = re.compile(r"((?:\.\./){0,2}\w[\w.-]*\.py):(\w+)")
 
 Rules = RootModel[Any]
 
-# Each is asked about a file's SHA-256. The installation that keeps such a record adds itself.
+# Each says whether a file's SHA-256 is installed. `sessions` adds one that reads the database.
 installed_lookups: list[Callable[[str], bool]] = []
 
 
 class CheckFault(Refusal):
-    """A task's own check is broken. An attempt that meets this is void."""
+    """A task's custom metric is broken, which makes the attempt void."""
 
 
 def is_installed(source: bytes) -> bool:
@@ -52,7 +52,7 @@ def split(func: str, key: Key) -> tuple[str, str]:
 
 
 def metric(file: str, function: str, source: bytes, key: Key, *, has_rules: bool) -> Metric:
-    """The source is only parsed here."""
+    """Validate the source without running it. It first runs when the metric is called."""
     try:
         symbols = symtable.symtable(source, file, "exec").get_symbols()  # type: ignore[arg-type]
     except SyntaxError as error:
@@ -64,7 +64,9 @@ def metric(file: str, function: str, source: bytes, key: Key, *, has_rules: bool
         raise Invalid(key, f"{file} has no function {function!r}. {remedy}")
 
     def compare(found: bytes, expected: Any, /, **options: Any) -> Verdict:
-        expected = deepcopy(expected.root) if has_rules else expected  # it may change them
+        expected = (
+            deepcopy(expected.root) if has_rules else expected
+        )  # the metric may mutate its rules
         return _call(file, function, source, found, expected, **options)
 
     return Metric(compare, "file", Rules if has_rules else "file")

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from humangap.protocol.validation import OneOrMore, Strict
 from scoring.formats.actor_files import parse_xml
-from scoring.metrics.base import Metric, Verdict, equal
+from scoring.metrics.base import Verdict, equal
 
 VLC_DEFAULT_MAX_VOLUME = "125"
 REGISTRY = "{http://openoffice.org/2001/registry}"
@@ -44,10 +44,3 @@ def check_vlc_settings(vlcrc: str, rules: VlcSettings) -> Verdict:
 def check_auto_saving_time(registry: bytes, rules: Minutes) -> Verdict:
     path = f"item/prop[@{REGISTRY}name='AutoSaveTimeIntervall']/value"
     return equal(str(rules.minutes), parse_xml(registry).findtext(path))
-
-
-METRICS = {
-    "check_qt_max_volume": Metric(check_qt_max_volume, "text", MaxVolume),
-    "check_vlc_settings": Metric(check_vlc_settings, "text", VlcSettings),
-    "check_auto_saving_time": Metric(check_auto_saving_time, "file", Minutes),
-}

@@ -10,8 +10,8 @@ from humangap.protocol.validation import Strict
 from scoring.formats import opendocument
 from scoring.formats.spreadsheets import parts
 from scoring.formats.spreadsheets.cells import Place, Workbook
-from scoring.metrics.base import Metric, Verdict, equal
-from scoring.metrics.sheets import Slip, Value, line, plain, verdict
+from scoring.metrics.base import MismatchAt, Verdict, equal
+from scoring.metrics.sheets import Value, sheet_verdict, show_row, show_value
 
 
 class Chart(Strict, frozen=True):
@@ -35,44 +35,37 @@ def check_ods_chart(document: bytes, rules: Chart) -> Verdict:
     if len(charts) != 1:
         return equal({"Charts": 1}, {"Charts": len(charts)})
     (chart,) = charts
-    aspects: list[Slip] = [
-        ("Kind", rules.kind, plain(chart.kind)),
-        ("Categories", line(rules.categories), line(chart.categories)),
-        ("Series", sorted(map(line, rules.series)), sorted(map(line, chart.series))),
+    aspects: list[MismatchAt] = [
+        ("Kind", rules.kind, show_value(chart.kind)),
+        ("Categories", show_row(rules.categories), show_row(chart.categories)),
+        ("Series", sorted(map(show_row, rules.series)), sorted(map(show_row, chart.series))),
     ]
     if rules.title is not None:
-        aspects.append(("Title", plain(rules.title), plain(chart.title)))
-    return verdict((it for it in aspects if it[1] != it[2]), {"Chart": "as asked"})
+        aspects.append(("Title", show_value(rules.title), show_value(chart.title)))
+    return sheet_verdict((it for it in aspects if it[1] != it[2]), {"Chart": "as asked"})
 
 
 def check_ods_pivot(document: bytes, rules: Pivot) -> Verdict:
     tables = parts.pivot_tables(Workbook(opendocument.body(document)))
-    none: list[Slip] = [("Pivot table", "one", "none")]
-    slips = min(([*_wrong_figures(it, rules)] for it in tables), key=len, default=none)
-    return verdict(slips, {"Pivot table": "as asked"})
+    none: list[MismatchAt] = [("Pivot table", "one", "none")]
+    mismatches = min(([*_wrong_figures(it, rules)] for it in tables), key=len, default=none)
+    return sheet_verdict(mismatches, {"Pivot table": "as asked"})
 
 
 def check_ods_frozen(document: bytes, rules: Frozen) -> Verdict:
     sheet = rules.sheet or next(iter(Workbook(opendocument.body(document)).sheets), "")
-    found = plain(parts.frozen_rows(document, sheet))
+    found = show_value(parts.frozen_rows(document, sheet))
     return equal({"Frozen rows": str(rules.rows)}, {"Frozen rows": found})
 
 
-def _wrong_figures(table: dict[Place, Value], rules: Pivot) -> Iterator[Slip]:
+def _wrong_figures(table: dict[Place, Value], rules: Pivot) -> Iterator[MismatchAt]:
     labels = {value: at for at, value in table.items()}
     for row, figures in rules.values.items():
         for column, wanted in figures.items():
             left, top = labels.get(row), labels.get(column)
             if not (left and top and top.row < left.row and left.column < top.column):
-                yield f"{row}, {column}", plain(wanted), "no such row and column"
+                yield f"{row}, {column}", show_value(wanted), "no such row and column"
                 continue
             found = table.get(left._replace(column=top.column), "")
             if isinstance(found, str) or not math.isclose(found, wanted):
-                yield f"{row}, {column}", plain(wanted), plain(found)
-
-
-METRICS = {
-    "check_ods_chart": Metric(check_ods_chart, "file", Chart),
-    "check_ods_pivot": Metric(check_ods_pivot, "file", Pivot),
-    "check_ods_frozen": Metric(check_ods_frozen, "file", Frozen),
-}
+                yield f"{row}, {column}", show_value(wanted), show_value(found)

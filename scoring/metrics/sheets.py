@@ -18,7 +18,7 @@ from scoring.formats.actor_files import Unreadable, parse_xml
 from scoring.formats.spreadsheets.cells import Cell, Place, Workbook
 from scoring.formats.spreadsheets.parts import pivot_areas
 from scoring.formats.spreadsheets.references import Dependencies, area, place
-from scoring.metrics.base import MAX_SHOWN_MISMATCHES, Metric, Verdict
+from scoring.metrics.base import MAX_SHOWN_MISMATCHES, MismatchAt, Verdict
 
 MAX_IN_LINE = 100
 MAX_CSV = 2**20
@@ -26,7 +26,6 @@ _CELL = "[A-Z]{1,3}[1-9][0-9]{0,6}"
 Address = Annotated[str, Field(pattern=rf"^(\w+\.|'[^']+'\.)?{_CELL}$")]
 Range = Annotated[str, Field(pattern=rf"^(\w+\.|'[^']+'\.)?{_CELL}(:{_CELL})?$")]
 Value = float | str
-Slip = tuple[str, object, object]  # what, as expected, as found
 
 
 class Rows(Strict, frozen=True):
@@ -79,15 +78,15 @@ def check_ods_cells(document: bytes, rules: Cells) -> Verdict:
     original = Workbook(parse_xml(rules.original.encode())) if rules.original else book
     sheet = rules.sheet or next(iter(original.sheets), "")
     if lost := sorted({sheet, *original.sheets} - {*book.sheets}):
-        return verdict([("Sheets", lost[0], ", ".join(book.sheets)[:200])], {})
-    slips = (
+        return sheet_verdict([("Sheets", lost[0], ", ".join(book.sheets)[:200])], {})
+    mismatches = (
         *_wrong_cells(book, sheet, rules),
         *_wrong_formulas(book, sheet, rules),
         *_wrong_rows(_rows(book, sheet, rules), rules),
-        *_damage(book, original, sheet, rules),
+        *_unwanted_changes(book, original, sheet, rules),
     )
-    asked = {address: plain(value) for address, value in (rules.cells | rules.shown).items()}
-    return verdict(slips, asked or {"Cells": "as asked"})
+    asked = {address: show_value(value) for address, value in (rules.cells | rules.shown).items()}
+    return sheet_verdict(mismatches, asked or {"Cells": "as asked"})
 
 
 def check_csv_rows(text: str, rules: Csv) -> Verdict:
@@ -101,35 +100,35 @@ def check_csv_rows(text: str, rules: Csv) -> Verdict:
     filled = {n: row for n, row in rows.items() if any(it != "" for it in row)}
     headings = filled.pop(min(filled, default=0), [])
     if not rules.same([*map(_field, rules.headings)], headings):
-        return verdict([("Headings", line(rules.headings), line(headings))], {})
-    return verdict(_wrong_rows(filled, rules), {"Rows": "as asked"})
+        return sheet_verdict([("Headings", show_row(rules.headings), show_row(headings))], {})
+    return sheet_verdict(_wrong_rows(filled, rules), {"Rows": "as asked"})
 
 
-def verdict(slips: Iterable[Slip], asked: dict[str, str]) -> Verdict:
-    """The first few slips, or without any the start of what was asked."""
-    if first := list(islice(slips, MAX_SHOWN_MISMATCHES)):
+def sheet_verdict(mismatches: Iterable[MismatchAt], asked: dict[str, str]) -> Verdict:
+    """Shows the first mismatches or, if there are none, the first items of `asked`."""
+    if first := list(islice(mismatches, MAX_SHOWN_MISMATCHES)):
         return Verdict(0.0, {it[0]: it[1] for it in first}, {it[0]: it[2] for it in first})
     brief = dict(islice(asked.items(), MAX_SHOWN_MISMATCHES))
     return Verdict(1.0, brief, brief)
 
 
-def _wrong_cells(book: Workbook, sheet: str, rules: Cells) -> Iterator[Slip]:
+def _wrong_cells(book: Workbook, sheet: str, rules: Cells) -> Iterator[MismatchAt]:
     for address, wanted in rules.cells.items():
         if not rules.agree(wanted, found := book[place(address, sheet)].value):
-            yield _slip(address, wanted, found)
+            yield _mismatch(address, wanted, found)
     for address, wanted in rules.shown.items():
         if (found := book[place(address, sheet)].shown) != wanted:
-            yield f"{address} shows", wanted, plain(found)
+            yield f"{address} shows", wanted, show_value(found)
 
 
-def _wrong_formulas(book: Workbook, sheet: str, rules: Cells) -> Iterator[Slip]:
+def _wrong_formulas(book: Workbook, sheet: str, rules: Cells) -> Iterator[MismatchAt]:
     dependencies = Dependencies(book)
     for address, inputs in rules.formulas.items():
         read = dependencies.of(at := place(address, sheet))
         needed = (cell for each in inputs for cell in area(each, sheet))
         if not (book[at].formula and all(any(it in each for each in read) for it in needed)):
             wanted = f"one that uses {', '.join(inputs)}" if inputs else "any"
-            yield f"{address}'s formula", wanted, _written(book[at].formula) or "none"
+            yield f"{address}'s formula", wanted, _show_formula(book[at].formula) or "none"
 
 
 def _rows(book: Workbook, sheet: str, rules: Cells) -> dict[int, list[Value]]:
@@ -141,35 +140,38 @@ def _rows(book: Workbook, sheet: str, rules: Cells) -> dict[int, list[Value]]:
     return found
 
 
-def _wrong_rows(found: dict[int, list[Value]], rules: Rows) -> Iterator[Slip]:
+def _wrong_rows(found: dict[int, list[Value]], rules: Rows) -> Iterator[MismatchAt]:
     missing = list(rules.rows)
     for number, row in found.items():
         candidates = missing if rules.any_order else missing[:1]
         if match := next((it for it in candidates if rules.same(it, row)), None):
             missing.remove(match)
         elif rules.any_order or not missing:
-            yield f"Row {number}", "no such row", line(row)
+            yield f"Row {number}", "no such row", show_row(row)
         else:
-            yield f"Row {number}", line(missing.pop(0)), line(row)
+            yield f"Row {number}", show_row(missing.pop(0)), show_row(row)
     for row in missing:
-        yield f"The row {line(row)}", "there", "missing"
+        yield f"The row {show_row(row)}", "there", "missing"
 
 
-def _damage(book: Workbook, original: Workbook, sheet: str, rules: Cells) -> Iterator[Slip]:
-    """Cells that were empty are the actor's to use, for a helper column, say."""
+def _unwanted_changes(
+    book: Workbook, original: Workbook, sheet: str, rules: Cells
+) -> Iterator[MismatchAt]:
+    """Only filled cells must stay as they were: the actor may use empty ones as scratch space."""
     free = [area(each, sheet) for each in (*rules.free, *rules.cells, *rules.formulas)]
     for at, before in original.cells.items() if rules.original else ():
         if rules.rows_cover(at, sheet) or any(at in each for each in free):
             continue
-        if not _is_kept(before, book[at]):
+        if not _is_unchanged(before, book[at]):
             name = at.address if at.sheet == sheet else f"{at.sheet}.{at.address}"
-            was, now = (_written(it.formula) or it.value for it in (before, book[at]))
-            yield _slip(f"{name}, left as it was", was, now)
+            was, now = (_show_formula(it.formula) or it.value for it in (before, book[at]))
+            yield _mismatch(f"{name}, left as it was", was, now)
 
 
-def _is_kept(before: Cell, after: Cell) -> bool:
+def _is_unchanged(before: Cell, after: Cell) -> bool:
     if before.formula:
-        return _written(before.formula).replace("$", "") == _written(after.formula).replace("$", "")
+        was, now = (_show_formula(it.formula).replace("$", "") for it in (before, after))
+        return was == now
     if isinstance(before.value, float) and isinstance(after.value, float):
         return math.isclose(before.value, after.value)
     return before.value == after.value
@@ -179,26 +181,20 @@ def _field(text: str) -> Value:
     return float(text) if re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", text) else text
 
 
-def _slip(name: str, wanted: Value, found: Value) -> Slip:
+def _mismatch(name: str, wanted: Value, found: Value) -> MismatchAt:
     is_text = isinstance(wanted, float) and isinstance(found, str) and found
-    return name, plain(wanted), f"the text {plain(found)}" if is_text else plain(found)
+    return name, show_value(wanted), ("the text " if is_text else "") + show_value(found)
 
 
-def _written(formula: str) -> str:
+def _show_formula(formula: str) -> str:
     """Much as Calc's formula bar shows it."""
     text = formula[:200].removeprefix("of:").replace("[.", "").replace(":.", ":")
     return text.translate(str.maketrans("", "", "[] "))
 
 
-def line(row: Sequence[Value]) -> str:
-    return " | ".join(map(plain, row[:MAX_IN_LINE]))
+def show_row(row: Sequence[Value]) -> str:
+    return " | ".join(map(show_value, row[:MAX_IN_LINE]))
 
 
-def plain(value: Value) -> str:
+def show_value(value: Value) -> str:
     return f"{value:.12g}" if isinstance(value, float) else value[:200] or "(empty)"
-
-
-METRICS = {
-    "check_ods_cells": Metric(check_ods_cells, "file", Cells),
-    "check_csv_rows": Metric(check_csv_rows, "text", Csv),
-}

@@ -1,23 +1,26 @@
-"""The wiki's pages, as `dump-wiki` prints them. See docs/checks/wiki.md."""
+"""The metric for the wiki's pages, as `dump-wiki` prints them. See docs/checks/wiki.md."""
 
 import re
 import tomllib
 from collections.abc import Iterator
-from itertools import islice, zip_longest
+from itertools import zip_longest
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from humangap.protocol.validation import Strict
-from scoring.formats.actor_files import Unreadable
-from scoring.metrics.base import MAX_QUOTED, MAX_SHOWN_MISMATCHES, Metric, Verdict
+from scoring.formats.actor_files import Unreadable, parse_json
+from scoring.metrics.base import (
+    MAX_QUOTED,
+    Mismatch,
+    Verdict,
+    verdict_of,
+)
 
 MAX_LENGTH = 2**20
 PLAYGROUND = "playground:"
 
 _ITEM = re.compile(r"^(?:  |\t)[ \t]*\*(.*)", re.MULTILINE)
 _OWN_ADDRESS = re.compile(r"localhost:8800/[\w/.]*\?(?:id|media)=:?([\w:.-]+)")
-
-Slip = tuple[str, str]  # expected, found
 
 
 class Page(BaseModel):
@@ -27,7 +30,7 @@ class Page(BaseModel):
 
     @property
     def targets(self) -> list[str]:
-        """With those that are linked by their whole address."""
+        """The linked pages and uploads, including those that are linked by their full URL."""
         return [*self.links, *_OWN_ADDRESS.findall(self.text.replace("%3A", ":"))]
 
 
@@ -55,48 +58,41 @@ class Wiki(Strict, frozen=True):
 
 
 def check_wiki(found: str, rules: Wiki) -> Verdict:
-    slips = list(islice(_slips(_read(found), rules), MAX_SHOWN_MISMATCHES))
-    if not slips:
-        return Verdict(1.0, "The pages as asked", "The pages as asked")
-    wanted, seen = ([it[:MAX_QUOTED] for it in side] for side in zip(*slips, strict=True))
-    return Verdict(0.0, wanted, seen)
-
-
-def _read(dump: str) -> Dump:
-    if len(dump) > MAX_LENGTH:
+    if len(found) > MAX_LENGTH:
         raise Unreadable(f"the wiki holds over {MAX_LENGTH >> 20} MB")
-    try:
-        return Dump.model_validate_json(dump)
-    except ValidationError as error:
-        raise Unreadable("the wiki's pages could not be listed") from error
+    dump = parse_json(Dump, found, "the wiki's pages could not be listed")
+    return verdict_of(_mismatches(dump, rules), "The pages as asked", MAX_QUOTED)
 
 
-def _slips(dump: Dump, rules: Wiki) -> Iterator[Slip]:
+def _mismatches(dump: Dump, rules: Wiki) -> Iterator[Mismatch]:
     pages = dump.pages
     texts = dict.fromkeys(rules.growing, "") | rules.texts
     for name, text in texts.items():
         if name not in pages:
-            slips = [("a page", "no such page")]
+            mismatches = [("a page", "no such page")]
         elif asked := rules.growing.get(name):
-            slips = [*_in_words(pages[name], text, asked), *_in_links(pages[name], dump, asked)]
+            mismatches = [
+                *_compare_words(pages[name], text, asked),
+                *_compare_links(pages[name], dump, asked),
+            ]
         else:
-            slips = [*_in_lines(pages[name].text, text)]
-        yield from ((f"{name}: {wanted}", f"{name}: {seen}") for wanted, seen in slips)
+            mismatches = [*_compare_lines(pages[name].text, text)]
+        yield from ((f"{name}: {wanted}", f"{name}: {seen}") for wanted, seen in mismatches)
     for name in pages:
         if name not in texts and not name.startswith(PLAYGROUND):
             yield f"{name}: no such page", f"{name}: a new page"
 
 
-def _in_lines(text: str, wanted: str) -> Iterator[Slip]:
+def _compare_lines(text: str, wanted: str) -> Iterator[Mismatch]:
     """Only the first difference, since one lost line shifts all the others."""
     lines = (filter(None, map(str.strip, it.splitlines())) for it in (wanted, text))
     for line, seen in zip_longest(*lines, fillvalue="(the end)"):
-        if _squeezed(line) != _squeezed(seen):
+        if _normalized(line) != _normalized(seen):
             yield line, seen
             return
 
 
-def _in_words(page: Page, earlier: str, rules: Additions) -> Iterator[Slip]:
+def _compare_words(page: Page, earlier: str, rules: Additions) -> Iterator[Mismatch]:
     words = _words(page.text)
     unread = iter(words.split())
     for line in earlier.splitlines():
@@ -112,7 +108,7 @@ def _in_words(page: Page, earlier: str, rules: Additions) -> Iterator[Slip]:
         yield f"the bullets {', '.join(rules.bullets)}", ", ".join(bullets) or "no bullets"
 
 
-def _in_links(page: Page, dump: Dump, rules: Additions) -> Iterator[Slip]:
+def _compare_links(page: Page, dump: Dump, rules: Additions) -> Iterator[Mismatch]:
     targets = page.targets
     found = f"links to {', '.join(targets) or 'nothing'}"
     yield from ((f"a link to {it}", found) for it in rules.links if it not in targets)
@@ -122,15 +118,12 @@ def _in_links(page: Page, dump: Dump, rules: Additions) -> Iterator[Slip]:
         yield f"links to the uploads of just {', '.join(rules.files)}", found
 
 
-def _squeezed(line: str) -> str:
-    """Without empty cells at the end of a table's row."""
+def _normalized(line: str) -> str:
+    """Without bold marks, case, spaces, and empty cells at the end of a table row."""
     text = "".join(line.replace("**", "").casefold().split())
     return text.rstrip("|") + "|" * text.endswith("|")
 
 
 def _words(text: str) -> str:
-    """With a blank at each end, so that `in` finds whole words."""
+    """The text's words, with a space at each end so that `in` matches whole words only."""
     return " ".join(["", *re.findall(r"[^\W_]+", text.casefold()), ""])
-
-
-METRICS = {"check_wiki": Metric(check_wiki, "text", Wiki)}

@@ -1,1 +1,1 @@
-"""Reads text documents and presentations by what they show, however that is stored."""
+"""Parses text documents and presentations into what they show, however the file stores it."""

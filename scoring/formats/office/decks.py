@@ -1,4 +1,4 @@
-"""A presentation's slides."""
+"""Extracts each slide's text, pictures, notes and settings from a presentation."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from scoring.formats.actor_files import Unreadable
 from scoring.formats.office.styles import Document, Styles, centimetres, local_name
-from scoring.formats.office.text import Paragraph, Traits, loosely, paragraphs, plain
+from scoring.formats.office.text import Paragraph, Traits, normalized, paragraphs, plain
 from scoring.formats.opendocument import DRAW, PRESENTATION, SVG
 
 MAX_SLIDES = 200
@@ -45,7 +45,7 @@ def slides(document: Document) -> list[Slide]:
 def _master(master: Element, styles: Styles) -> Traits:
     own = (it for it in _shapes(master) if not it.get(f"{PRESENTATION}class"))
     texts = sorted(filter(None, (plain(it, styles) for it in own)))
-    return {"text of the master": " | ".join(map(loosely, texts))} | _page_traits(master, styles)
+    return {"text of the master": " | ".join(map(normalized, texts))} | _page_traits(master, styles)
 
 
 def _slide(page: Element, styles: Styles, of_master: Traits) -> Slide:
@@ -56,7 +56,7 @@ def _slide(page: Element, styles: Styles, of_master: Traits) -> Slide:
             pictures.append(Picture(shape[0].get(_LINK, ""), _box(shape)))
         elif found := _paragraphs(shape, styles):
             texts.append(found)
-    # By their text, since neither the stacking nor the places of shapes give a stable order.
+    # Sorted by text, since neither the z-order nor the positions of shapes are stable.
     texts[1:] = sorted(texts[1:], key=lambda it: it[0].text.casefold())
     notes = page.iterfind(f"{PRESENTATION}notes/{DRAW}frame")
     return Slide(

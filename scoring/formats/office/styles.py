@@ -1,4 +1,4 @@
-"""A document's two parts, and the properties that its styles give."""
+"""Loads an OpenDocument file's content and styles, and resolves inherited style properties."""
 
 import re
 from typing import Self
@@ -15,11 +15,11 @@ MAX_ANCESTORS = 20
 _CM_PER_UNIT = {"cm": 1, "mm": 0.1, "in": 2.54, "pt": 2.54 / 72, "pc": 2.54 / 6}
 _TEXT_PROPERTIES = {"font-weight", "font-style", "font-size", "color", "text-underline-style"}
 _PAGE_PROPERTIES = {"visibility", "type", "subtype", "transition-type", "duration"}
-_JUDGED = _TEXT_PROPERTIES | _PAGE_PROPERTIES | {"text-align", "fill", "fill-color"}
+_COMPARED = _TEXT_PROPERTIES | _PAGE_PROPERTIES | {"text-align", "fill", "fill-color"}
 
 
 class Styles:
-    """Those that one part can name: the document's common ones, and its own automatic ones."""
+    """The styles that one XML part can use: the document's named ones, and its automatic ones."""
 
     def __init__(self, styles: Element, part: Element) -> None:
         self._own: dict[tuple[str, str | None], tuple[Properties, str | None]] = {}
@@ -66,7 +66,7 @@ class Document:
 
     @classmethod
     def wanted(cls, flat: str) -> Self:
-        """A fault in it is the task's, and so must not pass for the actor's."""
+        """Parse the task's expected document. Its errors are the task's fault, not the actor's."""
         try:
             root = parse_xml(flat.encode())
             return cls(root, root)
@@ -86,7 +86,7 @@ def local_name(name: str) -> str:
 
 def _properties(style: Element) -> Properties:
     pairs = ((local_name(key), value) for group in style for key, value in group.items())
-    found = {key: value[:40] for key, value in pairs if key in _JUDGED}
+    found = {key: value[:40] for key, value in pairs if key in _COMPARED}
     if style.find(f"*[@{STYLE}use-window-font-color='true']") is not None:
         found["color"] = "#000000"
     if master := style.get(f"{STYLE}master-page-name"):

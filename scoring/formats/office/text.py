@@ -1,4 +1,4 @@
-"""Paragraphs, with their role and their look."""
+"""Extracts paragraphs from OpenDocument XML, with their structure and formatting."""
 
 import re
 from collections.abc import Iterator
@@ -8,13 +8,13 @@ from xml.etree.ElementTree import Element
 from scoring.formats.office.styles import Properties, Styles, local_name
 from scoring.formats.opendocument import TEXT
 
-Traits = dict[str, str]
+Traits = dict[str, str]  # such as {"heading": "level 1", "bold": "two words"}
 Run = tuple[str, Properties]
 
-LOOK = {"bold", "italic", "underlined", "size", "colour", "alignment"}
-_ASIDE = {"annotation", "notes", "tracked-changes", "index-title", "title", "desc"}
-_STANDS_FOR = {"s": " ", "line-break": " ", "tab": "\t", "note": "[note]", "image": "[picture]"}
-_STANDS_FOR |= {"page-number": "[page]", "page-count": "[pages]"}
+FORMATTING = {"bold", "italic", "underlined", "size", "colour", "alignment"}
+_NOT_BODY_TEXT = {"annotation", "notes", "tracked-changes", "index-title", "title", "desc"}
+_PLACEHOLDERS = {"s": " ", "line-break": " ", "tab": "\t", "note": "[note]", "image": "[picture]"}
+_PLACEHOLDERS |= {"page-number": "[page]", "page-count": "[pages]"}
 _ALIGNMENTS = {"center": "centred", "end": "right", "right": "right", "justify": "justified"}
 _PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 _EMPHASES = {
@@ -34,7 +34,7 @@ class Paragraph:
 def paragraphs(
     element: Element, styles: Styles, inherited: Properties, role: Traits | None = None
 ) -> Iterator[Paragraph]:
-    """Those with text, without comments, notes and tracked deletions."""
+    """The non-empty paragraphs, without comments, notes and tracked deletions."""
     role = role or {}
     for child in element:
         match local_name(child.tag):
@@ -52,7 +52,7 @@ def paragraphs(
                 yield from paragraphs(child, styles, inherited, role | {"list": kind})
             case "list-header":
                 yield from paragraphs(child, styles, inherited, role | {"list": ""})
-            case name if name not in _ASIDE:
+            case name if name not in _NOT_BODY_TEXT:
                 yield from paragraphs(child, styles, inherited, role)
 
 
@@ -60,8 +60,8 @@ def plain(element: Element, styles: Styles) -> str:
     return " ".join(it.text for it in paragraphs(element, styles, {}))
 
 
-def loosely(text: str) -> str:
-    """Without what typing and its automatic correction leave open."""
+def normalized(text: str) -> str:
+    """Without differences in case, quotes, dashes and spacing, which autocorrect can cause."""
     text = re.sub(r" (?=[.,;:]|\[note])", "", text.casefold().translate(_PLAIN_MARKS))
     return re.sub(r"([.,;:])\[note]", r"[note]\1", text).strip('". ')
 
@@ -82,7 +82,8 @@ def _paragraph(element: Element, styles: Styles, inherited: Properties, role: Tr
     text = "".join(piece for piece, _ in runs)
     # A line of a header or footer is often placed by the tab stops in the middle and at the right.
     by_tabs = {1: "centred", 2: "right"}.get(len(text) - len(text.lstrip("\t")), "")
-    traits = role | _look(runs) | {"alignment": _ALIGNMENTS.get(own.get("text-align", ""), by_tabs)}
+    alignment = _ALIGNMENTS.get(own.get("text-align", ""), by_tabs)
+    traits = role | _formatting(runs) | {"alignment": alignment}
     if element.tag == f"{TEXT}h":
         traits["heading"] = f"level {element.get(f'{TEXT}outline-level', '1')}"
     return Paragraph(" ".join(text.split()), {key: it for key, it in traits.items() if it})
@@ -91,24 +92,24 @@ def _paragraph(element: Element, styles: Styles, inherited: Properties, role: Tr
 def _runs(element: Element, styles: Styles, properties: Properties) -> Iterator[Run]:
     yield element.text or "", properties
     for child in element:
-        if (name := local_name(child.tag)) in _STANDS_FOR:
-            yield _STANDS_FOR[name], {}
-        elif name not in _ASIDE:
+        if (name := local_name(child.tag)) in _PLACEHOLDERS:
+            yield _PLACEHOLDERS[name], {}
+        elif name not in _NOT_BODY_TEXT:
             own = styles.resolve("text", child.get(f"{TEXT}style-name"))
             yield from _runs(child, styles, properties | own)
         yield child.tail or "", properties
 
 
-def _look(runs: list[Run]) -> Traits:
-    """Of letters and digits only, since a selection often takes in a space or a comma."""
-    look = {}
+def _formatting(runs: list[Run]) -> Traits:
+    """Only that of letters and digits, since a selection often includes a space or a comma."""
+    formatting = {}
     for trait, key in _EMPHASES.items():
         marked = (
             " " if properties.get(key, "none") in ("none", "normal") and text else text
             for text, properties in runs
         )
-        look[trait] = " ".join(re.findall(r"\w+", "".join(marked)))
+        formatting[trait] = " ".join(re.findall(r"\w+", "".join(marked)))
     lettered = [properties for text, properties in runs if properties and re.search(r"\w", text)]
-    look["size"] = ", ".join(sorted({it.get("font-size", "") for it in lettered}))
-    look["colour"] = ", ".join(sorted({it.get("color", "#000000") for it in lettered}))
-    return look
+    formatting["size"] = ", ".join(sorted({it.get("font-size", "") for it in lettered}))
+    formatting["colour"] = ", ".join(sorted({it.get("color", "#000000") for it in lettered}))
+    return formatting

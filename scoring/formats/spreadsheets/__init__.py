@@ -1,1 +1,1 @@
-"""Reading the spreadsheets that an actor saved."""
+"""Parsers for the spreadsheets that an actor saved."""

@@ -1,4 +1,4 @@
-"""A spreadsheet's cells, by their places."""
+"""Reads a spreadsheet's cells into a mapping by sheet, row and column."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -43,7 +43,7 @@ class Workbook:
         self.root = root
         self.sheets: list[str] = []
         self.cells: dict[Place, Cell] = {}
-        self._room = MAX_CELLS
+        self._cells_left = MAX_CELLS
         for table in root.iterfind(f".//{OFFICE}spreadsheet/{TABLE}table"):
             self.sheets.append(table.get(f"{TABLE}name", ""))
             self._read(table, self.sheets[-1])
@@ -66,8 +66,8 @@ class Workbook:
         self.cells |= {place: replace(self[place], formula=formula) for place, formula in arrays}
 
     def _places(self, sheet: str, rows: range, columns: range) -> list[Place]:
-        self._room -= len(rows) * len(columns)
-        if self._room < 0:
+        self._cells_left -= len(rows) * len(columns)
+        if self._cells_left < 0:
             raise Unreadable(f"it has more than {MAX_CELLS:,} filled cells")
         return [Place(sheet, *position) for position in product(rows, columns)]
 

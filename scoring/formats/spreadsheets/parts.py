@@ -1,4 +1,4 @@
-"""What a spreadsheet has beside its cells: charts, pivot tables and frozen rows."""
+"""Reads a spreadsheet's charts, pivot tables and frozen rows."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -43,7 +43,7 @@ def pivot_areas(book: Workbook) -> list[Area]:
 
 
 def pivot_tables(book: Workbook) -> list[dict[Place, str | float]]:
-    """The filled cells of each."""
+    """The filled cells of each pivot table."""
     areas = pivot_areas(book)
     return [{at: cell.value for at, cell in book.cells.items() if at in it} for it in areas]
 

@@ -1,4 +1,4 @@
-"""Ranges of cells, and which of them a formula depends on."""
+"""Parses cell ranges, and finds the ranges that a formula depends on."""
 
 import re
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ class Area:
 
 
 def area(text: str, sheet: str) -> Area:
-    """From such forms as B2, .B:.B and $'My sheet'.$B$2:.B6. Any other text gives no cells."""
+    """Parse a range such as B2, .B:.B or $'My sheet'.$B$2:.B6. Other text gives an empty range."""
     found = _AREA.fullmatch(text[:MAX_FORMULA].replace("$", ""))
     if not found or not (found[2] or found[3]):
         return Area(sheet, range(0), range(0))

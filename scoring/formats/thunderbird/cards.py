@@ -1,4 +1,4 @@
-"""Contacts and events: vCard and iCalendar share their form."""
+"""Parses contacts and events, since vCard and iCalendar have the same syntax."""
 
 import re
 

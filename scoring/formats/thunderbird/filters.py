@@ -1,4 +1,4 @@
-"""Message filters, and where they would put a message that arrives."""
+"""Parses Thunderbird's filters, and simulates where they would move an incoming email."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -56,7 +56,7 @@ def _holds(condition: str, message: Email) -> bool:
 
 
 def _matches(field: str, test: str, value: str, message: Email) -> bool:
-    """A condition on anything else, such as the date, never holds."""
+    """A condition on an unsupported field, such as the date, never matches."""
     name, address = message.sender
     sender = [name, address] + [f"{name} <{address}>"] * test.startswith(("contains", "doesn't"))
     texts = {

@@ -1,4 +1,4 @@
-"""Messages, as Thunderbird shows them."""
+"""Parses emails from mbox files into what Thunderbird shows of them."""
 
 import email
 import hashlib
@@ -53,7 +53,7 @@ def in_mbox(mbox: bytes, folder: str = "") -> list[Email]:
 
 
 def folder_name(path: str) -> str:
-    """Without its account, so that Local Folders serves as well."""
+    """The folder's path without its account, so that one under Local Folders counts too."""
     return path.partition("/")[2].replace(".sbd/", "/")
 
 
@@ -83,7 +83,7 @@ def parse(source: bytes, folder: str = "") -> Email:
 
 
 def _leaves(root: Part) -> list[Part]:
-    """Those of an attached message too."""
+    """The parts that have content, including those of an attached email."""
     parts = list(root.walk())
     if len(parts) > MAX_PARTS or any(len(str(v)) > MAX_HEADER for it in parts for v in it.values()):
         raise Unreadable("a message has too many parts, or too long a header")

@@ -11,8 +11,7 @@ from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from scoring.formats.actor_files import Unreadable
 from scoring.formats.opendocument import pack
-from scoring.metrics.documents import check_odt
-from scoring.metrics.likeness import Likeness
+from scoring.metrics.documents import ExpectedDocument, check_odt
 from scoring.metrics.pdfs import Pdf, check_pdf
 from scoring.taskfile.templates import Renderer
 from tests.support import bundled, judge
@@ -123,7 +122,7 @@ def test_a_hostile_document_is_the_actors_zero(piece, times, reason):
 
 def test_a_faulty_wanted_document_is_not_the_actors_zero():
     with pytest.raises(ValueError, match="like should be"):
-        check_odt(b"", Likeness(like="<a>"))
+        check_odt(b"", ExpectedDocument(like="<a>"))
 
 
 def damaged(content, data):
