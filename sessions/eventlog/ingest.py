@@ -21,12 +21,12 @@ logger = logging.getLogger(__name__)
 
 
 def take_in(attempt: Attempt, log: Path | None = None) -> None:
-    """Copy new events to the database. Doing it twice, or from two workers, does no harm."""
+    """Copy new events to the database. Doing so twice, or from two workers, does no harm."""
     try:
         with (log or settings.GATEWAY.event_log(str(attempt.id))).open("rb") as file:
             file.seek(attempt.log_position)
             new = list(events.read(file))
-    except FileNotFoundError:  # it has not begun, or has been stored
+    except FileNotFoundError:  # the attempt has not begun, or its log has been stored
         return
     rows = [
         Event(attempt=attempt, n=event.n, kind=event.kind, line=event.model_dump_json())
@@ -42,12 +42,13 @@ def take_in(attempt: Attempt, log: Path | None = None) -> None:
 
 
 def store(attempt: Attempt) -> None:
+    """Move an ended attempt's log and recording from this host to the file storage."""
     take_in(attempt)
     try:
         if (log := settings.GATEWAY.event_log(str(attempt.id))).exists():
             keep_log(attempt, log)
         keep_recording(attempt, settings.GATEWAY.recording(str(attempt.id)))
-    except OSError as error:  # the score does not depend on them, and they stay here
+    except OSError as error:  # the score does not depend on them, and they stay on this host
         logger.warning("Its files are not stored yet: %s", error)
     else:
         discard(str(attempt.id))

@@ -1,1 +1,1 @@
-"""Attempts as training data. The format is in docs/trajectories.md."""
+"""Exports attempts as training data, for `humangap trajectories`."""

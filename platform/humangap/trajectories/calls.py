@@ -27,7 +27,7 @@ _CLICKS = {
 
 
 def one_call_each(actions: Iterable[Action]) -> Iterator[Action]:
-    """The same input, with those actions split that no single call stands for."""
+    """The same input, with each action split up that no single pyautogui call can express."""
     for action in actions:
         if isinstance(action, Click | HoldButton | Scroll) and action.relative:
             yield MoveTo(x=action.x, y=action.y, relative=True, duration=action.duration)
@@ -56,12 +56,12 @@ def _call(action: Action) -> str:
         case Wait():
             return f"time.sleep({action.seconds})"
         case TypeText():
-            return _spelled("write", action.text, **_pace(action))
+            return _formatted("write", action.text, **_pace(action))
         case Hotkey():
             function = "hotkey" if len(action.keys) > 1 else "press"
-            return _spelled(function, *action.keys, **_pace(action))
+            return _formatted(function, *action.keys, **_pace(action))
         case HoldKey():
-            return _spelled("keyDown" if action.down else "keyUp", action.key)
+            return _formatted("keyDown" if action.down else "keyUp", action.key)
         case _:
             return _pointer_call(action)
 
@@ -70,23 +70,25 @@ def _pointer_call(action: MoveTo | Click | HoldButton | Drag | Scroll) -> str:
     place = () if action.x is None and action.y is None else (action.x, action.y)
     named = _pace(action)
     if isinstance(action, MoveTo):
-        return _spelled("moveRel" if action.relative else "moveTo", *place, **named)
+        return _formatted("moveRel" if action.relative else "moveTo", *place, **named)
     if isinstance(action, Scroll):
-        return _spelled("hscroll" if action.right else "scroll", action.right or action.up, *place)
+        return _formatted(
+            "hscroll" if action.right else "scroll", action.right or action.up, *place
+        )
     button = {} if action.button == "left" else {"button": action.button}
     if isinstance(action, Drag):
-        return _spelled("dragRel" if action.relative else "dragTo", *place, **button, **named)
+        return _formatted("dragRel" if action.relative else "dragTo", *place, **button, **named)
     if isinstance(action, HoldButton):
-        return _spelled("mouseDown" if action.down else "mouseUp", *place, **button, **named)
+        return _formatted("mouseDown" if action.down else "mouseUp", *place, **button, **named)
     if name := _CLICKS.get((action.button, action.clicks)):
-        return _spelled(name, *place, **named)
-    return _spelled("click", *place, clicks=action.clicks, **button, **named)
+        return _formatted(name, *place, **named)
+    return _formatted("click", *place, clicks=action.clicks, **button, **named)
 
 
 def _pace(action: Action) -> dict[str, float]:
     return action.model_dump(include={"interval", "duration"})
 
 
-def _spelled(function: str, /, *values: object, **named: object) -> str:
+def _formatted(function: str, /, *values: object, **named: object) -> str:
     arguments = [*map(repr, values), *(f"{name}={value!r}" for name, value in named.items())]
     return f"pyautogui.{function}({', '.join(arguments)})"

@@ -14,12 +14,12 @@ from humangap.common.errors import Refusal
 from humangap.trajectories import records, steps
 from humangap.trajectories.files import PICTURES, TREES, Files
 from humangap.trajectories.records import LINES, Size, Trajectory
-from humangap.trajectories.selection import Choice, Grouped
+from humangap.trajectories.selection import GroupMember, Selection
 from humangap.web import transfers
 from sessions.models import Attempt
 
 CARD = "README.md"
-# The lines come last, so that whoever finds them finds what they refer to.
+# The lines come last, so that the files that they name exist by then.
 NAMES = (PICTURES, TREES, CARD, LINES)
 
 
@@ -30,14 +30,15 @@ class Totals:
     steps: int = 0
 
 
-def write(folder: Path, choice: Choice, on_line: Callable[[], None]) -> Totals:
+def write(folder: Path, selection: Selection, on_line: Callable[[], None]) -> Totals:
     with transfers.writing(folder), _staging(folder) as stage:
         (stage / CARD).write_text(records.card(), encoding="utf-8")
-        return _write_lines(stage, choice, on_line)
+        return _write_lines(stage, selection, on_line)
 
 
 @contextlib.contextmanager
 def _staging(folder: Path) -> Iterator[Path]:
+    """A temporary folder, whose content moves into `folder` if the block succeeds."""
     _refuse_to_overwrite(folder)
     new = [each for each in (folder, *folder.parents) if not each.exists()]
     try:
@@ -50,7 +51,7 @@ def _staging(folder: Path) -> Iterator[Path]:
                     written.rename(folder / name)
     finally:
         for each in new:
-            with contextlib.suppress(OSError):  # it has the export
+            with contextlib.suppress(OSError):  # not empty, since the export succeeded
                 each.rmdir()
 
 
@@ -60,12 +61,12 @@ def _refuse_to_overwrite(folder: Path) -> None:
             raise Refusal(f"{folder / name} exists already. Name another folder.")
 
 
-def _write_lines(stage: Path, choice: Choice, on_line: Callable[[], None]) -> Totals:
+def _write_lines(stage: Path, selection: Selection, on_line: Callable[[], None]) -> Totals:
     totals, group, files = Totals(), "", Files(stage)
     # A desktop's text may hold half of a surrogate pair, which readers of JSON refuse.
     with (stage / LINES).open("w", encoding="utf-8", errors="replace") as lines:
-        for member in choice.members():
-            trajectory = _read(choice, member, files)
+        for member in selection.members():
+            trajectory = _read(selection, member, files)
             lines.write(trajectory.line())
             totals.trajectories += 1
             totals.steps += len(trajectory.steps)
@@ -75,9 +76,11 @@ def _write_lines(stage: Path, choice: Choice, on_line: Callable[[], None]) -> To
     return totals
 
 
-def _read(choice: Choice, member: Grouped, files: Files) -> Trajectory:
-    # Asked again, since a person may withdraw during a long export.
-    attempt = choice.allowed().select_related("version", "score").filter(id=member.attempt).first()
+def _read(selection: Selection, member: GroupMember, files: Files) -> Trajectory:
+    # Checked again, since a person may withdraw during a long export.
+    attempt = (
+        selection.allowed().select_related("version", "score").filter(id=member.attempt).first()
+    )
     if not attempt:
         raise Refusal(f"The attempt {member.attempt} may no longer be exported. Export again.")
     try:
@@ -89,7 +92,7 @@ def _read(choice: Choice, member: Grouped, files: Files) -> Trajectory:
         ) from error
 
 
-def _trajectory(attempt: Attempt, member: Grouped, files: Files) -> Trajectory:
+def _trajectory(attempt: Attempt, member: GroupMember, files: Files) -> Trajectory:
     assert attempt.score
     taken, has_all_input = steps.of(attempt, files)
     return Trajectory(
@@ -116,7 +119,7 @@ def _trajectory(attempt: Attempt, member: Grouped, files: Files) -> Trajectory:
 
 
 def public_name(attempt: Attempt) -> str:
-    """A study's participant has a pseudonym already. Any other person is stored by name."""
+    """A study's participant has a pseudonym already. Any other person's name is hashed."""
     if not attempt.is_by_person or (attempt.team_id and not attempt.owner_id):
         return attempt.actor
     return f"r-{salted_hmac('trajectories', attempt.actor, algorithm='sha256').hexdigest()[:12]}"

@@ -1,4 +1,4 @@
-"""The pictures and trees that lines refer to."""
+"""Writes the export's screenshots and accessibility trees."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -18,7 +18,7 @@ HALF_A_MILLISECOND = 0.0005
 
 
 class Files:
-    """Each is named by its checksum, and so stored once."""
+    """Each file is named by its checksum, and so stored once. Methods return relative paths."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -34,7 +34,7 @@ class Files:
             return Size(*picture.size)
 
     def recorded(self, attempt: Attempt, times: Iterable[float]) -> Iterator[ObservationRecord]:
-        """The last frame before each of the times, which must not fall."""
+        """The recording's last frame before each of the times, which must be in order."""
         with default_storage.open(attempt.recording.name) as file:
             last, seen = None, ObservationRecord()
             for frame in recording.frames_at(file, (it - HALF_A_MILLISECOND for it in times)):

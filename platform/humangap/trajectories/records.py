@@ -1,4 +1,4 @@
-"""A line of the export, and the dataset card that declares its columns."""
+"""The records in a line of the export, and the dataset card that declares its columns."""
 
 import json
 from dataclasses import dataclass, field, is_dataclass
@@ -71,7 +71,7 @@ class Trajectory:
 
 
 def card() -> str:
-    """Without it, `datasets` guesses types from the first lines, which may lack some kinds."""
+    """Without a card, `datasets` guesses types from the first lines, which may lack some fields."""
     head = {
         "configs": [{"config_name": "default", "data_files": LINES}],
         "dataset_info": {"features": _feature(Trajectory)["struct"]},

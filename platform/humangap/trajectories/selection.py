@@ -1,4 +1,4 @@
-"""Which attempts may be exported, and which of them form a group."""
+"""Which attempts may be exported, and their groups for reinforcement learning (GRPO)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ EPSILON = 1e-6
 
 
 @dataclass(frozen=True)
-class Grouped:
+class GroupMember:
     attempt: UUID
     group: str
     group_size: int
@@ -24,7 +24,7 @@ class Grouped:
 
 
 @dataclass(frozen=True)
-class Choice:
+class Selection:
     attempts: AttemptQuerySet
     with_controls: bool
 
@@ -32,12 +32,12 @@ class Choice:
         return self.attempts.alias(reason=self._reason()).filter(reason="")
 
     def left_out(self) -> dict[str, int]:
-        """Each attempt counts under the first reason that holds."""
+        """The number of attempts by reason. Each counts under the first reason that holds."""
         reasons = self.attempts.annotate(reason=self._reason()).exclude(reason="")
         return dict(reasons.values_list("reason").annotate(Count("id")).order_by("reason"))
 
-    def members(self) -> Iterator[Grouped]:
-        """Group by group, with only one group's rewards in memory."""
+    def members(self) -> Iterator[GroupMember]:
+        """Yields one group after another, with only one group's rewards in memory."""
         side = Case(When(BY_PERSON, then=Value("")), default=F("actor"))
         key = ["conditions", "score__evaluator", "kind", "side"]
         rows = self.allowed().annotate(side=side).order_by(*key, "created", "id")
@@ -47,7 +47,7 @@ class Choice:
             centre, spread = mean(rewards), stdev(rewards) if len(rewards) > 1 else 0
             name = digest(shared)[:16]
             for attempt, reward in zip(ids, rewards, strict=True):
-                yield Grouped(attempt, name, len(ids), (reward - centre) / (spread + EPSILON))
+                yield GroupMember(attempt, name, len(ids), (reward - centre) / (spread + EPSILON))
 
     def _reason(self) -> Case:
         control = Q(kind=Kind.CONTROL)

@@ -18,7 +18,7 @@ from humangap.reports.report import Method
 from humangap.reports.sources import queries
 from humangap.studies import rounds
 from humangap.studies.models import Assignment
-from humangap.trajectories.selection import Choice
+from humangap.trajectories.selection import Selection
 from scoring import metrics
 from scoring.evaluation import judging
 from scoring.evaluation.evidence import Evidence
@@ -151,7 +151,7 @@ def test_gold_files_and_metrics_are_part_of_the_evaluator(host, tmp_path, monkey
 
 @storage
 def test_each_seed_is_judged_by_its_own_instance(write):
-    extras = {"parameters": {"word": "{{ choice('abcdef') }}"}}
+    extras = {"parameters": {"word": "{{ selection('abcdef') }}"}}
     task = loader.load(write("never", humangap=extras))
     for seed in range(4):
         attempted(task, task.instance(seed).values["word"], seed=seed)
@@ -289,7 +289,7 @@ def test_a_task_that_is_set_aside_leaves_reports_and_trajectories(write, tmp_pat
     assert "It is &lt;b&gt;unclear." in (tmp_path / "gap.html").read_text()
     call_command("report")
     assert "It is <b>unclear." in capsys.readouterr().out
-    assert Choice(Attempt.objects.all(), with_controls=True).left_out()["set aside"] == 3
+    assert Selection(Attempt.objects.all(), with_controls=True).left_out()["set aside"] == 3
     kept = queries.report(Attempt.objects.filter(version__task_id="kept"), None, Method())
     assert kept.records["set_aside"].is_empty()
 

@@ -1,1 +1,5 @@
-"""Each module turns one way of writing actions into typed ones. None of it is run on the host."""
+"""Parsers turn what a model wrote into moves. There is one for each dialect and computer tool.
+
+Most are a table, `CALLS`, from an action's name to a function whose parameters are that action's
+arguments. `gestures.call` validates a call against the function's signature.
+"""

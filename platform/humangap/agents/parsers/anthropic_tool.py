@@ -1,4 +1,4 @@
-"""The members of Anthropic's computer toolset, which its older tools call actions."""
+"""The actions of Anthropic's computer tool, which its newest version offers as separate tools."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -35,10 +35,6 @@ def _drag(coordinate: Place, start_coordinate: Place | None = None, text: str = 
     return gestures.holding(text, gestures.drag(start_coordinate, coordinate))
 
 
-def _write(text: str) -> list[Action]:
-    return gestures.write(text)
-
-
 def _scroll(
     scroll_direction: Direction,
     scroll_amount: int,
@@ -49,7 +45,7 @@ def _scroll(
 
 
 def _key(text: str, repeat: Annotated[int, Field(ge=0, le=MAX_REPEATS)] = 1) -> list[Action]:
-    """As in xdotool, spaces part several chords."""
+    """As in xdotool, spaces separate several key combinations."""
     return [
         it for chord in text.split(maxsplit=MAX_CHORDS) or [text] for it in gestures.press(chord)
     ] * repeat
@@ -76,7 +72,7 @@ CALLS: gestures.Calls = {
     "left_mouse_down": _button_holder(down=True),
     "left_mouse_up": _button_holder(down=False),
     "scroll": _scroll,
-    "type": _write,
+    "type": gestures.write,
     "key": _key,
     "hold_key": _hold_key,
     "wait": _wait,

@@ -1,4 +1,4 @@
-"""OSWorld's JSON actions."""
+"""The dialect computer_13: OSWorld's JSON actions."""
 
 from collections.abc import Sequence
 from typing import Any

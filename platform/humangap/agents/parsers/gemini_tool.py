@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from humangap.agents.parsers import gestures
-from humangap.agents.parsers.gestures import Direction, Keys, Number
+from humangap.agents.parsers.gestures import Direction, Number
 from humangap.protocol.actions import Action, ButtonName
 
 
@@ -48,10 +48,6 @@ def _press_key(key: str) -> list[Action]:
     return gestures.press(key)
 
 
-def _hotkey(keys: Keys) -> list[Action]:
-    return gestures.press(keys)
-
-
 def _scroll(
     x: Number, y: Number, direction: Direction, magnitude_in_pixels: Number = 300
 ) -> list[Action]:
@@ -69,7 +65,7 @@ CALLS: gestures.Calls = {
     "press_key": _press_key,
     "key_down": _key_holder(down=True),
     "key_up": _key_holder(down=False),
-    "hotkey": _hotkey,
+    "hotkey": gestures.press,
     "scroll": _scroll,
-    "take_screenshot": lambda: [],  # every call is answered with one
+    "take_screenshot": lambda: [],  # every call is answered with a screenshot
 }

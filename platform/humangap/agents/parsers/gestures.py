@@ -1,4 +1,4 @@
-"""What the dialects share: their key names, and gestures of several actions."""
+"""What the parsers share: checking a call, reading points and key names, and building actions."""
 
 import inspect
 import json
@@ -27,9 +27,9 @@ WORDS: dict[str, Piece] = {
     "WAIT": actions.Wait(seconds=WAIT_SECONDS),
 }
 PIXELS_IN_A_NOTCH = 100
-# Gemini adds these to any call. They ask for no input, and its player reads the second.
+# Gemini adds these to any call. They ask for no input. Its harness reads `safety_decision`.
 REMARKS = ("intent", "safety_decision")
-# The makers' own parsers take these for the same argument.
+# Synonyms that the model vendors' own parsers accept.
 OTHER_ARGUMENT_NAMES = {
     **{"x": "start_x", "y": "start_y", "destination_x": "end_x", "destination_y": "end_y"},
     **{"magnitude": "magnitude_in_pixels", "start_box": "point", "start_point": "point"},
@@ -89,7 +89,7 @@ def in_units(arguments: dict[str, Any], view: View) -> dict[str, Any]:
 
 
 def _centre(given: Any) -> tuple[Any, Any]:
-    """Of a point or a box, with any of the tags and brackets that models put around it."""
+    """The centre of a point or box, written with any of the tags and brackets that models use."""
     match given:
         case {"x": x, "y": y}:
             return x, y
@@ -107,7 +107,7 @@ def _centre(given: Any) -> tuple[Any, Any]:
 
 
 def key_names(keys: Keys) -> list[str]:
-    """From `ctrl+S` or `["CTRL", "S"]`. Case means nothing, so that neither adds Shift."""
+    """From `ctrl+S` or `["CTRL", "S"]`. Case is ignored, so that neither form adds Shift."""
     chords = [keys] if isinstance(keys, str) else keys
     words = [word.lower() for chord in chords for word in re.split(r"(?<=[^+])\+(?=.)", chord)]
     names = [word if len(word) == 1 else re.sub(r"[_\s]", "", word) for word in words if word]
@@ -153,7 +153,7 @@ def scroll(place: Place | None, direction: Direction, notches: int) -> list[Acti
 
 
 def notches(pixels: float) -> int:
-    """RFB has only whole turns of the wheel. Any distance is at least one."""
+    """RFB scrolls by whole notches of the wheel. Any distance is at least one notch."""
     return round(pixels / PIXELS_IN_A_NOTCH) or (pixels > 0) - (pixels < 0)
 
 

@@ -9,11 +9,11 @@ from humangap.agents.parsers.gestures import Keys, Number
 from humangap.protocol.actions import Action, Scroll
 from scoring.scripts.script_parser import WAIT_SECONDS
 
-# RFB has no such buttons, and apps bind these keys to the same.
+# RFB has no side buttons. Apps give these shortcuts the same meaning.
 SIDE_BUTTONS = {"back": "alt+left", "forward": "alt+right"}
 
 
-class _Stop(BaseModel):
+class _PathPoint(BaseModel):
     x: Number
     y: Number
 
@@ -38,11 +38,11 @@ def _move(x: Number, y: Number, keys: Keys = "") -> list[Action]:
     return gestures.holding(keys, gestures.move((x, y)))
 
 
-def _drag(path: Annotated[list[_Stop], Field(min_length=2)], keys: Keys = "") -> list[Action]:
-    first, *between, last = ((stop.x, stop.y) for stop in path)
-    way = gestures.hold_button(first, down=True)
-    passing = [action for stop in between for action in gestures.move(stop)]
-    return gestures.holding(keys, [*way, *passing, *gestures.drag(None, last)])
+def _drag(path: Annotated[list[_PathPoint], Field(min_length=2)], keys: Keys = "") -> list[Action]:
+    first, *between, last = ((point.x, point.y) for point in path)
+    begin = gestures.hold_button(first, down=True)
+    passing = [action for point in between for action in gestures.move(point)]
+    return gestures.holding(keys, [*begin, *passing, *gestures.drag(None, last)])
 
 
 def _scroll(
@@ -52,22 +52,14 @@ def _scroll(
     return gestures.holding(keys, [Scroll(**gestures.at((x, y)), up=up, right=right)])
 
 
-def _keypress(keys: Keys) -> list[Action]:
-    return gestures.press(keys)
-
-
-def _type(text: str) -> list[Action]:
-    return gestures.write(text)
-
-
 CALLS: gestures.Calls = {
     "click": _click,
     "double_click": _double_click,
     "move": _move,
     "drag": _drag,
     "scroll": _scroll,
-    "keypress": _keypress,
-    "type": _type,
+    "keypress": gestures.press,
+    "type": gestures.write,
     "wait": lambda: gestures.wait(WAIT_SECONDS),
-    "screenshot": lambda: [],  # every call is answered with one
+    "screenshot": lambda: [],  # every call is answered with a screenshot
 }

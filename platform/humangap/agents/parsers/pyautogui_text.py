@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from humangap.agents.moves import Piece, Program, View
 from humangap.agents.parsers import gestures
-from humangap.agents.parsers.gestures import WORDS, Keys, Number
+from humangap.agents.parsers.gestures import WORDS, Number
 from humangap.common.errors import Refusal
 from humangap.protocol.actions import Action, Hotkey, TypeText
 from scoring.scripts import script_parser
@@ -22,11 +22,6 @@ def _triple_click(x: Number, y: Number) -> list[Action]:
     return gestures.click((x, y), clicks=3)
 
 
-def _hotkey(keys: Keys) -> list[Action]:
-    """Unlike pyautogui, OpenCUA means no Shift by a capital letter."""
-    return gestures.press(keys)
-
-
 def _terminate(status: Literal["success", "failure", "fail"], answer: Any = "") -> list[str]:
     """OpenCUA is taught to report a failure if the task cannot be done."""
     return ["done" if status == "success" else "impossible"]
@@ -37,12 +32,12 @@ OPENCUA_CALLS: gestures.Calls = {
     "computer.triple_click": _triple_click,
     "computer.wait": lambda: gestures.wait(OPENCUA_WAIT_SECONDS),
     "computer.terminate": _terminate,
-    "pyautogui.hotkey": _hotkey,
+    "pyautogui.hotkey": gestures.press,  # OpenCUA means no Shift by a capital letter
 }
 
 
 def read(code: str, view: View, *, allow_code: bool = False) -> list[Piece]:
-    """With `allow_code`, what is more than plain calls becomes a program for the desktop."""
+    """With `allow_code`, code that is more than plain calls becomes a program for the desktop."""
     with warnings.catch_warnings(action="ignore"):  # of unknown escapes, which stay as they are
         tree = _WithMarks(view).visit(ast.parse(code))
     try:
@@ -54,7 +49,7 @@ def read(code: str, view: View, *, allow_code: bool = False) -> list[Piece]:
 
 
 def _is_meant_as_plain(statement: ast.stmt) -> bool:
-    """A slip in such a call goes back as an error. pyautogui itself would pass over it."""
+    """A mistake in such a call goes back to the model, where pyautogui would ignore it."""
     match statement:
         case ast.Import(names):
             return all(each.name in ("pyautogui", "time") for each in names)
@@ -65,6 +60,8 @@ def _is_meant_as_plain(statement: ast.stmt) -> bool:
 
 
 class _WithMarks(ast.NodeTransformer):
+    """Replaces each Set-of-Marks name, such as `tag_7`, with the centre of that mark."""
+
     def __init__(self, view: View) -> None:
         self._view = view
         self._defined: dict[str, ast.expr] = {}
@@ -88,7 +85,7 @@ class _WithMarks(ast.NodeTransformer):
 
 
 def _plain_calls(statements: list[ast.stmt], view: View) -> list[Piece]:
-    """Agent S and UI-TARS type by copying with pyperclip and pasting. Here that is typed."""
+    """Agent S and UI-TARS type by copying with pyperclip and pasting. Such text is typed here."""
     pieces: list[Piece] = []
     copied: str | None = None
     for statement in statements:
@@ -131,7 +128,7 @@ def _opencuas(call: ast.Call, view: View) -> Sequence[Piece]:
 
 
 def _arguments(call: ast.Call, function: Callable[..., Any]) -> dict[str, Any]:
-    """Each by its name."""
+    """The call's arguments, positional ones too, by the names of `function`'s parameters."""
     try:
         values = [*map(ast.literal_eval, call.args)]
         named = {str(it.arg): ast.literal_eval(it.value) for it in call.keywords}
@@ -143,7 +140,7 @@ def _arguments(call: ast.Call, function: Callable[..., Any]) -> dict[str, Any]:
 
 
 def _in_units(statement: ast.stmt, view: View) -> str:
-    """Its text, with its point in the model's units. A faulty call is left for `scripts`."""
+    """The statement's text, with its point in the model's units. A faulty call stays as it is."""
     match statement:
         case ast.Expr(ast.Call(function) as call) if ast.unparse(function) in script_parser.CALLS:
             name = ast.unparse(function)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from humangap.agents.moves import Piece, View
-from humangap.agents.parsers import gestures, tool_calls
+from humangap.agents.parsers import anthropic_tool, gestures, tool_calls
 from humangap.agents.parsers.gestures import Direction, Keys, Number, Place
 from humangap.protocol.actions import Action, ButtonName
 from humangap.protocol.validation import as_list
@@ -29,7 +29,7 @@ def read(text: str, view: View) -> list[Piece]:
 
 
 def _key_list(given: Any) -> list[str]:
-    """It writes the list as text in XML, and even in JSON parts of that end up among the keys."""
+    """In XML, Qwen writes the list as text. Even in JSON, brackets may end up in a key's name."""
     if isinstance(given, str) and given.startswith("["):
         try:
             given = json.loads(given)
@@ -54,10 +54,6 @@ def _clicker(usual_button: ButtonName, clicks: int) -> Callable[..., list[Action
     return click
 
 
-def _move(coordinate: Place, text: str = "") -> list[Action]:
-    return gestures.holding(text, gestures.move(coordinate))
-
-
 def _drag(
     coordinate: Place,
     start_coordinate: Place | None = None,
@@ -66,13 +62,6 @@ def _drag(
     duration: float = 0,
 ) -> list[Action]:
     return gestures.holding([text, *keys], gestures.drag(start_coordinate, coordinate, duration))
-
-
-def _button_holder(*, down: bool) -> Callable[..., list[Action]]:
-    def hold(coordinate: Place | None = None) -> list[Action]:
-        return gestures.hold_button(coordinate, down=down)
-
-    return hold
 
 
 def _type(text: str, coordinate: Place | None = None) -> list[Action]:
@@ -98,13 +87,13 @@ def _scroller(positive: Direction) -> Callable[..., list[Action]]:
         text: str = "",
         keys: KeyList = "",
     ) -> list[Action]:
-        """Despite its name, small amounts are meant as notches."""
+        """Despite the name `pixels`, Qwen means notches of the wheel by small amounts."""
         is_small = abs(pixels) < gestures.PIXELS_IN_A_NOTCH
         amount = round(pixels) if is_small else gestures.notches(pixels)
-        turn = gestures.scroll(
+        scrolling = gestures.scroll(
             coordinate, direction or positive, abs(amount) if direction else amount
         )
-        return gestures.holding([text, *keys], turn)
+        return gestures.holding([text, *keys], scrolling)
 
     return scroll
 
@@ -124,10 +113,8 @@ def _terminate(
 CALLS: gestures.Calls = {
     **{name: _clicker(*how) for name, how in gestures.CLICKS.items()},
     "click": _clicker("left", 1),
-    "mouse_move": _move,
+    **{it: anthropic_tool.CALLS[it] for it in ("mouse_move", "left_mouse_down", "left_mouse_up")},
     "left_click_drag": _drag,
-    "left_mouse_down": _button_holder(down=True),
-    "left_mouse_up": _button_holder(down=False),
     "type": _type,
     "key": _key,
     "key_down": _key_holder(down=True),
@@ -135,7 +122,7 @@ CALLS: gestures.Calls = {
     "scroll": _scroller("up"),
     "hscroll": _scroller("right"),
     "wait": _wait,
-    "screenshot": lambda: gestures.wait(0),  # every turn brings one
+    "screenshot": lambda: gestures.wait(0),  # every prompt has a screenshot
     "terminate": _terminate,
     "answer": lambda text="": ["done"],
     "call_user": lambda text="": ["gave-up"],

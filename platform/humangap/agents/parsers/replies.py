@@ -1,4 +1,4 @@
-"""Finds the moves in a model's text."""
+"""Finds the moves in a model's reply, and hands each to the parser of the model's dialect."""
 
 import json
 import re
@@ -38,7 +38,7 @@ MISSING = {
 
 
 def parse(reply: str, dialect: Dialect, view: View, *, allow_code: bool = False) -> list[Move]:
-    """If any part of it cannot be used, the only move is that error."""
+    """If any part of the reply cannot be used, the only move is that error."""
     if len(reply) > MAX_TEXT_LENGTH or reply.count("```") > MAX_ACTIONS_IN_A_STEP:
         return [Move("", error=f"the reply is over {MAX_TEXT_LENGTH} characters or 500 blocks.")]
     reply = THINKING.sub("", reply.replace("\r\n", "\n"))
@@ -53,7 +53,7 @@ def parse(reply: str, dialect: Dialect, view: View, *, allow_code: bool = False)
         if move.error:
             return [move]
         if move.ending == "gave-up" and CANNOT_BE_DONE.search(reply):
-            move.ending = "impossible"  # its maker's prompt offers no other way to say so
+            move.ending = "impossible"  # the vendor's prompt offers no other way to say so
         if move.ending:
             break
     if not any(move.actions or move.program or move.ending for move in found):
@@ -62,21 +62,21 @@ def parse(reply: str, dialect: Dialect, view: View, *, allow_code: bool = False)
 
 
 def parse_code(code: str, view: View, *, allow_code: bool) -> Move:
-    """pyautogui text that stands by itself."""
+    """Parses pyautogui code that has no reply around it."""
     if len(code) > MAX_TEXT_LENGTH:
         return Move("", error=f"the code is longer than {MAX_TEXT_LENGTH} characters.")
     return moves.build(code, partial(_read, code.strip(), "", "pyautogui", view, allow_code), view)
 
 
 def parse_action(action: Any, view: View, *, allow_code: bool) -> Move:
-    """In any form that OSWorld's agents give."""
+    """Parses an action in any of the forms that OSWorld's agents return."""
     if (code := code_of(action)) is not None:
         return parse_code(code, view, allow_code=allow_code)
     return moves.build(json.dumps(action), partial(computer_13.read, action, view), view)
 
 
 def code_of(action: Any) -> str | None:
-    """None for an action of computer_13."""
+    """The pyautogui code in an OSWorld agent's action. None for an action of computer_13."""
     match action:
         case str(code) | {"command": str(code)} | {"action": str(code)}:
             return code
@@ -84,7 +84,7 @@ def code_of(action: Any) -> str | None:
 
 
 def _blocks(reply: str, dialect: Dialect) -> list[tuple[str, str]]:
-    """Those that are meant to be carried out, and not those that only show something."""
+    """The language and text of each code block that is meant to be performed, not just quoted."""
     if dialect in ("qwen", "ui-tars"):
         return [("", text) for text in (qwen if dialect == "qwen" else ui_tars).split(reply)]
     blocks, mentioned, reply = [], [], CODE_HEADING.split(reply)[-1]

@@ -9,7 +9,7 @@ from typing import Any
 # UI-TARS 2 may add a suffix to each tag's name.
 OPENING = re.compile(r'<tool_call>\s*|(?=<function\w*=)|^[ \t]*(?=\{\s*"name")', re.M)
 FUNCTION = re.compile(r"<function\w*=([\w.]+)>")
-# It is no real XML: nothing is escaped, and a closing tag may be left out.
+# This is not real XML: nothing is escaped, and a closing tag may be left out.
 PARAMETER = re.compile(
     r"\s*<parameter\w*=(\w+)>(.*?)"
     r"(?:</parameter\w*>(?=\s*(?:<parameter\w*=|</function|</tool_call>|\Z))"
@@ -20,7 +20,7 @@ CLOSING = re.compile(r"\s*(?:</function\w*>|(?=</tool_call>)|\Z)")
 
 
 def split(reply: str) -> Iterator[str]:
-    """Each call's text. It is found by reading the call, since typed text may hold a tag."""
+    """Each call's text. Its end is found by parsing, since typed text may contain a tag."""
     position = 0
     while found := OPENING.search(reply, position):
         try:
@@ -42,7 +42,7 @@ def read(text: str) -> tuple[str, dict[str, Any]]:
 
 
 def _decode(text: str, start: int) -> tuple[Any, int]:
-    """The call that begins there, and where it ends."""
+    """The call that begins at `start`, and where it ends."""
     if not (function := FUNCTION.match(text, start)):
         return json.JSONDecoder(strict=False).raw_decode(text, start)
     arguments, position = {}, function.end()

@@ -31,7 +31,7 @@ def _button_holder(*, down: bool) -> Callable[..., list[Action]]:
 
 
 def _key_names(key: str) -> list[str]:
-    """Spaces part the keys, but it also writes `page down` and `ctrl + s`."""
+    """Spaces separate the keys, but UI-TARS also writes `page down` and `ctrl + s`."""
     joined = re.sub(r"(?i)\b(page|arrow) |(?<=\S) \+(?= \S)", r"\1", key)
     return gestures.key_names(joined.split())
 
@@ -44,7 +44,7 @@ def _key_holder(*, down: bool) -> Callable[..., list[Action]]:
 
 
 def _press(key: str) -> list[Action]:
-    """Its maker's parsers differ on whether the key stays down. Enter would repeat if it did."""
+    """UI-TARS's own parsers differ on whether the key stays down. A held Enter would repeat."""
     names = _key_names(key)
     return gestures.hold(names, down=True) if {*names} <= MODIFIERS else gestures.press(names)
 
@@ -114,7 +114,7 @@ ESCAPE = re.compile(r"""\\(?:[nrt'"\\]|x[0-9a-f]{2}|u[0-9a-f]{4}|U000[0-9a-f]{5}
 
 
 def split(reply: str) -> list[str]:
-    """The calls after the last `Action:`. Its maker's parsers pass over earlier ones too."""
+    """The calls after the last `Action:`. UI-TARS's own parsers also ignore earlier ones."""
     calls: list[str] = []
     found = MARKER.search(reply) or BARE_CALL.search(reply)
     while found:
@@ -133,7 +133,7 @@ def read(text: str, view: View) -> list[Piece]:
 
 
 def _calls_from(reply: str, start: int) -> tuple[list[str], int]:
-    """Their texts, and where they end. The last may be one that cannot be read."""
+    """The text of each call from `start` on, and where they end. The last may be unreadable."""
     calls: list[str] = []
     while True:
         try:
@@ -149,7 +149,7 @@ def _calls_from(reply: str, start: int) -> tuple[list[str], int]:
 
 
 def _decode(text: str, start: int) -> tuple[str, dict[str, Any], int]:
-    """The name and arguments of the call that begins there, and where it ends."""
+    """The name and arguments of the call that begins at `start`, and where it ends."""
     position = text.find("(", start) + 1
     name, arguments = text[start : position - 1], {}
     while found := ARGUMENT.match(text, position):

@@ -7,7 +7,7 @@ from humangap.common.errors import Refusal
 from humangap.management import base, lookup
 from humangap.trajectories import export
 from humangap.trajectories.records import LINES
-from humangap.trajectories.selection import Choice
+from humangap.trajectories.selection import Selection
 
 
 class Command(base.Command):
@@ -19,17 +19,17 @@ class Command(base.Command):
         base.add_json(parser)
 
     def handle(self, *, folder: Path, json: bool, **options: Any) -> None:
-        choice = Choice(
+        selection = Selection(
             lookup.selected_attempts(options), with_controls=options["agent"] is not None
         )
-        left_out, count = choice.left_out(), choice.allowed().count()
+        left_out, count = selection.left_out(), selection.allowed().count()
         reasons = ", ".join(f"{number} {reason}" for reason, number in left_out.items())
         if not count:
             why = f"Left out: {reasons}." if left_out else "None matches."
             raise Refusal(f"There is no attempt to export. {why} See docs/trajectories.md.")
         with base.progress_bar() as bar:
             counter = bar.add_task("Trajectories", total=count)
-            totals = export.write(folder, choice, lambda: bar.advance(counter))
+            totals = export.write(folder, selection, lambda: bar.advance(counter))
         if json:
             self.print_json({"file": str(folder / LINES), **asdict(totals), "left_out": left_out})
             return
