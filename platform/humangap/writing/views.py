@@ -49,7 +49,7 @@ def page(request: HttpRequest, draft_id: UUID) -> HttpResponse:
     attempt = sitting.attempt
     context |= {"attempt": attempt, "instruction": attempt.instance.file.instruction}
     context["next_seed"] = (attempt.seed + 1) % (MAX_SEED + 1)
-    return render(request, "writing/desk.html", context)
+    return render(request, "writing/desktop.html", context)
 
 
 @require_POST
