@@ -160,13 +160,13 @@ class StartRequest(models.Model):
 
 
 class Order(models.Model):
-    """A request of the API, for the worker that can reach the desktop: a step, or only a look."""
+    """A request to the attempt's host: a step or a look of the API, or an author's check."""
 
     attempt = models.ForeignKey(Attempt, models.CASCADE, related_name="orders")
     step = models.PositiveIntegerField(null=True)
     body = JSONText(default=dict)
     is_done = models.BooleanField(default=False)
-    seen = JSONText(default=dict)  # as a message of a turn
+    seen = JSONText(default=dict)  # the result: for the API, a message of a turn
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["attempt", "step"], name="step_once"),)

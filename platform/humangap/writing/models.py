@@ -1,3 +1,5 @@
+"""The folders that are open for writing, and their authors' attempts."""
+
 import uuid
 from pathlib import Path
 
@@ -5,8 +7,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from sessions.fields import JSONText
-from sessions.models import Attempt, TaskVersion
+from sessions.models import Attempt
 
 
 class Draft(models.Model):
@@ -32,19 +33,15 @@ class Draft(models.Model):
 
 
 class Sitting(models.Model):
-    """An author at one desktop. The page asks here, and a worker on its host answers."""
+    """An author's attempt at a draft, and how far its recording has come.
+
+    Each check that the author asks for is an order of the attempt (see `agents.orders`).
+    """
 
     attempt = models.OneToOneField(Attempt, models.CASCADE, primary_key=True)
     draft = models.ForeignKey(Draft, models.CASCADE, related_name="sittings")
-
-    asked = models.PositiveIntegerField(default=0)
-    version = models.ForeignKey(TaskVersion, models.PROTECT, null=True, related_name="+")
-    with_postconfig = models.BooleanField(default=True)
-
-    answered = models.PositiveIntegerField(default=0)
-    answer = JSONText(default=dict)
-    steps_before_postconfig = models.PositiveIntegerField(null=True)  # at the first time it ran
-    inputs = models.PositiveIntegerField(default=0)  # that the worker has seen
+    steps_before_postconfig = models.PositiveIntegerField(null=True)  # when it first ran
+    inputs = models.PositiveIntegerField(default=0)  # how many the worker has seen
     last_step = models.TextField(blank=True)
     has_looked = models.BooleanField(default=False)  # at the screen, since the last input
 

@@ -9,7 +9,7 @@ from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import F
+from django.db.models import Count, Q
 from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -17,6 +17,7 @@ from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from humangap.agents import orders
 from humangap.common.errors import Refusal
 from humangap.forms.task_forms import SeedForm
 from humangap.writing import folders, quoting
@@ -30,6 +31,7 @@ from sessions.lifecycle import transitions
 from sessions.models import Kind, Purpose, State, TaskVersion
 
 TIME_LIMIT = 3600
+DONE = Q(is_done=True)
 
 
 @never_cache
@@ -42,9 +44,9 @@ def page(request: HttpRequest, draft_id: UUID) -> HttpResponse:
         try:
             task = context["task"] = _read(request, draft, 0)
             context["instruction"] = task.instance(0).file.instruction
-            context["faults"] = [_said(it, draft) for it in folders.faults_of_solutions(task, 0)]
+            context["faults"] = [_message(it, draft) for it in folders.faults_of_solutions(task, 0)]
         except Refusal as refusal:
-            context["refusal"] = _said(refusal, draft)
+            context["refusal"] = _message(refusal, draft)
         return render(request, "writing/start.html", context)
     attempt = sitting.attempt
     context |= {"attempt": attempt, "instruction": attempt.instance.file.instruction}
@@ -61,7 +63,7 @@ def start(request: HttpRequest, draft_id: UUID) -> HttpResponse:
         seed = form.cleaned_data["seed"] or 0
         _replace_desktop(request, draft, _read(request, draft, seed), seed)
     except Refusal as refusal:
-        messages.error(request, _said(refusal, draft))
+        messages.error(request, _message(refusal, draft))
     return redirect(draft)
 
 
@@ -80,22 +82,22 @@ def check(request: HttpRequest, draft_id: UUID) -> HttpResponse:
         sitting = _running(request, draft)
         version = TaskVersion.store(_read(request, draft, sitting.attempt.seed))
     except Refusal as refusal:
-        return JsonResponse({"refusal": _said(refusal, draft)})
-    Sitting.objects.filter(pk=sitting.pk).update(
-        asked=F("asked") + 1, version=version, with_postconfig="as_it_is" not in request.POST
-    )
-    return JsonResponse({"asked": sitting.asked + 1})
+        return JsonResponse({"refusal": _message(refusal, draft)})
+    body = {"version": version.hash, "with_postconfig": "as_it_is" not in request.POST}
+    orders.place(sitting.attempt, body=body)
+    return JsonResponse({"asked": sitting.attempt.orders.count()})
 
 
 @never_cache
 def news(request: HttpRequest, draft_id: UUID) -> HttpResponse:
-    """The page says which answer it has, and gets a later one."""
+    """How far the recording has come, and the last check's result unless the page has it."""
     draft = _draft(request, draft_id)
     if not (sitting := _latest(request, draft)):
         return JsonResponse({}, status=409)
-    found = model_to_dict(sitting, ["asked", "answered", "inputs", "last_step", "has_looked"])
-    if sitting.answered and request.GET.get("answered") != str(sitting.answered):
-        context = sitting.answer | {"draft": draft, "folder": shlex.quote(draft.path)}
+    found = model_to_dict(sitting, ["inputs", "last_step", "has_looked"])
+    found |= sitting.attempt.orders.aggregate(asked=Count("id"), answered=Count("id", filter=DONE))
+    if found["answered"] and request.GET.get("answered") != str(found["answered"]):
+        context = _last_result(sitting) | {"draft": draft, "folder": shlex.quote(draft.path)}
         context["near_misses"] = folders.near_misses(draft.folder)
         found["answer"] = render_to_string("writing/answer.html", context, request)
     return JsonResponse(found)
@@ -111,7 +113,7 @@ def save(request: HttpRequest, draft_id: UUID) -> HttpResponse:
     try:
         sitting = _running(request, draft)
         if name == REFERENCE_FILE:
-            lines.append("FAIL" if sitting.answer.get("is_impossible") else "DONE")
+            lines.append("FAIL" if _last_result(sitting).get("is_impossible") else "DONE")
         elif slip := storable(request.POST.get("slip", "")).strip():
             lines = [quoting.comment(slip), *lines, "DONE"]
         else:
@@ -120,7 +122,7 @@ def save(request: HttpRequest, draft_id: UUID) -> HttpResponse:
         name = name or folders.name_for_near_miss(draft.folder, script)
         said = folders.save(draft.folder, name, script, sitting.attempt.seed)
     except Refusal as refusal:
-        return JsonResponse({"refusal": _said(refusal, draft)})
+        return JsonResponse({"refusal": _message(refusal, draft)})
     return JsonResponse({"said": said, "name": name})
 
 
@@ -130,13 +132,17 @@ def _draft(request: HttpRequest, draft_id: UUID) -> Draft:
     return get_object_or_404(Draft, id=draft_id)
 
 
-def _said(refusal: Refusal, draft: Draft) -> str:
+def _message(refusal: Refusal, draft: Draft) -> str:
     return str(refusal).replace(f"{draft.path}/", "")
 
 
 def _latest(request: HttpRequest, draft: Draft) -> Sitting | None:
     theirs = draft.sittings.filter(attempt__owner=request.user.pk).select_related("attempt")
     return theirs.order_by("attempt__created").last()
+
+
+def _last_result(sitting: Sitting) -> dict[str, Any]:
+    return sitting.attempt.orders.filter(DONE).values_list("seen", flat=True).last() or {}
 
 
 def _running(request: HttpRequest, draft: Draft) -> Sitting:

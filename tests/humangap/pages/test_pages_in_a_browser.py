@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 
 from humangap.agents.models import RunState
 from humangap.agents.runs import scheduler
-from humangap.writing.models import Sitting
 from sessions.lifecycle import transitions
 from sessions.models import Attempt, Kind, Label, Score
 from tests.humangap.agents.runs.test_runs import run, work_off  # noqa: F401
@@ -120,8 +119,8 @@ def test_a_note_outlasts_a_skip_and_the_last_label_can_be_removed(tab, host, adm
 
 
 def test_edits_to_the_steps_outlast_a_check_and_a_reload(url, folder, sitting, tab):
-    def answer(number, **given):
-        Sitting.objects.update(asked=number, answered=number, answer={"score": 0} | given)
+    def answer(**given):
+        sitting.attempt.orders.create(is_done=True, seen={"score": 0} | given)
 
     def typed(*texts):
         return [f'pyautogui.write("{text}")' for text in texts]
@@ -130,13 +129,13 @@ def test_edits_to_the_steps_outlast_a_check_and_a_reload(url, folder, sitting, t
         expect(steps).to_have_value("\n".join([*typed(*texts), ""]))
 
     steps = tab.get_by_label("What you did")
-    answer(1, steps=typed("wrong", "go"))
+    answer(steps=typed("wrong", "go"))
     tab.goto(url)
     steps.fill("\n".join(typed("mended", "go")))
     tab.get_by_label("The slip").fill("Stops early.")
-    answer(2, fault="The evaluator failed.")
+    answer(fault="The evaluator failed.")
     expect(steps).to_be_hidden()
-    answer(3, steps=typed("wrong", "gone", "more"))
+    answer(steps=typed("wrong", "gone", "more"))
     shows("mended", "gone", "more")
     tab.reload()
     shows("mended", "gone", "more")

@@ -9,6 +9,7 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
+from humangap.agents import orders
 from humangap.common.errors import Refusal
 from humangap.writing import author_worker, folders
 from humangap.writing.models import Draft, Sitting
@@ -160,10 +161,10 @@ def test_the_answer_says_what_has_changed(url, folder, sitting, admin_client, mo
 
     def answer(**form):
         admin_client.post(f"{url}check", form)
-        attendant.answer(Sitting.objects.get())
+        worker.carry_out(orders.next_pending(sitting.attempt))
         return admin_client.get(f"{url}news").json()["answer"]
 
-    ran, attendant = [], author_worker.Attendant(sitting.attempt)
+    ran, worker = [], author_worker.AuthorWorker(sitting.attempt)
     monkeypatch.setattr(guests.BuiltImage, "collect", collect)
     sitting.attempt.desktop = SimpleNamespace(
         allow_sudo=lambda _: None, details=SimpleNamespace(backend="sandbox", system="")
