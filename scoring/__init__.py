@@ -1,1 +1,1 @@
-"""Tasks, the evidence that they collect, their scores and the statistics over them."""
+"""Tasks, the evidence that they collect, their scores, and statistics over the scores."""

@@ -97,5 +97,8 @@ def play(desktop, text):
 
 
 def outcomes_of(rows, *more_columns):
-    schema = {name: outcomes.COLUMNS[name] for name in (*outcomes.REQUIRED, *more_columns)}
+    schema = {
+        name: outcomes.COLUMNS[name]
+        for name in ("actor", "kind", "task", "category", "score", *more_columns)
+    }
     return outcomes.with_all_columns(pl.DataFrame(rows, schema, orient="row", strict=False))

@@ -1,1 +1,1 @@
-"""The statistics. They work on one table of outcomes, wherever it comes from."""
+"""Statistics. They work on a table of outcomes, whether from the database or a user's files."""

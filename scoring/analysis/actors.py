@@ -1,4 +1,4 @@
-"""Who is who in a table of outcomes: which actors are people, and which are several agents."""
+"""Infers which actors in a user's table are people, and splits an agent with mixed settings."""
 
 from collections.abc import Callable, Sequence
 
@@ -17,9 +17,9 @@ OnRemark = Callable[[str], object]
 MAX_AGENTS, MAX_SHOWN = 200, 5
 NAMES_FOR_PEOPLE = ["human", HUMANS, "person", "people"]
 IS_AGENT = col("kind") == "agent"
-# In the form of our own ids, which no other attempt has.
+# A UUID, as in humangap's own exports. Unlike another program's id, it is globally unique.
 HAS_OUR_ID = col("attempt").str.contains(r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
-# How each setting reads in an agent's name.
+# The text that each setting adds to an agent's name.
 SETTINGS = {
     "model": col("model"),
     "mode": col("mode"),
@@ -30,7 +30,7 @@ LIMITS = {"max_steps": "steps", "time_limit": "s"}
 
 
 def with_kinds(table: pl.DataFrame, people: Sequence[str], say: OnRemark) -> pl.DataFrame:
-    """`people` are actors' names, in which * stands for anything."""
+    """Fill in the column `kind`. `people` are patterns for actors' names, with * as a wildcard."""
     table = table.with_columns(col("actor").fill_null(col(PERSON)))
     is_unknown, actors = col("kind").is_null(), table["actor"].unique(maintain_order=True)
     if people:
@@ -42,19 +42,19 @@ def with_kinds(table: pl.DataFrame, people: Sequence[str], say: OnRemark) -> pl.
                 "or add --column kind= to pass over that column."
             )
     else:
-        is_called_so = col("actor").str.to_lowercase().is_in(NAMES_FOR_PEOPLE)
-        is_person = col(PERSON).is_not_null() | col(LOOKS_HUMAN) | is_called_so
+        has_human_name = col("actor").str.to_lowercase().is_in(NAMES_FOR_PEOPLE)
+        is_person = col(PERSON).is_not_null() | col(LOOKS_HUMAN) | has_human_name
     guess = pl.when(is_person).then(pl.lit("human")).otherwise(pl.lit("agent"))
     table = table.with_columns(kind=col("kind").fill_null(guess), is_guess=is_unknown)
     table = table.with_columns(actor=pl.coalesce(pl.when(IS_HUMAN).then(PERSON), "actor"))
     _refuse_two_kinds(table)
     if not (guessed := table.filter("is_guess")).is_empty():
-        say(_kinds_remark(guessed, is_told=bool(people)))
+        say(_kinds_remark(guessed, has_patterns=bool(people)))
     return table
 
 
 def with_settings_apart(table: pl.DataFrame, say: OnRemark) -> pl.DataFrame:
-    """Other settings make another agent, whose name says which."""
+    """Split an agent whose rows differ in a setting, and add that setting to each part's name."""
     table = table.with_columns(first_name="actor", label=pl.lit(None, pl.String))
     for name in (*SETTINGS, *LIMITS):
         if table[name].n_unique() == 1:
@@ -102,15 +102,15 @@ def _refuse_two_kinds(table: pl.DataFrame) -> None:
         )
 
 
-def _kinds_remark(guessed: pl.DataFrame, is_told: bool) -> str:
+def _kinds_remark(guessed: pl.DataFrame, has_patterns: bool) -> str:
     """It names no person, since a report may be passed on."""
     people = guessed.filter(IS_HUMAN)["actor"].n_unique()
     agents = guessed.filter(IS_AGENT)["actor"].unique(maintain_order=True)
     as_people = f"{people:,} actors as people" if people > 1 else "1 actor as a person"
-    as_people += " (by name, or by their column's heading)" * (not is_told)
+    as_people += " (by name, or by their column's heading)" * (not has_patterns)
     as_agents = f"as {'agents' if len(agents) > 1 else 'an agent'} {listed(agents, MAX_SHOWN)}"
     counted = ", and ".join([as_people] * bool(people) + [as_agents] * bool(len(agents)))
-    more = "" if is_told else " --people NAME says who is a person."
+    more = "" if has_patterns else " --people NAME says who is a person."
     if people == 1:
         more += (
             " If that one name stands for several people, add --column person=… with the column "
@@ -120,13 +120,13 @@ def _kinds_remark(guessed: pl.DataFrame, is_told: bool) -> str:
 
 
 def _setting(name: str) -> pl.Expr:
-    """Null for an agent that has one value."""
+    """The setting's text. Null for an agent whose rows all have the same value."""
     count = SETTINGS[name].filter(IS_AGENT & IS_SCORED).n_unique().over("first_name")
     return pl.when(IS_AGENT & (count > 1)).then(SETTINGS[name])
 
 
 def _limit(table: pl.DataFrame, name: str) -> pl.Series:
-    """Tasks may have limits of their own, so only two values at one task show two agents."""
+    """Limits can differ by task, so an agent is split only if it has two values at one task."""
     agent = ["first_name", "label"]
     # Conditions include the time limit, so they keep such attempts apart already.
     task = [*agent, "category", "task", *["conditions"] * (name == "time_limit")]

@@ -1,4 +1,4 @@
-"""Reads published success rates, with a row for each system or for each figure."""
+"""Reads published success rates from a table with a row for each system, or for each figure."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from scoring.tasks.catalog import CATEGORY_NAMES, GROUPS
 
 MAX_FIGURES, MAX_TEXT = 20_000, 300
 LONG, WIDE = ("system", "category", "success percent"), ("model", "success rate")
-# A column's plain heading, and the category that it is about.
+# The category that each normalized heading stands for.
 COLUMNS = {tables.normal_heading(name): name for name in CATEGORY_NAMES} | {"success rate": OVERALL}
 COLUMNS |= {name.lower(): name for name in GROUPS if name != "OS"}
 EXTRAS = {
@@ -33,7 +33,7 @@ class Figure(BaseModel):
 
 
 def read(content: bytes, name: str) -> tuple[list[Figure], list[str]]:
-    """Also gives the cells that hold something else than a rate. Leaderboards have a few."""
+    """The figures, and the cells that were skipped because they hold no rate."""
     figures, skipped = [], []
     for row, category, cell in _cells(content, name):
         cells = row.cells

@@ -1,6 +1,7 @@
-"""Paired differences between two sides, with their intervals. The method is in docs/gap.md.
+"""Paired differences between two sides, with confidence intervals. The method is in docs/gap.md.
 
-Each function takes scored outcomes that are `keyed`. `by` names a column that describes tasks.
+Each function takes scored outcomes from `outcomes.with_keys`, which explains `side`, `item` and
+`cell`. `by` names a column to group tasks by.
 """
 
 from collections.abc import Sequence
@@ -50,7 +51,7 @@ def against_people(scored: pl.DataFrame) -> Pairs:
 
 
 def differences(scored: pl.DataFrame, pairs: Pairs, by: str | None = None) -> pl.DataFrame:
-    """`one` and `other` are the first's and the second's scores."""
+    """For each pair and group: the first side's mean as `one`, and the second's as `other`."""
     rows = _grouped(scored, by)
     cells = _shared_cells(rows, pairs)
     tasks = _task_means(cells)
@@ -73,13 +74,13 @@ def differences(scored: pl.DataFrame, pairs: Pairs, by: str | None = None) -> pl
 
 
 def per_task(scored: pl.DataFrame, pairs: Pairs) -> pl.DataFrame:
-    """Each side's mean over their shared instances, from `n` and `k` attempts."""
+    """Each side's mean over the instances that both attempted. `n` and `k` count the attempts."""
     names = scored.group_by("item").agg(col("category", "task").first())
     return _task_means(_shared_cells(_grouped(scored, None), pairs)).join(names, on="item")
 
 
 def holm(p: pl.Series) -> pl.Series:
-    """Missing values stay so, and do not count."""
+    """Holm-Bonferroni adjusted p-values. Nulls stay null, and do not count as comparisons."""
     values, adjusted = p.to_numpy(), np.full(len(p), np.nan)
     order = np.argsort(values)[: p.count()]
     adjusted[order] = np.maximum.accumulate(values[order] * np.arange(len(order), 0, -1))
@@ -101,7 +102,7 @@ def _shared_cells(rows: pl.DataFrame, pairs: Pairs) -> pl.DataFrame:
 
 
 def _task_means(cells: pl.DataFrame) -> pl.DataFrame:
-    """Also each side's sum of scores, and of its attempts' squared weights within the task."""
+    """Each side's mean by task, with the sums that the variance's binomial floor needs."""
     for_the_floor = {}
     for mean, count in (("one", "n"), ("other", "k")):
         for_the_floor[f"{mean}_sum"] = (col(mean) * col(count)).sum()
@@ -117,7 +118,7 @@ def _binomial_variance(mean: str, count: str) -> pl.Expr:
 
 
 def _person_terms(rows: pl.DataFrame, cells: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
-    """How many people took part, how many equal shares that is worth, and the variance they add."""
+    """The number of people, their effective number (Kish), and the variance that they add."""
     keys = found.select(*_KEY, "tasks", "difference").with_row_index("key")
     # The join below has a row for each agent and each person's attempt, so it carries only numbers.
     place = pl.struct("group", "cell").hash()

@@ -1,4 +1,4 @@
-"""What is measured beside the gap. Each function takes scored outcomes that are `keyed`."""
+"""Measures other than the gap: time, actions and pass@k. They take scored outcomes `with_keys`."""
 
 from collections.abc import Sequence
 
@@ -12,10 +12,10 @@ from scoring.analysis.outcomes import HUMANS, IS_HUMAN
 MAX_TRIES = 10
 
 
-def solved_within(scored: pl.DataFrame, measure: str, marks: Sequence[int]) -> pl.DataFrame:
-    """The share that was solved with at most so much of it. Weights are those of the gap.
+def solved_within(scored: pl.DataFrame, measure: str, budgets: Sequence[int]) -> pl.DataFrame:
+    """The share of tasks solved within each of `budgets`, which are amounts of `measure`.
 
-    A failure counts even if its use is not known.
+    Attempts are weighted as in the gap. A failure counts even if its `measure` is unknown.
     """
     is_known = col(measure).is_not_null()
     rows = scored.filter((is_known | ~col("solved")) & is_known.any().over("side"))
@@ -23,9 +23,9 @@ def solved_within(scored: pl.DataFrame, measure: str, marks: Sequence[int]) -> p
     instances = col("cell").n_unique().over("side", "item")
     rows = rows.with_columns(weight=1 / instances / pl.len().over("side", "cell"))
     shares = {
-        str(mark): col("weight").filter(col("solved") & (col("used") <= mark)).sum()
+        str(budget): col("weight").filter(col("solved") & (col("used") <= budget)).sum()
         / col("weight").sum()
-        for mark in marks
+        for budget in budgets
     }
     wide = rows.group_by("side").agg(tasks=col("item").n_unique(), **shares)
     long = wide.unpivot(index=["side", "tasks"], variable_name=measure, value_name="solved")
@@ -33,7 +33,7 @@ def solved_within(scored: pl.DataFrame, measure: str, marks: Sequence[int]) -> p
 
 
 def ratios(scored: pl.DataFrame, measure: str) -> pl.DataFrame:
-    """An agent's use over people's: the geometric mean over the tasks that both solved alike."""
+    """An agent's `measure` over people's: the geometric mean over tasks that both solved."""
     solved = scored.filter(col("solved") & (col(measure) > 0))
     cells = solved.group_by("side", "item", "cell").agg(log=col(measure).log().mean())
     people = cells.filter(side=HUMANS).select("cell", theirs="log")

@@ -1,4 +1,4 @@
-"""Finds our columns in a table that may have other names for them."""
+"""Maps the headings of a user's table to the columns of the outcomes table."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ from scoring.analysis.outcomes import COLUMNS
 from scoring.io import names, tables
 from scoring.io.tables import listed
 
-# Tells people apart where `actor` does not. It is read only when asked for.
+# Identifies a person where `actor` does not. It is read only if `--column` names it.
 PERSON = "person"
 # Marks the rows whose actor came from a column with one of these words in its heading.
 LOOKS_HUMAN = "_looks_human"
@@ -26,14 +26,14 @@ _OURS = {tables.normal_heading(name): name for name in (*COLUMNS, PERSON)}
 
 @dataclass(frozen=True)
 class MappedColumns:
-    """`texts` has our names. `renamed` gives the file's own heading for some of them."""
+    """`texts` has our column names. `renamed` has the file's heading, where that differs."""
 
     texts: pl.DataFrame
     renamed: dict[str, str]
 
 
 class Aliases:
-    """From options like `actor=model_name`. With nothing after the sign, a column is not read."""
+    """The `--column` options, such as `actor=model_name`. `actor=` ignores the file's `actor`."""
 
     def __init__(self, options: Iterable[str] = ()) -> None:
         self._theirs: dict[str, list[str]] = defaultdict(list)
@@ -62,7 +62,7 @@ class Aliases:
             for group in REQUIRED.values()
         ]
 
-    def choose(self, cells: Cells, path: Path) -> MappedColumns:
+    def map_columns(self, cells: Cells, path: Path) -> MappedColumns:
         texts, written = cells.texts, {tables.normal_heading(it): it for it in cells.headings}
         self._seen |= dict.fromkeys(cells.headings)
         self._unseen = {key: it for key, it in self._unseen.items() if key not in written}
@@ -99,12 +99,12 @@ class Aliases:
         return [*filter(None, theirs), *[tables.normal_heading(name)] * has_own]
 
     def _sources(self, texts: pl.DataFrame) -> Iterator[tuple[str, list[str]]]:
-        """An alias goes before our own name, and its column has no second meaning."""
+        """The headings for each column. An alias wins, and its heading is not read twice."""
         taken = {it for theirs in self._theirs.values() for it in theirs}
         for name in _OURS.values():
             there = [it for it in dict.fromkeys(self._headings(name)) if it in texts.columns]
             if theirs := [it for it in there if it in self._theirs.get(name, [])]:
-                # Tables that were put below each other fill one column each.
+                # In concatenated tables, each row fills only one of the aliases' columns.
                 filled = texts.select(pl.sum_horizontal(map(_is_filled, theirs))).to_series()
                 yield name, theirs[:1] if (filled > 1).any() else theirs
             elif there and (there[0] not in taken or name in REQUIRED):

@@ -1,4 +1,4 @@
-"""Makes one table of outcomes of a user's files. docs/outcomes.md has the rules."""
+"""Reads a user's files into one table of outcomes. docs/outcomes.md has the rules."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -18,8 +18,8 @@ from scoring.io.tables import listed
 
 MAX_FILES, MAX_CATEGORIES, MAX_TAGS = 1000, 1000, 100
 NO_CATEGORY = "uncategorised"
-# No other program writes these together.
-OF_OUR_EXPORT = {"conditions", "flagged_task", "has_example"}
+# A file with all of these is taken for an export of humangap.
+OUR_EXPORT_COLUMNS = {"conditions", "flagged_task", "has_example"}
 PURPOSES = ["study", "pilot", "practice", "preview", "check"]
 PAIRED_BY = ("conditions", "evaluator", "seed")
 
@@ -30,10 +30,10 @@ def read(
     people: Sequence[str] = (),
     say: OnRemark = lambda _: None,
 ) -> pl.DataFrame:
-    """`columns` and `people` are as on the command line. `say` is told each assumption."""
+    """`columns` and `people` are the command's options. `say` gets a remark on each assumption."""
     if len(paths) > MAX_FILES:
         raise Refusal(f"At most {MAX_FILES:,} files are read. Put some of them together.")
-    table = _of_all(paths, Aliases(columns), say)
+    table = _read_all(paths, Aliases(columns), say)
     table = actors.with_kinds(_with_one_spelling(table), people, say)
     table = _with_categories(table, say)
     if len(paths) > 1:
@@ -41,30 +41,30 @@ def read(
     table = actors.with_settings_apart(table, say)
     _refuse_too_many(table)
     for remark in (
-        *_on_purposes(table),
-        *_on_pairing(table),
-        *_on_categories(table),
-        *_on_overlap(table),
+        *_purpose_remarks(table),
+        *_pairing_remarks(table),
+        *_category_remarks(table),
+        *_overlap_remarks(table),
     ):
         say(remark)
     return outcomes.with_all_columns(table)
 
 
-def _of_all(paths: Sequence[Path], aliases: Aliases, say: OnRemark) -> pl.DataFrame:
+def _read_all(paths: Sequence[Path], aliases: Aliases, say: OnRemark) -> pl.DataFrame:
     parts: list[pl.DataFrame] = []
     files: dict[tuple[str, ...], list[str]] = {}  # by how they were read
     for path, name in zip(paths, _short_names(paths), strict=True):
         cells = outcome_formats.read(path, aliases.wanted, aliases.required)
-        chosen = aliases.choose(cells, path)
-        values = outcome_values.read(chosen, path)
-        if len(paths) > 1 and {*values.columns} >= OF_OUR_EXPORT:
-            values = _with_own_people(values, name)
+        mapped = aliases.map_columns(cells, path)
+        values = outcome_values.read(mapped, path)
+        if len(paths) > 1 and {*values.columns} >= OUR_EXPORT_COLUMNS:
+            values = _with_distinct_people(values, name)
         person = col(PERSON) if PERSON in values.columns else pl.lit(None, pl.String)
         more = values.select(col(ROW).cast(pl.Int64), LOOKS_HUMAN, person=person, file=pl.lit(name))
         parts.append(outcomes.with_all_columns(values).hstack(more))
         if sum(map(len, parts)) > MAX_ROWS:
             raise Refusal(f"Together, the files have over {MAX_ROWS:,} rows. Name fewer.")
-        how = _on_reading(chosen.renamed, values.columns, cells.is_western)
+        how = _read_remarks(mapped.renamed, values.columns, cells.is_western)
         files.setdefault(tuple(how), []).append(name)
     aliases.refuse_unused()
     for sentences, alike in files.items():
@@ -81,13 +81,13 @@ def _short_names(paths: Sequence[Path]) -> list[str]:
     return [it.encode(errors="replace").decode() for it in told_apart]
 
 
-def _with_own_people(values: pl.DataFrame, file: str) -> pl.DataFrame:
-    """Each bundle numbers its people from 1."""
+def _with_distinct_people(values: pl.DataFrame, file: str) -> pl.DataFrame:
+    """Every bundle numbers its people from 1, so add the file's name to tell them apart."""
     own = pl.when(col("actor").str.contains(r"^person-\d+$")).then(col("actor") + f" of {file}")
     return values.with_columns(actor=own.otherwise("actor"))
 
 
-def _on_reading(renamed: dict[str, str], columns: list[str], is_western: bool) -> Iterator[str]:
+def _read_remarks(renamed: dict[str, str], columns: list[str], is_western: bool) -> Iterator[str]:
     if renamed:
         yield ", ".join(f"{ours} is {theirs}" for ours, theirs in renamed.items()) + "."
         if same := [it for it in columns if it in COLUMNS and it not in (*BASIC, *renamed)]:
@@ -103,7 +103,7 @@ def _on_reading(renamed: dict[str, str], columns: list[str], is_western: bool) -
 
 
 def _with_one_spelling(table: pl.DataFrame) -> pl.DataFrame:
-    """The first one, of names that look the same."""
+    """Replace names that look the same with the spelling that comes first."""
     for name in ("actor", PERSON, "task", "category"):
         key = tables.normal_heading if name == "category" else names.key
         spellings = table[name].unique(maintain_order=True).drop_nulls()
@@ -114,7 +114,7 @@ def _with_one_spelling(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_categories(table: pl.DataFrame, say: OnRemark) -> pl.DataFrame:
-    """A task without one takes that which it has in other rows."""
+    """Give a row without a category the one that its task has in other rows."""
     if not (is_missing := table["category"].is_null()).any():
         return table
     if is_missing.all():
@@ -136,7 +136,7 @@ def _with_categories(table: pl.DataFrame, say: OnRemark) -> pl.DataFrame:
 
 
 def _refuse_copies(table: pl.DataFrame) -> None:
-    """Whatever their formats."""
+    """Refuse two files with the same attempts, even in different formats."""
     rows = table.select("file", row=pl.struct(*COLUMNS).hash())
     wholes = rows.group_by("file", maintain_order=True).agg(key=col("row").sort())
     ours = table.filter(HAS_OUR_ID).select("file", key=pl.struct("attempt", "task").hash())
@@ -162,7 +162,7 @@ def _refuse_too_many(table: pl.DataFrame) -> None:
             raise Refusal(f"{files}: over {most} {what}. Is that the right column?{people}")
 
 
-def _on_purposes(table: pl.DataFrame) -> Iterator[str]:
+def _purpose_remarks(table: pl.DataFrame) -> Iterator[str]:
     if not (odd := table.filter(~col("purpose").is_in(PURPOSES))).is_empty():
         purposes = listed(odd["purpose"].unique(maintain_order=True), MAX_SHOWN)
         yield (
@@ -171,7 +171,7 @@ def _on_purposes(table: pl.DataFrame) -> Iterator[str]:
         )
 
 
-def _on_pairing(table: pl.DataFrame) -> Iterator[str]:
+def _pairing_remarks(table: pl.DataFrame) -> Iterator[str]:
     sides = table.filter(col("kind").is_in(SIDES), IS_SCORED, ~IS_IMPORTED)
     has = sides.group_by("file", "kind").agg(col(PAIRED_BY).is_not_null().any())
     if partly := [name for name in PAIRED_BY if has[name].n_unique() > 1]:
@@ -182,7 +182,7 @@ def _on_pairing(table: pl.DataFrame) -> Iterator[str]:
         )
 
 
-def _on_categories(table: pl.DataFrame) -> Iterator[str]:
+def _category_remarks(table: pl.DataFrame) -> Iterator[str]:
     if table["file"].n_unique() == 1:
         return
     places = table.select("task", "category", "file").unique(maintain_order=True)
@@ -198,7 +198,7 @@ def _on_categories(table: pl.DataFrame) -> Iterator[str]:
         )
 
 
-def _on_overlap(table: pl.DataFrame) -> Iterator[str]:
+def _overlap_remarks(table: pl.DataFrame) -> Iterator[str]:
     if table["file"].n_unique() == 1:
         return
     again = table.filter(col("file").n_unique().over("actor", "category", "task") > 1)

@@ -1,4 +1,4 @@
-"""Gets the cells of a table of outcomes, as text, from each kind of file."""
+"""Reads the cells of a table of outcomes as text, from CSV, xlsx, JSON, Parquet or a bundle."""
 
 import io
 import itertools
@@ -17,20 +17,20 @@ from scoring.io import archives, tables, textfiles
 MAX_BYTES, MAX_ROWS = 2**30, 2_000_000
 ROWS_AT_ONCE = 20_000
 IN_BUNDLE = "outcomes.csv"
-# No `plain` heading has an underscore.
+# The column of row numbers. It cannot clash, since normalized headings have no underscore.
 ROW = "_row"
 
 _plain = lru_cache(1024)(tables.normal_heading)
 
 
 class Cells(NamedTuple):
-    texts: pl.DataFrame  # ROW, and the wanted columns that are there, by `plain` heading
+    texts: pl.DataFrame  # ROW, and the wanted columns that are there, by normalized heading
     headings: list[str]  # all of them, as they are written
     is_western: bool = False
 
 
 def read(path: Path, wanted: Collection[str], required: Sequence[tuple[str, ...]]) -> Cells:
-    """The headings of CSV and xlsx are the first row with one of each group that is `required`."""
+    """In CSV and xlsx, the header is the first row with a heading from each group in `required`."""
     content = textfiles.read_bytes(path, MAX_BYTES)
     if content.startswith(b"PAR1"):
         return _from_parquet(content, path, wanted)
@@ -47,7 +47,7 @@ def read(path: Path, wanted: Collection[str], required: Sequence[tuple[str, ...]
 
 
 def from_bundle(content: bytes, path: Path, name: str, limit: int = MAX_BYTES) -> bytes:
-    """Empty for any other file. A bundle that was unpacked and packed again has a folder."""
+    """A bundle's member `name`, in any folder. Empty if `content` is not a bundle."""
     if not content.startswith(b"PK\3\4"):
         return b""
     try:

@@ -1,4 +1,4 @@
-"""Turns the texts of a table of outcomes into values, as people and spreadsheets write them."""
+"""Parses the text cells of a table of outcomes, as people and spreadsheets write them."""
 
 from pathlib import Path
 
@@ -23,18 +23,18 @@ KINDS |= dict.fromkeys(["person", "participant"], "human")
 KINDS |= dict.fromkeys(["model", "ai", "llm"], "agent")
 
 
-def read(chosen: MappedColumns, path: Path) -> pl.DataFrame:
-    texts = chosen.texts.with_columns(map(_tidied, chosen.texts.select(col(pl.String))))
-    headings = {name: chosen.renamed.get(name, name) for name in ("task", "score")}
+def read(mapped: MappedColumns, path: Path) -> pl.DataFrame:
+    texts = mapped.texts.with_columns(map(_tidied, mapped.texts.select(col(pl.String))))
+    headings = {name: mapped.renamed.get(name, name) for name in ("task", "score")}
     is_heading = pl.all_horizontal(_lower(name) == it.lower() for name, it in headings.items())
     texts = texts.filter(pl.any_horizontal(col(pl.String) != ""), ~is_heading)
     if texts.is_empty():
         raise Refusal(f"{path} has no attempts. Add a row for each.")
-    return _Reader(texts, chosen.renamed, path).read()
+    return _Reader(texts, mapped.renamed, path).read()
 
 
 def _tidied(column: pl.Series) -> pl.Series:
-    """Without what stands around a cell's text, or cannot be seen in it."""
+    """Strip spaces, a spreadsheet's quoting and invisible characters from each cell."""
     spellings = column.unique()
     if (odd := spellings.filter(spellings.str.contains(r"^[ =']| $|  |[^ -~]"))).is_empty():
         return column
@@ -65,7 +65,7 @@ def _words(name: str, spellings: pl.Series) -> pl.Expr:
 
 
 class _Reader:
-    """Turns texts into values, and refuses the first row that has none."""
+    """Parses each column, and refuses the first row whose value is invalid."""
 
     def __init__(self, texts: pl.DataFrame, renamed: dict[str, str], path: Path) -> None:
         self._texts, self._renamed, self._path = texts, renamed, path
@@ -92,7 +92,7 @@ class _Reader:
             self._refuse("category", is_total, "stands for all tasks. Rename it, or remove the row")
 
     def _values(self, name: str) -> pl.Expr:
-        """Each spelling is read once, since a column has far fewer of them than rows."""
+        """Each distinct text is parsed once, since a column has far fewer of them than rows."""
         spellings = self._texts[name].unique(maintain_order=True).drop_nulls()
         if COLUMNS[name] == pl.String:
             if name not in REQUIRED:
@@ -100,18 +100,19 @@ class _Reader:
             values = spellings.to_frame().select(_words(name, spellings)).to_series()
         else:
             spellings = spellings.filter(~spellings.str.to_lowercase().is_in(MISSING))
-            parse = self._truths if COLUMNS[name] == pl.Boolean else self._numbers
+            parse = self._booleans if COLUMNS[name] == pl.Boolean else self._numbers
             values = parse(name, spellings)
         return col(name).replace_strict(spellings, values, default=None, return_dtype=values.dtype)
 
-    def _truths(self, name: str, spellings: pl.Series) -> pl.Series:
+    def _booleans(self, name: str, spellings: pl.Series) -> pl.Series:
         words = spellings.str.to_lowercase()
         wrong = spellings.filter(~words.is_in([*TRUTHS]))
         self._refuse_any(name, wrong, "is neither true nor false. Correct it")
         return words.replace(TRUTHS) == "1"
 
     def _numbers(self, name: str, spellings: pl.Series) -> pl.Series:
-        digits = self._with_points(name, spellings.str.to_lowercase().str.replace_all(r"[$\s]", ""))
+        bare = spellings.str.to_lowercase().str.replace_all(r"[$\s]", "")
+        digits = self._with_decimal_points(name, bare)
         number = digits.cast(pl.Float64, strict=False)
         if name in SCORES:
             percent = digits.str.strip_suffix("%").cast(pl.Float64, strict=False) / 100
@@ -126,8 +127,8 @@ class _Reader:
         self._refuse_any(name, spellings.filter(~fits.fill_null(False)), f"is not {wanted}")
         return number
 
-    def _with_points(self, name: str, digits: pl.Series) -> pl.Series:
-        """Its other values show whether a column's commas are decimal."""
+    def _with_decimal_points(self, name: str, digits: pl.Series) -> pl.Series:
+        """Decide from the whole column whether a comma is decimal or separates thousands."""
         if name in SCORES or digits.str.contains(r",(\d{1,2}|\d{4,})$|^0,|\.\d{3},").any():
             grouped = digits.str.replace(r"^(\d+)\.(\d{3}),", "${1}${2},")
             return grouped.str.replace(",", ".", literal=True)

@@ -5,7 +5,6 @@ from polars import col
 
 HUMANS, OVERALL = "humans", "overall"
 SIDES, OTHER_KINDS = ("human", "agent"), ("control", "simulated")
-REQUIRED = ("actor", "kind", "task", "category", "score")
 # Real scores such as 0.99999999999 exist.
 SOLVED_FROM, ROUNDING = 0.999, 1e-9
 
@@ -44,7 +43,7 @@ IS_REAL = col("kind").is_in(SIDES) & (col("purpose").fill_null("study") == "stud
 
 
 def with_all_columns(table: pl.DataFrame) -> pl.DataFrame:
-    """With every column, each of its type. Empty text counts as missing, as does a limit of 0."""
+    """Add missing columns and cast each to its type. Empty text and a limit of 0 become null."""
     given = table.select(
         (col(name) if name in table.columns else pl.repeat(None, pl.len())).cast(kind).alias(name)
         for name, kind in COLUMNS.items()
@@ -55,7 +54,11 @@ def with_all_columns(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_keys(outcomes: pl.DataFrame) -> pl.DataFrame:
-    """Adds whose `side` a row is on, and numbers for its person, its task and what it may meet."""
+    """Add the columns that the statistics group by.
+
+    `side` is HUMANS or an agent's name. `person`, `item` and `cell` are hashes of the actor, of the
+    task, and of the task instance with its conditions. Only attempts in one cell are compared.
+    """
     seed = pl.when(col("conditions").is_null()).then("seed")  # conditions include it
     return outcomes.with_columns(
         side=pl.when(IS_HUMAN).then(pl.lit(HUMANS)).otherwise("actor"),
@@ -66,15 +69,15 @@ def with_keys(outcomes: pl.DataFrame) -> pl.DataFrame:
 
 
 def paired(scored: pl.DataFrame, key: pl.Expr) -> pl.Expr:
-    """Whether both sides have an outcome with a row's key."""
+    """Whether both a person and an agent have an outcome with this row's `key`."""
     sides = scored.group_by(key=key).agg(count=IS_HUMAN.n_unique())
     return key.is_in(sides.filter(count=2)["key"].implode())
 
 
 def with_time_limits_apart(outcomes: pl.DataFrame) -> pl.DataFrame:
-    """Makes unequal limits unequal conditions, in a table whose conditions do not cover them.
+    """Treat different time limits as different conditions, if `conditions` does not already.
 
-    Nothing is parted where people's limit is unknown, and an unknown one counts as theirs.
+    An unknown limit counts as the one that people had. If theirs is unknown, nothing changes.
     """
     if outcomes["time_limit"].drop_nulls().n_unique() < 2:
         return outcomes
@@ -95,9 +98,9 @@ def with_imported_paired(outcomes: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_usual_conditions(outcomes: pl.DataFrame, ours: pl.DataFrame) -> pl.DataFrame:
-    """Imported ones take those of our people at their task, or else those of our agents.
+    """Give imported attempts the commonest conditions at their task: people's, or else agents'.
 
-    Each row of `ours` stands for `count` attempts.
+    Each row of `ours` stands for `count` attempts that were made here.
     """
     task, met = ["category", "task"], ["conditions", "evaluator"]
     counts = ours.group_by(*task, *met, is_human=IS_HUMAN).agg(col("count").sum())
@@ -109,7 +112,7 @@ def with_usual_conditions(outcomes: pl.DataFrame, ours: pl.DataFrame) -> pl.Data
 
 
 def with_voids_as(score: float, outcomes: pl.DataFrame) -> pl.DataFrame:
-    """A void may lack conditions and an evaluator, and gets the usual ones of its task instance."""
+    """Give voids this score, and their instance's commonest conditions and evaluator if missing."""
     scored, voids = outcomes.filter(IS_SCORED), outcomes.filter(~IS_SCORED)
     for name, alike in (("conditions", "seed"), ("evaluator", "conditions")):
         usual = scored.group_by("item", alike).agg(usual=col(name).mode().min())

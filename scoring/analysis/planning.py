@@ -1,4 +1,4 @@
-"""How precise a study will be, and what would help most. The method is in docs/gap.md."""
+"""Power analysis: forecasts how precise a study will be. The method is in docs/gap.md."""
 
 import math
 from dataclasses import dataclass, replace
@@ -31,7 +31,7 @@ class Design:
 
 @dataclass(frozen=True)
 class Forecast:
-    """There is no interval with one task or one person. A small study may detect no gap at all."""
+    """Without two tasks and two people there is no interval. `detectable` is None if over 1."""
 
     paired_tasks: int
     half_width: float | None
@@ -61,7 +61,7 @@ def alternatives(design: Design) -> dict[str, Design]:
 
 
 def _expected_variance(design: Design, tasks: int, people: float, each: int) -> float:
-    """The expected value of each term of V, with tasks dealt out evenly."""
+    """The expected value of V in docs/gap.md, if tasks are assigned to people evenly."""
     between, of_people, of_agent, of_person = _variances(design.human_rate, design.agent_rate)
     attempts, runs = people * each, tasks * design.agent_runs
     # Where some tasks get one attempt more than others, the weights are uneven.
@@ -85,7 +85,7 @@ def _spread(rate: float, attempts: float) -> float:
 
 @lru_cache(64)
 def _variances(human_rate: float, agent_rate: float) -> tuple[float, float, float, float]:
-    """Between tasks' gaps, within a task for each side, and between people."""
+    """Between tasks' gaps, within a task for people and for the agent, and between people."""
     tasks = simulation.Tasks.drawn(10_000, np.random.default_rng(0))
     persons = simulation.PERSON * simulation.NORMAL[2::5]
     chances = expit(tasks.for_people(human_rate) + persons)

@@ -1,4 +1,4 @@
-"""A command in a task: a list of words, or one line."""
+"""A command in a task file, given as a list of words or as one line."""
 
 import re
 import shlex
@@ -44,7 +44,7 @@ class Command(Strict, frozen=True):
 
     @property
     def line(self) -> str:
-        """For reading, not for running."""
+        """The command as one string, for messages and searches. It is not quoted for a shell."""
         return self.command if isinstance(self.command, str) else " ".join(self.command)
 
     def raise_if_broken(self, stderr: str) -> None:

@@ -47,7 +47,7 @@ class Snapshot:
             return
         except OSError:
             entry = {"kind": "unreadable"}
-        self._spend(depth)
+        self._count_entry(depth)
         yield _printable(str(path)), entry
         for child in children:
             yield from self.walk(child, depth + 1)
@@ -83,11 +83,11 @@ class Snapshot:
 
     def _members(self, path: Path) -> Iterator[tuple[str, FileInfo]]:
         for name, file in _in_tar(path) if path.name.lower().endswith(TARS) else _in_zip(path):
-            self._spend()
+            self._count_entry()
             if file:
                 yield _printable(str(Path(name))).lstrip("/"), self._content(file)
 
-    def _spend(self, depth: int = 0) -> None:
+    def _count_entry(self, depth: int = 0) -> None:
         self._count += 1
         if self._count > MAX_ENTRIES or self._read > MAX_READ or depth > MAX_DEPTH:
             sys.exit("it holds too much, or is nested too deeply")

@@ -1,1 +1,1 @@
-"""What OSWorld's own tasks and results need, beyond the task format."""
+"""Runs OSWorld's tasks: its getters, its set-up steps, and a bridge to its own metrics."""

@@ -1,4 +1,4 @@
-"""Asks desktop-env for a score. Its process stays warm until this one ends."""
+"""Calls a metric of OSWorld's desktop-env package, in a sandboxed process that is started once."""
 
 import contextlib
 import json
@@ -23,16 +23,16 @@ VARIABLES |= {"NUMBA_CACHE_DIR": str(confined.WORK), "OPENBLAS_NUM_THREADS": "1"
 
 
 class MetricFailed(Exception):
-    """It raised, or went past its time or its memory."""
+    """The metric raised an exception, or exceeded its time or memory."""
 
 
 @dataclass(frozen=True)
 class Files:
-    """A metric gets the paths of `gives`, and None for one that is not among the `contents`."""
+    """Files for a metric. It gets the paths of `gives`, with None for one not in `contents`."""
 
     contents: dict[str, bytes]
     gives: list[str]
-    last_row: bool = False  # of the spreadsheet, in place of its path
+    last_row: bool = False  # pass the spreadsheet's last row in place of its path
 
 
 class _Reply(BaseModel):

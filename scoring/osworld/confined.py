@@ -1,7 +1,7 @@
-"""Calls desktop-env's metrics. It runs in their environment, inside bubblewrap.
+"""The server that calls desktop-env's metrics. It runs in their virtualenv, inside bubblewrap.
 
-It imports them once, and is then handed one connection for each call. A child answers it, from
-namespaces of its own: some metrics run an actor's files, and those must meet no other attempt's.
+It imports the metrics once, and forks a child with its own namespaces for each call, since some
+metrics run an actor's files, and those must not see another attempt's.
 """
 
 import ctypes
@@ -38,12 +38,12 @@ def check_structure_sim_with_threshold(found: str, gold: str, ssim_threshold: fl
 def load_metrics() -> dict[str, Any]:
     # Only a metric that is not offered uses it, and it would bring 5 GB of PyTorch.
     sys.modules["easyocr"] = types.ModuleType("easyocr")
-    lacking = {it.__name__: it for it in (check_play_and_exit, check_structure_sim_with_threshold)}
-    return vars(importlib.import_module("desktop_env.evaluators.metrics")) | lacking
+    added = {it.__name__: it for it in (check_play_and_exit, check_structure_sim_with_threshold)}
+    return vars(importlib.import_module("desktop_env.evaluators.metrics")) | added
 
 
 def isolate(memory: int) -> None:
-    """The next child is the first process of its namespace, and its end is the end of all."""
+    """Enter new namespaces. The next child is their PID 1, so killing it kills all of them."""
     import resource  # noqa: PLC0415  # Windows has none, and reads this module's constants
 
     libc = ctypes.CDLL(None, use_errno=True)
@@ -60,8 +60,8 @@ def isolate(memory: int) -> None:
     os.chdir(WORK)
 
 
-def lay_out(argument: dict[str, Any], folder: Path, request: IO[bytes]) -> Any:
-    """What OSWorld's getter would have returned."""
+def write_files(argument: dict[str, Any], folder: Path, request: IO[bytes]) -> Any:
+    """Write an argument's files, and return what OSWorld's getter would have returned."""
     if "value" in argument:
         return argument["value"]
     folder.mkdir()
@@ -79,7 +79,9 @@ def answer(connection: socket.socket, metrics: dict[str, Any]) -> None:
     reply: dict[str, Any]
     try:
         folders = WORK / "result", WORK / "expected"
-        arguments = [lay_out(*it, request) for it in zip(call["arguments"], folders, strict=False)]
+        arguments = [
+            write_files(*it, request) for it in zip(call["arguments"], folders, strict=False)
+        ]
         if call["metric"] == "check_python_file_by_test_suite":
             sys.path.append(str(folders[0]))  # in OSWorld, the suite lies beside what it imports
         reply = {"score": float(metrics[call["metric"]](*arguments, **call["options"]))}
@@ -88,7 +90,10 @@ def answer(connection: socket.socket, metrics: dict[str, Any]) -> None:
     connection.sendall(json.dumps(reply).encode() + b"\n")
 
 
-def attend(connection: socket.socket, metrics: dict[str, Any], seconds: float, memory: int) -> None:
+def supervise(
+    connection: socket.socket, metrics: dict[str, Any], seconds: float, memory: int
+) -> None:
+    """Answer one call in an isolated child, and kill the child when its time is up."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     isolate(memory)
     if not (child := os.fork()):
@@ -110,7 +115,7 @@ def serve(control: socket.socket, seconds: float, memory: int) -> None:
                     control.close()
                     for output in (1, 2):
                         os.dup2(os.open(os.devnull, os.O_WRONLY), output)
-                    attend(connection, metrics, seconds, memory)
+                    supervise(connection, metrics, seconds, memory)
                 finally:
                     os._exit(0)
 

@@ -1,4 +1,4 @@
-"""The days that a rule names by phrases such as "next Monday"."""
+"""Resolves OSWorld's relative dates, such as "next Monday", in a check's rules."""
 
 import re
 from datetime import date, timedelta

@@ -1,4 +1,4 @@
-"""OSWorld's published metrics, in a Python environment of their own that is installed on demand."""
+"""Installs OSWorld's metrics on demand, into a virtualenv of their own."""
 
 import hashlib
 import subprocess
@@ -19,7 +19,7 @@ METRICS = frozenset((HERE / "metrics.txt").read_text().split())
 
 @cache
 def fingerprint() -> str:
-    """Other libraries may give other scores."""
+    """A hash of the pinned versions, since other versions may give other scores."""
     return hashlib.sha256(VERSION.encode() + LOCK.read_bytes()).hexdigest()[:12]
 
 
@@ -28,7 +28,7 @@ def folder() -> Path:
 
 
 def ensure_installed() -> Path:
-    """Its folder. The first call takes a minute or two."""
+    """The virtualenv's folder. The first call installs it, which takes a minute or two."""
     linux.require("The sandbox for OSWorld's metrics")
     done, python = folder() / "installed", folder() / "bin" / "python"
     folder().parent.mkdir(parents=True, exist_ok=True)
@@ -38,14 +38,7 @@ def ensure_installed() -> Path:
             return folder()
         sys.stderr.write(f"Installing OSWorld's metrics ({NAME}) into {folder()}: 1 GB, once.\n")
         _run(sys.executable, "-m", "venv", "--clear", "--without-pip", folder())
-        pip: list[str | Path] = [
-            sys.executable,
-            "-m",
-            "pip",
-            "--python",
-            python,
-            "--disable-pip-version-check",
-        ]
+        pip = sys.executable, "-m", "pip", "--python", python, "--disable-pip-version-check"
         _run(*pip, "install", "--no-deps", "--requirement", LOCK, f"{PACKAGE}=={VERSION}")
         done.touch()
     return folder()
@@ -59,10 +52,8 @@ def _run(*command: str | Path) -> None:
     ) as process:
         for line in process.stdout or ():
             said.append(line)
-            if (
-                line.startswith(("Collecting ", "Processing "))
-                and not (fetched := fetched + 1) % 10
-            ):
+            fetched += (is_fetch := line.startswith(("Collecting ", "Processing ")))
+            if is_fetch and fetched % 10 == 0:
                 sys.stderr.write(f"  Fetching package {fetched} of {total}\n")
             elif line.startswith("Installing collected"):
                 sys.stderr.write("  Unpacking\n")

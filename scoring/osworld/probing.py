@@ -1,4 +1,4 @@
-"""Runs a function of `guest/` inside a desktop, where its files and its browser are."""
+"""Runs a probe, a function from `scoring.osworld.guest`, inside a desktop."""
 
 import inspect
 import json
@@ -16,7 +16,7 @@ CALL = "\nimport json, sys\nprint(json.dumps(globals()[sys.argv[1]](**json.loads
 
 
 def ask(guest: GuestAccess, probe: Probe, **arguments: Any) -> Any:
-    """Raises Missing, since the actor can close or wreck whatever it looks at."""
+    """Any failure raises Missing, since the actor can close or break what a probe looks at."""
     program = _source(inspect.getfile(probe)) + CALL
     argv = ["/usr/bin/python3", "-I", "-S", "-c", program, probe.__name__, json.dumps(arguments)]
     try:

@@ -1,4 +1,4 @@
-"""A check by one of desktop-env's metrics, with the inputs that OSWorld would give it."""
+"""Runs a check with one of desktop-env's metrics, giving it the inputs that OSWorld would."""
 
 import contextlib
 from collections.abc import Callable
@@ -16,7 +16,7 @@ Values = Callable[[Getter], Any]
 
 
 def verdict(metric: str, getters: list[Getter], options: dict[str, Any], value: Values) -> Verdict:
-    """`getters` are the result and, if there is one, what is expected."""
+    """`getters` are the check's `result` and, if it has one, its `expected`."""
     missing: list[str] = []
     arguments = [_argument(getter, value, missing) for getter in getters]
     try:
@@ -46,7 +46,7 @@ def _argument(getter: Getter, value: Values, missing: list[str]) -> Any:
 
 
 def _passes_gold(metric: str, arguments: list[Any], options: dict[str, Any]) -> bool:
-    """If so the metric is sound, and it was the actor's file that broke it."""
+    """Whether the metric can read the gold file. If so, it was the actor's file that broke it."""
     if len(arguments) == 2 and all(isinstance(it, Files) for it in arguments):
         with contextlib.suppress(MetricFailed):
             bridge.call(metric, [arguments[1]] * 2, options)

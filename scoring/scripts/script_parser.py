@@ -24,7 +24,7 @@ WAIT_SECONDS = 2
 
 @dataclass(frozen=True)
 class ScriptStep:
-    """With `targets`, its actions have no real points until `at` has been given them."""
+    """One line. If it has `targets`, its actions' coordinates are placeholders until `at`."""
 
     text: str
     actions: list[Action]
@@ -101,7 +101,7 @@ def _is_call_of(name: str, node: ast.expr) -> bool:
 def _place_targets(
     statements: list[ast.stmt], points: Iterator[tuple[int, int]]
 ) -> tuple[Target, ...]:
-    """Put a point in the place of each `find`. Each `wait_for` uses one up too."""
+    """Replace each `find(...)` with the next point. Each `wait_for(...)` consumes a point too."""
     targets = []
     for statement in statements:
         if not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)):

@@ -1,4 +1,4 @@
-"""Where a script's `find(...)` points: at a part of the screen with that name, or that colour."""
+"""Locates a script's `find(...)` target, by name in the accessibility tree or by colour."""
 
 import difflib
 import io
@@ -48,18 +48,18 @@ class Target(Strict, frozen=True):
         return x, y
 
     def in_tree(self, tree: Node) -> Box | None:
-        """The active window comes first, and a control before its caption."""
+        """The match's box. The active window is preferred, and a widget over its label."""
         found, is_after = [], self.after is None
         for node, ancestors in _walk(tree, ()):
             if is_after and _is_on_screen(node) and self._fits(node, ancestors):
                 is_active = any("active" in it.state_names for it in (*ancestors, node)[:3])
                 found.append(((not is_active, node.role in CAPTIONS), node.box))
-            is_after = is_after or _is_called(node, self.after or "")
+            is_after = is_after or _has_name(node, self.after or "")
         boxes = list(dict.fromkeys(box for _, box in sorted(found, key=lambda it: it[0])))
         return boxes[self.nth] if -len(boxes) <= self.nth < len(boxes) else None
 
     def in_picture(self, png: bytes, area: Box | None) -> Box | None:
-        """Around the largest patch of the colour, so that a preview of it does not count."""
+        """The box of the largest region in this colour, so that a small swatch is not taken."""
         from scipy import ndimage  # noqa: PLC0415 (slow to import, and rarely needed)
 
         pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"), np.int16)
@@ -77,7 +77,7 @@ class Target(Strict, frozen=True):
         return left + columns.start, top + rows.start, *size
 
     def alike(self, tree: Node) -> list[str]:
-        """What the author may have meant."""
+        """Names on the screen that the script's author may have meant."""
         named = {_plain(it.name): it for it in tree.descendants() if _is_on_screen(it)}
         close = difflib.get_close_matches(_plain(self.name or ""), filter(None, named), cutoff=0.5)
         return [f"{named[it].name[:60]!r} ({named[it].role})" for it in close]
@@ -85,8 +85,8 @@ class Target(Strict, frozen=True):
     def _fits(self, node: Node, ancestors: tuple[Node, ...]) -> bool:
         return (
             self.role in (None, node.role, node.tag)
-            and (self.name is None or _is_called(node, self.name))
-            and (self.within is None or any(_is_called(it, self.within) for it in ancestors))
+            and (self.name is None or _has_name(node, self.name))
+            and (self.within is None or any(_has_name(it, self.within) for it in ancestors))
         )
 
 
@@ -101,13 +101,13 @@ def _is_on_screen(node: Node) -> bool:
     return min(width, height) > 0 and min(x + width // 2, y + height // 2) >= 0
 
 
-def _is_called(node: Node, name: str) -> bool:
+def _has_name(node: Node, name: str) -> bool:
     pieces = _plain(name).split("*")
-    return any(_is_made_of(_plain(wording), pieces) for wording in (node.name, node.text))
+    return any(_matches_glob(_plain(wording), pieces) for wording in (node.name, node.text))
 
 
-def _is_made_of(text: str, pieces: list[str]) -> bool:
-    """With anything between the pieces. A regular expression could take for ever."""
+def _matches_glob(text: str, pieces: list[str]) -> bool:
+    """`pieces` is a pattern split at its stars. A regular expression could backtrack for ever."""
     if len(pieces) == 1 or not text.startswith(pieces[0]):
         return [text] == pieces
     text = text.removeprefix(pieces[0])

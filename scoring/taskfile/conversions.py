@@ -1,11 +1,11 @@
-"""Files that a task keeps as text, and that a desktop gets in an app's own format."""
+"""Converts a task's text assets to an app's own format, when they are copied to a desktop."""
 
 from collections.abc import Callable
 from functools import partial
 
 from scoring.formats import drawings, opendocument, xcf
 
-# By the suffixes of the task's file and of the desktop's. Equal input must give equal bytes.
+# By the suffixes of source and target. Equal input must give equal bytes.
 CONVERSIONS: dict[tuple[str, str], Callable[[bytes], bytes]] = {
     (flat, packed): partial(opendocument.pack, suffix=flat)
     for flat, packed in opendocument.FLAT_SUFFIXES.items()

@@ -1,4 +1,4 @@
-"""A task's parameters: drawn from a seed, and put into its JSON."""
+"""Draws a task's parameters from a seed, and fills them into its JSON."""
 
 import hashlib
 import re
@@ -15,10 +15,10 @@ _LOOP = re.compile(r"\s*(\w+(?:\s*,\s*\w+)*)\s+in\s+(.+)", re.DOTALL)
 
 
 class SeededRandom:
-    """One parameter's draws. They are hashes, so no version of Python changes them."""
+    """One parameter's random draws. They come from hashes, so no Python version changes them."""
 
     def __init__(self, seed: int, name: str) -> None:
-        self._labels = (f"{seed}:{name}" + f"#{turn}" * bool(turn) for turn in count())
+        self._labels = (f"{seed}:{name}" + f"#{n}" * bool(n) for n in count())
 
     def integer(self, lowest: int, highest: int, step: int = 1) -> int:
         are_whole = all(
@@ -50,32 +50,32 @@ class SeededRandom:
 
 
 def draw(parameters: dict[str, Any], seed: int, files: Mapping[str, bytes]) -> Values:
-    """In their order, so that each can use those before it."""
+    """Draw the parameters in order, so that each can use the earlier ones."""
     values: Values = {}
     for name, parameter in parameters.items():
         if not name.startswith("_"):
-            key, dice = ["humangap", "parameters", name], SeededRandom(seed, name)
+            key, random = ["humangap", "parameters", name], SeededRandom(seed, name)
             if not name.isidentifier():
                 raise Invalid(key, "a template cannot name it. Use letters, digits and _.")
             if isinstance(parameter, str) and parameter.startswith(tuple(f"{it}(" for it in DRAWS)):
                 raise Invalid(key, "it would be that very text. Put it between {{ and }}.")
-            draws = {it: getattr(dice, it) for it in DRAWS}
+            draws = {it: getattr(random, it) for it in DRAWS}
             values[name] = fill(parameter, Renderer(files, draws | values), key)
     return values
 
 
-def fill(data: Any, filler: Renderer, key: Key = ()) -> Any:
+def fill(data: Any, renderer: Renderer, key: Key = ()) -> Any:
     match within_limits(data):
         case str():
-            return filler.value(data, key)
+            return renderer.value(data, key)
         case dict() if _is_loop(data):
-            return _loop(data, filler, key)
+            return _loop(data, renderer, key)
         case dict():
-            return {filler.text(k, key): fill(v, filler, [*key, k]) for k, v in data.items()}
+            return {renderer.text(k, key): fill(v, renderer, [*key, k]) for k, v in data.items()}
         case list():
             filled = []
             for index, each in enumerate(data):
-                value = fill(each, filler, [*key, index])
+                value = fill(each, renderer, [*key, index])
                 filled += value if _is_loop(each) and isinstance(value, list) else [value]
             return filled
     return data
@@ -85,7 +85,7 @@ def _is_loop(data: Any) -> bool:
     return isinstance(data, dict) and {"for", "give"} <= data.keys()
 
 
-def _loop(loop: dict[str, Any], filler: Renderer, key: Key) -> Any:
+def _loop(loop: dict[str, Any], renderer: Renderer, key: Key) -> Any:
     if unknown := loop.keys() - _LOOP_KEYS:
         raise Invalid(
             key, f"{min(unknown)!r} is not known in a loop. Use for, where, key and give."
@@ -93,17 +93,17 @@ def _loop(loop: dict[str, Any], filler: Renderer, key: Key) -> Any:
     for part in ("for", "where"):
         if "{{" in str(loop.get(part)):
             raise Invalid([*key, part], "it is an expression already. Remove {{ and }}.")
-    turns = list(_iterations(loop, filler, key))
-    given = [fill(loop["give"], turn, [*key, "give"]) for turn in turns]
+    iterations = list(_iterations(loop, renderer, key))
+    items = [fill(loop["give"], iteration, [*key, "give"]) for iteration in iterations]
     if "key" not in loop:
-        return given
-    names = (turn.text(str(loop["key"]), [*key, "key"]) for turn in turns)
-    return dict(zip(names, given, strict=True))
+        return items
+    names = (iteration.text(str(loop["key"]), [*key, "key"]) for iteration in iterations)
+    return dict(zip(names, items, strict=True))
 
 
-def _iterations(loop: dict[str, Any], filler: Renderer, key: Key) -> Iterator[Renderer]:
+def _iterations(loop: dict[str, Any], renderer: Renderer, key: Key) -> Iterator[Renderer]:
     head = _LOOP.fullmatch(str(loop["for"]))
-    items = filler.evaluate(head[2], [*key, "for"]) if head else None
+    items = renderer.evaluate(head[2], [*key, "for"]) if head else None
     if not head or not isinstance(items, list) or len(items) > MAX_ITEMS:
         raise Invalid([*key, "for"], f'write "NAME in LIST", with at most {MAX_ITEMS} items.')
     names = re.findall(r"\w+", head[1])
@@ -111,13 +111,13 @@ def _iterations(loop: dict[str, Any], filler: Renderer, key: Key) -> Iterator[Re
         parts = [item] if len(names) == 1 else item
         if not isinstance(parts, list) or len(parts) != len(names):
             raise Invalid([*key, "for"], f"each item should have {len(names)} parts.")
-        turn = filler.given({"index": index, **dict(zip(names, parts, strict=True))})
-        if "where" not in loop or turn.evaluate(str(loop["where"]), [*key, "where"]):
-            yield turn
+        iteration = renderer.with_values({"index": index, **dict(zip(names, parts, strict=True))})
+        if "where" not in loop or iteration.evaluate(str(loop["where"]), [*key, "where"]):
+            yield iteration
 
 
 def _listed(options: Iterable[Any]) -> list[Any]:
-    """A text gives its letters, which nobody wants of a file's name."""
+    """Refuses a file's name, since drawing from a string would give its letters."""
     if isinstance(options, str) and options.endswith(".txt"):
         raise ValueError(f"write lines({options!r}) to draw from that file")
     return list(options)

@@ -21,7 +21,7 @@ def _not_blank(text: str) -> str:
     return text
 
 
-Side = Annotated[int, Field(ge=480, le=3840, multiple_of=2)]
+ScreenSide = Annotated[int, Field(ge=480, le=3840, multiple_of=2)]
 
 
 class Extras(Strict, frozen=True):
@@ -35,7 +35,7 @@ class Extras(Strict, frozen=True):
     near_misses: list[str] = Field(default=[], max_length=MAX_NEAR_MISSES)
     time_limit: int = Field(default=900, ge=1, le=MAX_TIME_LIMIT)
     max_steps: int = Field(default=USUAL_AGENT_STEPS, ge=USUAL_AGENT_STEPS, le=MAX_AGENT_STEPS)
-    screen: tuple[Side, Side] = (1920, 1080)
+    screen: tuple[ScreenSide, ScreenSide] = (1920, 1080)
     network: Network = "none"
     root: Literal["set-up", "actor"] | None = None
 
@@ -76,7 +76,7 @@ class GetterEntry(BaseModel, frozen=True, extra="allow"):
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckEntry:
     """One metric with its inputs. `position` is its index if the evaluator has lists."""
 
     metric: str
@@ -89,8 +89,8 @@ class Check:
         return ["evaluator", part, *self.position]
 
 
-def checks(evaluator: Evaluator) -> list[Check]:
-    """The single form and the form with parallel lists, as one list."""
+def check_entries(evaluator: Evaluator) -> list[CheckEntry]:
+    """The evaluator's checks, whether `func` is one name or a list with parallel lists."""
     func, others = evaluator.func, (evaluator.result, evaluator.expected, evaluator.options)
     if func == INFEASIBLE:
         return []
@@ -106,7 +106,9 @@ def checks(evaluator: Evaluator) -> list[Check]:
     return [_check((index,), *row) for index, row in enumerate(zip(func, *columns, strict=True))]
 
 
-def _check(position: tuple[int, ...], func: Any, result: Any, expected: Any, options: Any) -> Check:
+def _check(
+    position: tuple[int, ...], func: Any, result: Any, expected: Any, options: Any
+) -> CheckEntry:
     def key(part: str) -> Key:
         return ["evaluator", part, *position]
 
@@ -116,7 +118,7 @@ def _check(position: tuple[int, ...], func: Any, result: Any, expected: Any, opt
         raise Invalid(key("result"), 'it is missing. Add a getter, such as {"type": "vm_file"}.')
     if not isinstance(options or {}, dict):
         raise Invalid(key("options"), "write an object, in { }.")
-    return Check(
+    return CheckEntry(
         func,
         validate(GetterEntry, result, key("result")),
         validate(GetterEntry, expected, key("expected")) if expected else None,

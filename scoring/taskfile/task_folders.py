@@ -19,8 +19,8 @@ MAX_BYTES_IN_ALL = 2**29
 _SHARED_NAME = re.compile(rb"[\"'](shared/[\w.-]+)\\?[\"']")
 
 
-def beside(task_file: Path) -> dict[str, bytes]:
-    """A task.json owns its folder. Any task also gets the shared files that it names."""
+def read_files(task_file: Path) -> dict[str, bytes]:
+    """Every file in a task.json's folder, and the shared files that any kind of task names."""
     files: dict[str, bytes] = {}
     if task_file.name == TASK_FILE:
         add(files, _names_in(task_file.absolute().parent), task_file)
@@ -46,7 +46,7 @@ def add(files: dict[str, bytes], names: Iterable[str], task_file: Path) -> None:
 
 
 def add_python(files: dict[str, bytes], names: Iterable[str], task_file: Path) -> None:
-    """Only these may lie above the task's folder, so that a folder of tasks can share them."""
+    """Python files alone may lie above the task's folder, so that several tasks can share them."""
     for name in names:
         above, up, below = name.rpartition("../")
         folder = task_file.absolute().parent / (above + up)
@@ -63,7 +63,7 @@ def _names_in(folder: Path) -> Iterable[str]:
 
 
 def _is_task_content(name: str) -> bool:
-    """Not what editors and file managers leave behind."""
+    """False for what editors and file managers leave behind."""
     return not (name[0] == "." or name[-1] == "~" or name in ("__pycache__", "Thumbs.db"))
 
 

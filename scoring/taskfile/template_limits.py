@@ -1,4 +1,4 @@
-"""Bounds the time that templates take, and the size of what they make on the way."""
+"""Limits the CPU time and memory that rendering a task's templates can take."""
 
 import math
 import sys
@@ -23,30 +23,30 @@ _MAY_GROW = (nodes.BinExpr, nodes.Concat, nodes.Call, nodes.Filter)
 
 @dataclass
 class _Usage:
-    since: float = field(default_factory=time.thread_time)  # which a busy host does not add to
+    since: float = field(default_factory=time.thread_time)  # CPU time, so host load is ignored
     bytes: int = 0
 
 
-_spent: ContextVar[_Usage | None] = ContextVar("spent", default=None)
+_usage: ContextVar[_Usage | None] = ContextVar("spent", default=None)
 
 
 @contextmanager
 def budget() -> Iterator[None]:
-    """Within another, it adds nothing."""
-    token = _spent.set(_spent.get() or _Usage())
+    """Start counting time and memory. A nested call shares the outer budget."""
+    token = _usage.set(_usage.get() or _Usage())
     try:
         yield
     finally:
-        _spent.reset(token)
+        _usage.reset(token)
 
 
 def within_limits(value: Any = None) -> Any:
-    spent = _spent.get() or _Usage()
-    if time.thread_time() - spent.since > MAX_SECONDS:
+    usage = _usage.get() or _Usage()
+    if time.thread_time() - usage.since > MAX_SECONDS:
         raise ValueError(f"it takes over {MAX_SECONDS} s to fill")
     if isinstance(value, str | bytes | list | tuple):
-        spent.bytes += sys.getsizeof(value)
-        if len(value) > MAX_LENGTH or spent.bytes > MAX_BYTES_IN_ALL:
+        usage.bytes += sys.getsizeof(value)
+        if len(value) > MAX_LENGTH or usage.bytes > MAX_BYTES_IN_ALL:
             raise ValueError("it makes too much text, or too long a list")
     if isinstance(value, int) and abs(value) >= _LARGEST:
         raise ValueError(f"it makes a number of over {MAX_DIGITS} digits")
@@ -63,7 +63,7 @@ def joined(pieces: Iterable[str]) -> str:
 
 
 class LimitInjector(NodeTransformer):
-    """Puts the filter `within_limits` after each operation, and in each loop, block and file."""
+    """Inserts the filter `within_limits` after each operation, and in each loop, block and file."""
 
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
         if isinstance(node, nodes.Const) and node.value == math.inf:  # Jinja cannot compile it

@@ -1,4 +1,4 @@
-"""A task's texts and files are Jinja templates, run in its sandbox. See docs/tasks.md."""
+"""Renders a task's texts and files as Jinja templates, in Jinja's sandbox. See docs/tasks.md."""
 
 import json
 import re
@@ -68,7 +68,7 @@ def _range(*bounds: int) -> list[int]:
 
 @jinja2.pass_context  # or Jinja would escape constants as HTML first
 def _printable(_: Context, value: Any) -> Any:
-    """Python would print these with their address in memory, which no seed fixes."""
+    """Refuse iterators and functions: they print as a memory address, which differs each run."""
     if isinstance(value, Iterator):
         raise ValueError("it gives several values: add |join(', '), or |first")
     if callable(value) and not isinstance(value, jinja2.Undefined):
@@ -155,25 +155,25 @@ _expression = lru_cache(8192)(lambda it: _FOR_TEXTS.compile_expression(it, undef
 
 
 class Renderer:
-    """Fills templates with the given values. All its methods raise Invalid."""
+    """Renders templates with the given values. All of its methods raise Invalid."""
 
     def __init__(self, files: Mapping[str, bytes], values: Values) -> None:
         self._files, self._values = files, values
         self._known = {"render": self._render, "lines": self._lines} | values
 
-    def given(self, values: Values) -> "Renderer":
+    def with_values(self, values: Values) -> "Renderer":
         return Renderer(self._files, self._values | values)
 
     def file(self, name: str, *, is_script: bool = False) -> str:
-        """A value is escaped for XML in such a file, and in a script for standing in quotes."""
-        with self._explained([]):
+        """Values are escaped for XML in markup files, and for a string literal in scripts."""
+        with self._reporting_errors([]):
             template = _for_files(tuple(self._files.items()), is_script).get_template(name)
             return joined(template.generate(self._known))
 
     def text(self, text: str, key: Key) -> str:
         if "{{" not in text and not TAG.search(text):
             return text
-        with self._explained(key):
+        with self._reporting_errors(key):
             return joined(_template(text).generate(self._known))
 
     def value(self, text: str, key: Key) -> Any:
@@ -182,17 +182,17 @@ class Renderer:
         return self.evaluate(whole[1], key) if whole else self.text(text, key)
 
     def evaluate(self, expression: str, key: Key) -> Any:
-        with self._explained(key):
+        with self._reporting_errors(key):
             return _as_json(_expression(expression)(self._known), textfiles.MAX_NESTING)
 
     def _render(self, name: str, **values: Any) -> str:
-        return self.given(values).file(name)
+        return self.with_values(values).file(name)
 
     def _lines(self, name: str) -> list[str]:
         return [line for line in _text_of(self._files, name).splitlines() if line.strip()]
 
     @contextmanager
-    def _explained(self, key: Key) -> Iterator[None]:
+    def _reporting_errors(self, key: Key) -> Iterator[None]:
         try:
             with budget():
                 yield

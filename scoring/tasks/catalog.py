@@ -1,4 +1,4 @@
-"""Finds tasks: the bundled suite, and what a word on the command line stands for."""
+"""Finds tasks: the bundled suite, and those that a command-line argument names."""
 
 import difflib
 import json
@@ -16,12 +16,12 @@ from scoring.tasks.task import Task
 SUITE = Path(__file__).parents[1] / "suite"
 MAX_FILES = 10_000
 MIN_ID_PREFIX = 8
-# Of OSWorld, and of WindowsAgentArena.
-IN_A_CHECKOUT = (
+# Where OSWorld and WindowsAgentArena keep their tasks.
+FOLDERS_IN_CHECKOUT = (
     "evaluation_examples",
     "src/win-arena-container/client/evaluation_examples_windows",
 )
-BESIDE_AN_INDEX = ("examples", "examples_windows", "evaluation_examples/examples", ".")
+FOLDERS_BESIDE_INDEX = ("examples", "examples_windows", "evaluation_examples/examples", ".")
 
 CATEGORY_NAMES = {
     "os": "Files and system",
@@ -53,7 +53,7 @@ def category_name(category: str) -> str:
 
 @cache
 def bundled() -> list[Task]:
-    """The tests validate them, so that no command has to."""
+    """Loaded without validation, which is slow. The tests validate them."""
     paths = sorted(SUITE.glob(f"*/*/{TASK_FILE}"))
     return [loader.unchecked(json.loads(path.read_bytes()), path) for path in paths]
 
@@ -67,7 +67,7 @@ def select(words: Iterable[str], known: list[Task]) -> list[Task]:
 def in_folder(folder: Path) -> list[Task]:
     """Every task below a folder. Other JSON, such as an index or a task's asset, is passed over."""
     found = []
-    folder = next((folder / it for it in IN_A_CHECKOUT if (folder / it).is_dir()), folder)
+    folder = next((folder / it for it in FOLDERS_IN_CHECKOUT if (folder / it).is_dir()), folder)
     for path in _json_files(folder):
         data = textfiles.read_json(path)
         looks_like_task = isinstance(data, dict) and {"instruction", "evaluator"} & data.keys()
@@ -81,14 +81,14 @@ def in_folder(folder: Path) -> list[Task]:
 
 
 def in_file(path: Path) -> list[Task]:
-    """One task, or those of an index, which lists ids by their category."""
+    """The task in a file, or the tasks of an OSWorld index, which lists ids by category."""
     data = textfiles.read_json(path)
     lists = data.values() if isinstance(data, dict) else []
     if not lists or not all(isinstance(it, list) and {*map(type, it)} <= {str} for it in lists):
         return [loader.from_json(data, path)]
     found = []
     for name in (Path(category, f"{id}.json") for category, ids in data.items() for id in ids):
-        places = (path.parent / folder / name for folder in BESIDE_AN_INDEX)
+        places = (path.parent / folder / name for folder in FOLDERS_BESIDE_INDEX)
         if not (place := next(filter(os.path.isfile, places), None)):
             raise Refusal(
                 f"{path} lists {name}, which is not in the folder `examples` beside it. "
@@ -101,7 +101,7 @@ def in_file(path: Path) -> list[Task]:
 
 
 def without_windows_twins(alike: list[Task]) -> list[Task]:
-    """OSWorld's Windows tasks repeat ids of its others."""
+    """OSWorld's Windows tasks reuse the ids of Ubuntu tasks. Prefer the Ubuntu ones."""
     return [task for task in alike if not task.is_for_windows] or alike
 
 
@@ -125,11 +125,11 @@ def _select(word: str, known: list[Task]) -> list[Task]:
     path = Path(os.path.expanduser(word))  # noqa: PTH111
     if word and os.path.exists(path):  # noqa: PTH110
         return in_folder(path) if path.is_dir() else in_file(path)
-    begun = [task for task in known if len(word) >= MIN_ID_PREFIX and task.id.startswith(word)]
-    if len(begun := without_windows_twins(begun)) == 1:
-        return begun
-    if begun:
-        some = ", ".join(f"{task.category}/{task.id}" for task in begun[:5])
+    by_prefix = [task for task in known if len(word) >= MIN_ID_PREFIX and task.id.startswith(word)]
+    if len(by_prefix := without_windows_twins(by_prefix)) == 1:
+        return by_prefix
+    if by_prefix:
+        some = ", ".join(f"{task.category}/{task.id}" for task in by_prefix[:5])
         raise Refusal(f"{word!r} fits several tasks. Name one, such as: {some}")
     if "/" in word or word.endswith(".json"):
         raise Refusal(f"{word} does not exist. Check the path.")

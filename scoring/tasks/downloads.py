@@ -1,4 +1,4 @@
-"""The files that a task names by URL: from OSWorld's cache, from ours, or fetched once."""
+"""Gets the files that a task names by URL: from OSWorld's cache, from ours, or by download."""
 
 import hashlib
 import http.client
@@ -18,12 +18,12 @@ from scoring.tasks.task import Task, downloads
 from vm_gateway.images.image_store import cache_folder
 from vm_gateway.wire import MAX_FILE_BYTES
 
-SILENCE_SECONDS = 30
+READ_TIMEOUT_SECONDS = 30
 DOWNLOAD_SECONDS = 600
 
 
 def urls_of(instance: Instance) -> dict[str, str | None]:
-    """Each URL, with the name that OSWorld's cache gives its file where that can be trusted."""
+    """Each URL, with its file's name in OSWorld's cache, or None if that copy cannot be trusted."""
     names: dict[str, str | None] = {}
     for file in downloads(instance.config + instance.postconfig):
         names[file.url] = (
@@ -51,7 +51,7 @@ def with_cached(task: Task, osworld_cache: Path | None) -> Task:
 
 
 def with_files_of(task: Task, earlier: Task) -> Task:
-    """What another version of it has downloaded need not be found again."""
+    """Reuse the downloads of an earlier version of the task."""
     urls = urls_of(task.instance(0)).keys() & earlier.files
     return replace(task, files={url: earlier.files[url] for url in urls} | task.files)
 
@@ -86,7 +86,7 @@ def _download(url: str) -> bytes:
         raise ValueError("only http and https are allowed")
     deadline = time.monotonic() + DOWNLOAD_SECONDS
     content = bytearray()
-    with urllib.request.urlopen(url, timeout=SILENCE_SECONDS) as response:  # noqa: S310
+    with urllib.request.urlopen(url, timeout=READ_TIMEOUT_SECONDS) as response:  # noqa: S310
         while chunk := response.read1(2**20):
             content += chunk
             if len(content) > MAX_FILE_BYTES or time.monotonic() > deadline:

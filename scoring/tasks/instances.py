@@ -1,4 +1,4 @@
-"""One instance of a task: its parameters drawn, and every step and check validated."""
+"""Makes one instance of a task: draws its parameters, and validates every step and check."""
 
 import difflib
 import hashlib
@@ -31,7 +31,7 @@ NEED_AN_ACCOUNT = {"googledrive", "login", "googledrive_file"}
 
 @dataclass(frozen=True)
 class Check:
-    """Without a `metric`, it is desktop-env's of that name. Only such a one may expect nothing."""
+    """`metric` is None for a metric of desktop-env. Only those may have no `expected`."""
 
     name: str
     metric: Metric | None
@@ -42,7 +42,7 @@ class Check:
 
 @dataclass
 class Instance:
-    """`unknown` describes the parts that humangap does not have. With any, it cannot run."""
+    """`unknown` lists steps, getters and metrics that humangap lacks. With any, it cannot run."""
 
     file: schema.TaskFile
     seed: int
@@ -84,7 +84,7 @@ def instantiate(definition: Any, seed: int, files: dict[str, bytes]) -> Instance
     instance = Instance(file, seed if values else 0, values)
     instance.config = _steps(instance, file.config, ["config"])
     instance.postconfig = _steps(instance, file.evaluator.postconfig, ["evaluator", "postconfig"])
-    for check in schema.checks(file.evaluator):
+    for check in schema.check_entries(file.evaluator):
         if python_checks.is_python_check(check.metric):
             _add_python_check(instance, check, files)
         else:
@@ -97,7 +97,7 @@ def digest(data: Any) -> str:
 
 
 def _refuse_misplaced_keys(definition: dict[str, Any]) -> None:
-    """Other keys are allowed at the top, so a misplaced or misspelt one would go unnoticed."""
+    """Unknown top-level keys are allowed, so a misplaced or misspelt key would go unnoticed."""
     for key in definition:
         if key == "postconfig":
             raise Invalid([key], "move it into evaluator.")
@@ -118,7 +118,7 @@ def _steps(instance: Instance, entries: list[schema.StepEntry], key: Key) -> lis
     return known
 
 
-def _add_check(instance: Instance, check: schema.Check) -> None:
+def _add_check(instance: Instance, check: schema.CheckEntry) -> None:
     result = _getter(instance, check.result, check.key("result"))
     expected = check.expected and _getter(instance, check.expected, check.key("expected"))
     options = {name: value for name, value in check.options.items() if not name.startswith("_")}
@@ -148,7 +148,9 @@ def _add_check(instance: Instance, check: schema.Check) -> None:
         instance.checks.append(Check(check.metric, metric, result, expected, options))
 
 
-def _add_python_check(instance: Instance, check: schema.Check, files: dict[str, bytes]) -> None:
+def _add_python_check(
+    instance: Instance, check: schema.CheckEntry, files: dict[str, bytes]
+) -> None:
     file, function = python_checks.split(check.metric, check.key("func"))
     instance.python_files += [] if file in instance.python_files else [file]
     result = _getter(instance, check.result, check.key("result"))

@@ -29,7 +29,7 @@ def from_json(definition: Any, path: Path) -> Task:
 
 
 def with_unchecked_solutions(definition: Any, path: Path) -> Task:
-    """For an author who is about to record new ones."""
+    """Load a task whose solutions may be broken, so that its author can record new ones."""
     task = unchecked(definition, path)
     instance = task.instance(0)
     if task.category == "overall":
@@ -43,14 +43,14 @@ def with_unchecked_solutions(definition: Any, path: Path) -> Task:
 
 
 def unchecked(definition: Any, path: Path) -> Task:
-    """Quick, for a task.json that is known to be sound."""
+    """Load a task without validating it, which is faster."""
     with refusing(path):
         category = extras_of(definition).category or _category(definition, path)
-    return Task(definition, category, task_folders.beside(path), str(path))
+    return Task(definition, category, task_folders.read_files(path), str(path))
 
 
 def _category(definition: dict[str, Any], path: Path) -> str:
-    """Its folder's name. One of OSWorld's that was taken out of its folder goes by its apps."""
+    """The folder's name, or for an OSWorld task that was moved elsewhere, its app's category."""
     folder = path.absolute().parent
     folder = (folder.parent if path.name == task_folders.TASK_FILE else folder).resolve()
     is_in_place = folder.name in OSWORLDS_CATEGORIES or folder.parent.name.startswith("examples")

@@ -1,4 +1,4 @@
-"""A task with everything that it needs: its definition, category and files."""
+"""A task: its definition, category and files, and the hashes that identify it."""
 
 import hashlib
 import json
@@ -44,7 +44,7 @@ class Task:
 
     @property
     def is_osworlds(self) -> bool:
-        """All of its tasks name a snapshot, and ours have no use for one."""
+        """Every OSWorld task has the key `snapshot`, and no bundled task has."""
         return "snapshot" in self.definition
 
     @cached_property
@@ -65,7 +65,7 @@ class Task:
 
     @property
     def wording(self) -> str:
-        """The instruction, with gaps where a seed decides."""
+        """The instruction, with an ellipsis in place of each parameter."""
         text = str(self.definition["instruction"])
         return TAG.sub("…", text) if self.extras.parameters else text
 
@@ -75,7 +75,7 @@ class Task:
 
     @cached_property
     def hash(self) -> str:
-        """A certificate is about the task, and no part of it."""
+        """The content hash. It leaves out the certificate, which refers to this hash."""
         about = (task_folders.CERTIFICATE, task_folders.FIRST_SCREEN)
         files = {name: checksum for name, checksum in self.checksums.items() if name not in about}
         # The order of parameters can change their values.
@@ -91,7 +91,7 @@ class Task:
 
     @cached_property
     def _first_instance(self) -> Instance:
-        """Every list of tasks asks for it."""
+        """Cached, since every list of tasks needs it."""
         with refusing(self.origin):
             return instantiate(self.definition, 0, self.files)
 
@@ -123,7 +123,7 @@ class Task:
         return self.solution(REFERENCE, instance)
 
     def conditions(self, instance: Instance, image: str, backend: str) -> str:
-        """The hash of what an actor meets. Only attempts with equal conditions are compared."""
+        """A hash of all that an actor is given. Only attempts with equal hashes are compared."""
         file, all_steps = instance.file, instance.config + instance.postconfig
         assets = {each.url: self.checksums.get(each.url) for each in downloads(all_steps)}
         with refusing(self.origin):
@@ -146,7 +146,7 @@ class Task:
         )
 
     def shares_conditions(self, other: "Task", seed: int) -> bool:
-        """Whether an actor meets the same in both, on any one desktop."""
+        """Whether the two give an actor the same conditions, on the same image and back end."""
         ours, theirs = (task.conditions(task.instance(seed), "", "") for task in (self, other))
         return ours == theirs
 

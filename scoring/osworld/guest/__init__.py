@@ -1,1 +1,1 @@
-"""Programs that run inside a desktop, with only the standard library. Each function is a probe."""
+"""Probes: functions that run inside a desktop, and so may use only the standard library."""

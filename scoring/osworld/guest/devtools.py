@@ -1,4 +1,4 @@
-"""The running browser, through the DevTools port that OSWorld's tasks open."""
+"""Probes for the running browser, through the DevTools port that OSWorld's tasks open."""
 
 import base64
 import contextlib
@@ -34,7 +34,7 @@ def _get(path: str, method: str = "GET") -> bytes:
 
 
 def _tabs() -> list[Data]:
-    """The one that was active last comes first."""
+    """The open tabs, most recently active first."""
     return [it for it in json.loads(_get("list")) if it["type"] == "page"]
 
 
@@ -49,7 +49,7 @@ def _await(condition: Callable[[], Any], seconds: float) -> Any:
 
 
 def _send(tab: Data, method: str, **parameters: Any) -> Data:
-    """One request, over as much of WebSocket as that takes."""
+    """Send one DevTools request, over a minimal WebSocket client."""
     with socket.create_connection(("127.0.0.1", PORT), LOAD_SECONDS) as connection:
         connection.sendall(
             f"GET /devtools/page/{tab['id']} HTTP/1.1\r\nHost: 127.0.0.1\r\nUpgrade: websocket\r\n"
@@ -73,13 +73,12 @@ def _send(tab: Data, method: str, **parameters: Any) -> Data:
 
 
 def _evaluate(tab: Data, expression: str) -> Any:
-    return _send(tab, "Runtime.evaluate", expression=expression, returnByValue=True)["result"][
-        "value"
-    ]
+    reply = _send(tab, "Runtime.evaluate", expression=expression, returnByValue=True)
+    return reply["result"]["value"]
 
 
 def _open(url: str) -> Data:
-    """A page that does not finish loading stays as far as it got."""
+    """Open a tab. A page that does not finish loading in time is left as it is."""
     address = url if ":" in url else f"https://{url}"
     tab: Data = json.loads(_get(f"new?{urllib.parse.quote(address, safe='')}", "PUT"))
     is_loaded = "document.readyState == 'complete' && location.href != 'about:blank'"
@@ -89,7 +88,7 @@ def _open(url: str) -> Data:
 
 @contextlib.contextmanager
 def _visit(url: str) -> Iterator[Data]:
-    """In a tab of its own, and in a new browser if the actor has closed theirs."""
+    """Open a temporary tab, starting the browser if the actor has closed it."""
     if not _await(_tabs, 0.1):
         command = ["google-chrome", f"--remote-debugging-port={PORT}"]
         subprocess.Popen(
@@ -106,7 +105,7 @@ def _visit(url: str) -> Iterator[Data]:
 
 
 def chrome_open_tabs(urls_to_open: list[str]) -> None:
-    """They take the place of the browser's first tab."""
+    """Open these tabs, and close the browser's initial tab."""
     first = (_await(_tabs, START_SECONDS) or _tabs())[-1]
     if [*map(_open, urls_to_open)]:
         _get(f"close/{first['id']}")
@@ -156,8 +155,8 @@ def _info(url: str, selector: str | list[str], action: str = "", attribute: str 
     reading = f"it.getAttribute({json.dumps(attribute)})" if attribute else "it.innerText"
     *links, last = [selector] if isinstance(selector, str) else selector
     with _visit(url) as tab:
-        for each, deed in [*((it, "it.click() ?? true") for it in links), (last, reading)]:
-            script = f"(it => it && [{deed}])(document.querySelector({json.dumps(each)}))"
+        for each, operation in [*((it, "it.click() ?? true") for it in links), (last, reading)]:
+            script = f"(it => it && [{operation}])(document.querySelector({json.dumps(each)}))"
             if not (found := _await(lambda it=script: _evaluate(tab, it), 10)):  # type: ignore[misc]
                 raise LookupError(f"{url} has no {each}")
         return found[0]

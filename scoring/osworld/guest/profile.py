@@ -1,4 +1,4 @@
-"""Chrome's profile on disk."""
+"""Probes for Chrome's profile on disk."""
 
 import contextlib
 import json
@@ -19,7 +19,7 @@ NEW_TAB_PAGE = 5
 
 
 def _file(name: str) -> Path:
-    """The browser writes up to 30 s late, and at the latest when it ends."""
+    """Quits the browser first, since it delays writes to its profile by up to 30 s."""
     if shutil.which("quit-chromium"):  # an added machine does not have it
         subprocess.run(["quit-chromium"], timeout=60, check=False)
     return PROFILE / name
@@ -57,9 +57,8 @@ def chrome_font_size() -> Any:
 
 def chrome_appearance_mode_ui() -> str:
     theme = _setting("browser.theme", {})
-    return ("system", "light", "dark")[
-        int(theme.get("color_scheme2", theme.get("color_scheme", 0)))
-    ]
+    scheme = theme.get("color_scheme2", theme.get("color_scheme", 0))
+    return ("system", "light", "dark")[int(scheme)]
 
 
 def enable_do_not_track() -> str:

@@ -1,4 +1,4 @@
-"""Folders, windows and apps. A probe for a file gives the path from which it is then read."""
+"""Probes for folders, windows and apps. A probe for a file returns the path to read it from."""
 
 import base64
 import collections
@@ -23,7 +23,7 @@ def _output(*command: str) -> str:
     return subprocess.run(command, capture_output=True, text=True, check=False).stdout
 
 
-def _kept(content: bytes) -> str:
+def _temporary_file(content: bytes) -> str:
     with tempfile.NamedTemporaryFile(delete=False) as file:
         file.write(content)
     return file.name
@@ -79,7 +79,7 @@ def vlc_playing_info() -> str:
     login = {"Authorization": f"Basic {base64.b64encode(VLC_LOGIN).decode()}"}
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with direct.open(urllib.request.Request(VLC_STATUS, headers=login), timeout=10) as status:
-        return _kept(status.read())
+        return _temporary_file(status.read())
 
 
 def vscode_config(vscode_extension_command: str, path: str) -> str:
@@ -119,4 +119,4 @@ def _linked(deck: zipfile.ZipFile, links: list[dict[str, str]], what: str) -> st
         raise LookupError(f"the slide has no {what}")
     if (target := links[0]["Target"]).startswith("file://"):
         return urllib.parse.unquote(target.removeprefix("file://"))
-    return _kept(deck.read(posixpath.normpath(f"ppt/slides/{target}")))
+    return _temporary_file(deck.read(posixpath.normpath(f"ppt/slides/{target}")))

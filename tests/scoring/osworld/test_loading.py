@@ -49,7 +49,7 @@ def test_an_index_names_the_task_that_is_not_there(tmp_path):
 
 
 def test_a_task_of_windows_agent_arena_loads_and_needs_windows(tmp_path):
-    folder = tmp_path / catalog.IN_A_CHECKOUT[1] / "examples"
+    folder = tmp_path / catalog.FOLDERS_IN_CHECKOUT[1] / "examples"
     folder.mkdir(parents=True)
     (tmp_path / "config.json").write_text("not JSON")
     evaluator = {"func": "exact_match", "result": {"type": "is_details_view"}}
