@@ -10,8 +10,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from humangap.agents import registry
-from humangap.agents.harnesses import scripted
+from humangap.agents import registry, scripted
 from humangap.management.base import migrate
 from humangap.runtime import embedded
 from scoring.analysis import signals

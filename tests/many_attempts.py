@@ -13,8 +13,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
+from humangap.agents import agent_config
 from humangap.agents import definition as agents
-from humangap.agents.models import Entrant, Run, RunPlan, TaskInstance
+from humangap.agents.models import AgentSpec, Run, RunPlan, TaskInstance
 from humangap.reports.sections import SECTIONS
 from humangap.studies.design.definition import Definition
 from humangap.studies.design.plans import Plan, PlannedTask
@@ -97,7 +98,7 @@ def set_up(tasks):
     )
     cards.offered()  # as an import does
     run_plan = RunPlan(
-        entrants=[Entrant(actor=model.name, driver=model.driver) for model in MODELS],
+        agents=[AgentSpec(actor=model.name, driver=agent_config.dump(model)) for model in MODELS],
         instances=[TaskInstance(hash=it.hash, seed=0) for it in versions],
         **{"repeats": 15, "backend": "sandbox", "image": ""},
     )
@@ -151,7 +152,7 @@ def _attempt(number, version, user):
     who = {"kind": "human", "actor": f"person-{number // 10}"}
     if number % 2:
         run = team or uuid.UUID(int=3 + number // 40 % RUNS)
-        who = {"kind": "agent", "actor": model.name, "driver": model.driver, "run": run}
+        who = {"kind": "agent", "actor": model.name, "driver": agent_config.dump(model), "run": run}
     is_void = number % 101 == 2
     return Attempt(
         **who,

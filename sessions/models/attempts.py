@@ -129,7 +129,7 @@ class Attempt(OfATeam, models.Model):
     seed = models.PositiveIntegerField()
     kind = models.CharField(max_length=10, choices=Kind)
     actor = models.CharField(max_length=200)
-    driver = JSONText(default=dict)  # what the agent's loop needs; not read here
+    driver = JSONText(default=dict)  # the agent's settings, which `agent_config` reads
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="attempts")
     briefing = models.TextField(blank=True)

@@ -9,7 +9,7 @@ from django.core.files.base import ContentFile
 from django.test import Client
 from django.utils import timezone
 
-from humangap.agents.harnesses import scripted
+from humangap.agents import scripted
 from humangap.agents.runs import scheduler
 from sessions.consumers.wall import WallConsumer
 from sessions.fleet import thumbnails
@@ -187,7 +187,7 @@ def test_a_runs_page_tells_it_too_and_ones_own_void_does_not(
 ):
     page, task = offer(**IMPOSSIBLE), make_task(**IMPOSSIBLE)
     run = scheduler.create(
-        scheduler.plan(scheduler.Wish([scripted.from_text("a", "FAIL")], [task], 1)),
+        scheduler.plan(scheduler.RunRequest([scripted.from_text("a", "FAIL")], [task], 1)),
         owner=researcher,
     )
     scheduler.advance_unattended()

@@ -76,10 +76,6 @@ class Model(Interface, frozen=True):
     cache_write_price: Price | None = setting(None, "Price of writing the cache", FROM_INPUT)
 
     @property
-    def driver(self) -> dict[str, Any]:
-        return {"model": self.model_dump(mode="json")}
-
-    @property
     def has_own_prices(self) -> bool:
         return bool(self.input_price or self.output_price)
 

@@ -6,9 +6,9 @@ from django.conf import settings
 from django.contrib.auth.models import AnonymousUser, User
 from django.db import models
 from django.urls import reverse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from humangap.agents import definition
+from humangap.agents import agent_config, definition
 from scoring.tasks.instances import digest
 from sessions.fields import JSONText
 from sessions.lifecycle import conditions
@@ -33,10 +33,18 @@ class SavedAgent(models.Model):
         return definition.from_data(self.settings)
 
 
-class Entrant(BaseModel, frozen=True):
+class AgentSpec(BaseModel, frozen=True):
+    """An agent in a run's plan, under the name that its attempts get."""
+
     actor: str
-    driver: dict[str, Any]
+    driver: dict[str, Any]  # see `agent_config`
     source: str = ""  # a model's saved name or its file's absolute path, for corrections
+
+    @property
+    def agent(self) -> agent_config.Agent:
+        config = agent_config.load(self.actor, self.driver)
+        assert not isinstance(config, agent_config.ImportedAgent)
+        return config
 
 
 class TaskInstance(BaseModel, frozen=True):
@@ -46,14 +54,14 @@ class TaskInstance(BaseModel, frozen=True):
 
 
 class Job(NamedTuple):
-    entrant: Entrant
+    spec: AgentSpec
     instance: TaskInstance
     name: str
 
 
-class RunPlan(BaseModel, frozen=True):
+class RunPlan(BaseModel, frozen=True, validate_by_name=True, serialize_by_alias=True):
     version: Literal[1] = 1
-    entrants: list[Entrant]
+    agents: list[AgentSpec] = Field(validation_alias="entrants", serialization_alias="entrants")
     instances: list[TaskInstance]
     repeats: int
     backend: str
@@ -63,14 +71,14 @@ class RunPlan(BaseModel, frozen=True):
 
     @property
     def size(self) -> int:
-        return len(self.entrants) * len(self.instances) * self.repeats
+        return len(self.agents) * len(self.instances) * self.repeats
 
     @cached_property
     def jobs(self) -> list[Job]:
         return [
-            Job(entrant, instance, digest([entrant.actor, instance.hash, instance.seed])[:40])
+            Job(spec, instance, digest([spec.actor, instance.hash, instance.seed])[:40])
             for instance in self.instances
-            for entrant in self.entrants
+            for spec in self.agents
         ]
 
 

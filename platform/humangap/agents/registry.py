@@ -8,20 +8,18 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import Q
 
-from humangap.agents import definition
+from humangap.agents import agent_config, definition, scripted
+from humangap.agents.agent_config import Agent
 from humangap.agents.definition import Model
-from humangap.agents.harnesses import scripted
-from humangap.agents.models import Entrant, Run, RunState, SavedAgent
+from humangap.agents.models import AgentSpec, Run, RunState, SavedAgent
 from humangap.common.errors import Refusal
 from humangap.protocol import validation
 from humangap.protocol.interface import Interface
 from scoring.tasks.task import Task
 from sessions.fields import storable
 from sessions.lifecycle import transitions
-from sessions.models import Attempt, AttemptQuerySet, Kind, Purpose
+from sessions.models import Attempt, Kind, Purpose
 from vm_gateway.images.image_store import Summary
-
-Agent = scripted.Agent | Interface
 
 MAX_SAVED = 1000
 WITH_CODE = " (with code)"
@@ -52,15 +50,6 @@ def file_of(argument: str) -> str:
     return str(path) if path and path.is_file() else ""
 
 
-def of_driver(actor: str, driver: dict[str, Any]) -> Agent:
-    match driver:
-        case {"model": settings}:
-            return definition.from_data(settings)
-        case {"remote": settings}:
-            return Interface.model_validate(settings)
-    return scripted.Agent(actor, driver.get("script"))
-
-
 def changed(agent: Agent, **settings: Any) -> Agent:
     """With what a run sets for all its models. Scripts have no such settings."""
     given = {name: value for name, value in settings.items() if value}
@@ -88,38 +77,33 @@ def save(agent: Model) -> None:
     SavedAgent.objects.update_or_create(name=agent.name, defaults={"settings": settings})
 
 
-def entrant(agent: Agent, instances: Iterable[tuple[str, int]] = ()) -> Entrant:
-    """Other settings make another agent. One name may have a script for each task instance."""
-    if not agent.driver:
-        return Entrant(actor=agent.name, driver={})
+def spec_for(agent: Agent, instances: Iterable[tuple[str, int]] = ()) -> AgentSpec:
+    """Numbers the agent's name if other settings have used it, so that reports keep them apart.
+
+    Scripts clash only at the same task instance. `instances` has each one's hash and seed.
+    """
+    if not (driver := agent_config.dump(agent)):  # a control
+        return AgentSpec(actor=agent.name, driver={})
     refuse_a_reserved_name(agent)
     base = agent.name + WITH_CODE * (isinstance(agent, Interface) and agent.allow_code)
     alike = Q(actor=base) | Q(actor__startswith=f"{base} (")
     earlier = Attempt.objects.filter(alike, kind=Kind.AGENT)
-    if isinstance(agent, scripted.Agent):
+    if isinstance(agent, scripted.ScriptedAgent):
         met, rows = set(instances), earlier.values_list("actor", "driver", "version", "seed")
-        used = [row[:2] for row in rows.distinct() if row[2:] in met]
+        used = [(row[0], agent_config.load(*row[:2])) for row in rows.distinct() if row[2:] in met]
     else:
-        used = [*drivers(earlier).items()]
-        planned = [
-            it for run in Run.objects.exclude(state=RunState.FINISHED) for it in run.plan.entrants
-        ]
-        used += [(it.actor, it.driver) for it in planned if it.actor.startswith(base)]
-    # Read anew, so that a setting that a later version adds makes no difference.
-    taken = {actor for actor, driver in used if of_driver(actor, driver).driver != agent.driver}
+        used = [*agent_config.by_actor(earlier).items()]
+        unfinished = Run.objects.exclude(state=RunState.FINISHED)
+        planned = (spec for run in unfinished for spec in run.plan.agents)
+        used += [(it.actor, it.agent) for it in planned if it.actor.startswith(base)]
+    # Loading fills in defaults, so a setting that a later release adds makes no difference.
+    taken = {actor for actor, config in used if agent_config.dump(config) != driver}
     names = chain([base], (f"{base} ({number})" for number in count(2)))
-    return Entrant(actor=next(name for name in names if name not in taken), driver=agent.driver)
-
-
-def drivers(attempts: AttemptQuerySet) -> dict[str, dict[str, Any]]:
-    """By actor. A model's name stands for one set of settings, so one attempt of each will do."""
-    actors = attempts.order_by().values_list("actor", flat=True).distinct()
-    known = attempts.order_by().values_list("driver", flat=True)
-    return {actor: driver for actor in actors for driver in known.filter(actor=actor)[:1]}
+    return AgentSpec(actor=next(name for name in names if name not in taken), driver=driver)
 
 
 def refuse_a_reserved_name(agent: Agent) -> None:
-    if agent.driver and scripted.is_control(agent.name):
+    if agent_config.dump(agent) and scripted.is_control(agent.name):
         raise Refusal(f"{agent.name} is the name of a control. Choose another.")
     if agent.name.casefold() in NAMES_OF_PEOPLE:
         raise Refusal(f"In reports, {agent.name} stands for all people. Choose another name.")
@@ -130,23 +114,24 @@ def refuse_unless_playable(
 ) -> None:
     transitions.refuse_unless_runnable(task, seed, backend, image)
     for agent in agents:
-        if isinstance(agent, scripted.Agent):
+        if isinstance(agent, scripted.ScriptedAgent):
             agent.script(task, seed)
 
 
-def terms(entrant: Entrant, **others: Any) -> transitions.Terms:
-    if not entrant.driver:
-        return transitions.Terms(Kind.CONTROL, entrant.actor, purpose=Purpose.CHECK, **others)
-    agent = of_driver(entrant.actor, entrant.driver)
+def terms(spec: AgentSpec, **others: Any) -> transitions.Terms:
+    if not spec.driver:
+        return transitions.Terms(Kind.CONTROL, spec.actor, purpose=Purpose.CHECK, **others)
+    agent = spec.agent
     if isinstance(agent, Interface):
         others["time_limit"] = others.get("time_limit") or agent.time_limit
         others["may_run_code"] = agent.allow_code
-    others["is_replaceable"] = "remote" not in entrant.driver  # nobody would play that
-    return transitions.Terms(Kind.AGENT, entrant.actor, driver=entrant.driver, **others)
+    # The caller of the API would not know of a replacement, so nobody would play it.
+    others["is_replaceable"] = isinstance(agent, Model | scripted.ScriptedAgent)
+    return transitions.Terms(Kind.AGENT, spec.actor, driver=spec.driver, **others)
 
 
 def start(agent: Agent, task: Task, seed: int, owner: User | None, **others: Any) -> Attempt:
-    if isinstance(agent, scripted.Agent):
+    if isinstance(agent, scripted.ScriptedAgent):
         agent.script(task, seed)  # a refusal should come before a desktop does
-    named = entrant(agent, [(task.hash, task.instance(seed).seed)])
-    return transitions.start(task, seed, terms(named, owner=owner, **others))
+    spec = spec_for(agent, [(task.hash, task.instance(seed).seed)])
+    return transitions.start(task, seed, terms(spec, owner=owner, **others))

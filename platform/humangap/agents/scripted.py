@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from humangap.common.errors import Refusal
 from scoring.io import textfiles
@@ -21,15 +20,11 @@ CONTROLS = {
 
 
 @dataclass(frozen=True)
-class Agent:
-    """A control has no `text`."""
+class ScriptedAgent:
+    """`text` is the script. A control has none, since its name says what it plays."""
 
     name: str
     text: str | None = None
-
-    @property
-    def driver(self) -> dict[str, Any]:
-        return {} if self.text is None else {"script": self.text}
 
     def script(self, task: Task, seed: int) -> Script:
         if self.text is not None:
@@ -40,21 +35,21 @@ class Agent:
 
 
 def is_control(name: str) -> bool:
-    """A task's further near misses are numbered."""
+    """A task's further near misses are numbered: near-miss-2 and so on."""
     return name in CONTROLS or bool(re.fullmatch(r"near-miss-\d{1,2}", name))
 
 
-def control(name: str) -> Agent:
+def control(name: str) -> ScriptedAgent:
     if not is_control(name):
         raise Refusal(f"There is no agent {name!r}. The controls are {', '.join(CONTROLS)}.")
-    return Agent(name)
+    return ScriptedAgent(name)
 
 
-def from_text(name: str, text: str) -> Agent:
-    return Agent(f"{SCRIPT_PREFIX}{name}", text)
+def from_text(name: str, text: str) -> ScriptedAgent:
+    return ScriptedAgent(f"{SCRIPT_PREFIX}{name}", text)
 
 
-def load(path: Path) -> Agent:
+def load(path: Path) -> ScriptedAgent:
     text = textfiles.read_text(path)
     if not text.strip():
         raise Refusal(f"{path} is empty. Write one step a line, or use the agent idle.")

@@ -2,8 +2,7 @@
 
 from celery import shared_task
 
-from humangap.agents import loop, registry
-from humangap.agents.harnesses import scripted
+from humangap.agents import agent_config, loop, scripted
 from humangap.agents.harnesses.base import Unusable
 from humangap.agents.models import RunState
 from humangap.agents.runs import scheduler
@@ -35,8 +34,9 @@ def drive(attempt_id: str) -> None:
 
 
 def _play(attempt: Attempt) -> str:
-    agent = registry.of_driver(attempt.actor, attempt.driver)
-    if not isinstance(agent, scripted.Agent):
+    agent = agent_config.of(attempt)
+    assert not isinstance(agent, agent_config.ImportedAgent)
+    if not isinstance(agent, scripted.ScriptedAgent):
         return loop.play(attempt, agent)
     script = agent.script(attempt.version.task, attempt.seed)
     release_database()

@@ -11,8 +11,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 from PIL import Image
 
-from humangap.agents import registry
-from humangap.agents.harnesses import scripted
+from humangap.agents import registry, scripted
 from humangap.common.errors import Refusal
 from humangap.runtime import doctor, embedded
 from scoring.evaluation import certificates

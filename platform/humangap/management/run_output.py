@@ -58,7 +58,7 @@ def summary(run: Run) -> dict[str, Any]:
         "id": str(run.id),
         "state": run.state,
         "cause": run.cause or None,
-        "agents": [entrant.actor for entrant in run.plan.entrants],
+        "agents": [spec.actor for spec in run.plan.agents],
         "planned": run.plan.size,
         "done": progress.done(run),
         "spent": None if run.has_unknown_cost and not run.spent else run.spent,

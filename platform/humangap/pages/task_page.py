@@ -10,8 +10,7 @@ from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from humangap.agents import registry
-from humangap.agents.harnesses import scripted
+from humangap.agents import registry, scripted
 from humangap.agents.models import Run, RunState
 from humangap.common.errors import Refusal
 from humangap.forms.task_forms import ScriptForm, SeedForm
@@ -38,7 +37,7 @@ def wall_page(request: HttpRequest) -> HttpResponse:
     chosen_id(request, "study")  # a malformed one is refused here, and not by the socket
     choices = {
         "study": {str(study.pk): str(study) for study in studies},
-        "run": {str(it.id): f"{it}: {', '.join(e.actor for e in it.plan.entrants)}" for it in runs},
+        "run": {str(it.id): f"{it}: {', '.join(e.actor for e in it.plan.agents)}" for it in runs},
         "category": {name: category_name(name) for name in categories(request)},
     }
     filters = [

@@ -75,10 +75,6 @@ class Interface(Strict, frozen=True):
             )
         return self
 
-    @property
-    def driver(self) -> dict[str, Any]:
-        return {"remote": self.model_dump(mode="json")}
-
     def step_limit(self, tasks_limit: int) -> int:
         return self.max_steps or tasks_limit
 

@@ -31,11 +31,11 @@ def follow(round: Round, plan: Plan) -> None:
     met = [(instance.hash, instance.seed) for instance in instances]
     earlier = round.plan.definition if run else None
     # Their names stay, whatever other agents have come since.
-    named = dict(zip(earlier.agents, run.plan.entrants, strict=True)) if run and earlier else {}
+    named = dict(zip(earlier.agents, run.plan.agents, strict=True)) if run and earlier else {}
     run = run or Run(team_id=round.study_id)
     run.stored_plan = RunPlan(
-        entrants=[
-            named.get(name) or registry.entrant(plans.agent(definition, name), met)
+        agents=[
+            named.get(name) or registry.spec_for(plans.agent(definition, name), met)
             for name in definition.agents
         ],
         instances=instances,

@@ -10,6 +10,7 @@ from ninja.errors import AuthenticationError, ValidationError
 from ninja.security import HttpBearer
 from ninja.throttling import BaseThrottle
 
+from humangap.agents import agent_config
 from humangap.agents.api import keys, step_queue
 from humangap.agents.api.step_queue import Declined
 from humangap.agents.models import Key, Order
@@ -157,7 +158,8 @@ def _carried_out(attempt: Attempt, step: bodies.Step | None) -> Order:
 
 
 def _status(request: HttpRequest, attempt: Attempt) -> bodies.Status:
-    agent = Interface.model_validate(attempt.driver["remote"])
+    agent = agent_config.of(attempt)
+    assert isinstance(agent, Interface)
     is_fault = attempt.void_kind == Void.FAULT  # whose cause may quote the evaluator
     return bodies.Status(
         id=attempt.id,

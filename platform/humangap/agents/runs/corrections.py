@@ -6,13 +6,13 @@ from pathlib import Path
 
 from humangap.agents import definition, registry
 from humangap.agents.definition import Model
-from humangap.agents.models import Entrant, Run, RunPlan, SavedAgent
+from humangap.agents.models import AgentSpec, Run, RunPlan, SavedAgent
 from sessions.models import Ending
 
 
 @dataclass(frozen=True)
 class Correction:
-    old: Entrant
+    old: AgentSpec
     new: Model
     changed: list[str]
     kept_because: str  # why the run goes on with the old settings, if it does
@@ -34,10 +34,10 @@ def of(run: Run) -> Iterator[Correction]:
     saved = {it.name: it for it in SavedAgent.objects.all()}
     worked = run.attempts.exclude(ending=Ending.VOID).order_by()
     with_results = set(worked.values_list("actor", flat=True).distinct())
-    for entrant in run.plan.entrants:
-        if not isinstance(old := registry.of_driver(entrant.actor, entrant.driver), Model):
+    for spec in run.plan.agents:
+        if not isinstance(old := spec.agent, Model):
             continue
-        source = old.name if run.team_id else entrant.source
+        source = old.name if run.team_id else spec.source
         if not (found := saved[source].agent if source in saved else _from_file(source)):
             continue
         overrides = {"clock": old.clock} if run.team_id else run.plan.overrides
@@ -45,21 +45,21 @@ def of(run: Run) -> Iterator[Correction]:
         assert isinstance(new, Model)
         was, now = old.model_dump(), new.model_dump()
         if changed := [name for name in now if now[name] != was.get(name)]:
-            why = FROZEN if run.team_id else SCORED * (entrant.actor in with_results)
-            yield Correction(entrant, new, changed, why)
+            why = FROZEN if run.team_id else SCORED * (spec.actor in with_results)
+            yield Correction(spec, new, changed, why)
 
 
 def apply(plan: RunPlan, corrections: list[Correction]) -> tuple[RunPlan, list[str]]:
     """Gives the plan to go on with, and a sentence on each correction."""
-    entrants, said = {it.actor: it for it in plan.entrants}, []
+    agents, said = {it.actor: it for it in plan.agents}, []
     for each in corrections:
         if each.kept_because:
             said.append(str(each))
             continue
-        named = registry.entrant(each.new).model_copy(update={"source": each.old.source})
-        entrants[each.old.actor] = named
+        named = registry.spec_for(each.new).model_copy(update={"source": each.old.source})
+        agents[each.old.actor] = named
         said.append(f"{each.old.actor} goes on with its new settings, as {named.actor}.")
-    return plan.model_copy(update={"entrants": [*entrants.values()]}), said
+    return plan.model_copy(update={"agents": [*agents.values()]}), said
 
 
 def _from_file(source: str) -> Model | None:

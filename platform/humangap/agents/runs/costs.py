@@ -58,7 +58,7 @@ def estimate(agent: Model, tasks: Iterable[Extras]) -> Estimate:
 
 def of_run(plan: RunPlan) -> list[Estimate]:
     """Of those of its agents that are likely to cost money."""
-    agents = [registry.of_driver(it.actor, it.driver) for it in plan.entrants]
+    agents = [it.agent for it in plan.agents]
     if not (paid := [it for it in agents if isinstance(it, Model) and prices.is_paid(it)]):
         return []
     versions = TaskVersion.objects.in_bulk([it.hash for it in plan.instances])
@@ -68,7 +68,7 @@ def of_run(plan: RunPlan) -> list[Estimate]:
 
 def _measured(agent: Model) -> list[float]:
     """The known costs of its latest scored attempts."""
-    own = Attempt.objects.filter(kind=Kind.AGENT, actor=registry.entrant(agent).actor)
+    own = Attempt.objects.filter(kind=Kind.AGENT, actor=registry.spec_for(agent).actor)
     latest = own.filter(score__isnull=False).order_by("-score")[:MEASURED_ATTEMPTS]
     turns = Turn.objects.filter(attempt__in=latest).order_by().values_list("attempt")
     return [cost for _, cost in turns.annotate(all=Turn.total_cost()) if cost is not None]

@@ -55,7 +55,7 @@ def rows(run: Run) -> list[Row]:
     )
     voids = dict(run.attempts.filter(ending=Ending.VOID).values_list("actor").annotate(Count("id")))
     each = len(run.plan.instances) * run.plan.repeats
-    planned = {entrant.actor: each for entrant in run.plan.entrants}
+    planned = {spec.actor: each for spec in run.plan.agents}
     result = []
     for actor in [*planned, *sorted(costs.keys() - planned.keys())]:
         scored, under_way, left_void, mean = found.get(actor, (0, 0, 0, None))

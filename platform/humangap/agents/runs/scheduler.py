@@ -15,10 +15,10 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from humangap.agents import prices, registry
+from humangap.agents.agent_config import Agent
 from humangap.agents.definition import Model, Served
 from humangap.agents.harnesses.base import Unusable
 from humangap.agents.models import Job, Run, RunPlan, RunState, SavedAgent, TaskInstance
-from humangap.agents.registry import Agent
 from humangap.agents.runs import corrections
 from humangap.common.errors import Refusal
 from scoring.tasks.task import Task
@@ -51,7 +51,7 @@ _parse_plan = lru_cache(maxsize=16)(RunPlan.model_validate_json)
 
 
 @dataclass(frozen=True)
-class Wish:
+class RunRequest:
     agents: Sequence[Agent]
     tasks: Sequence[Task]
     seed: int = 0
@@ -64,33 +64,33 @@ class Wish:
     files: Mapping[str, str] = field(default_factory=dict)  # those that models came from, by name
 
 
-def plan(wish: Wish) -> RunPlan:
+def plan(asked: RunRequest) -> RunPlan:
     """Refuses what could not run, before anything starts."""
-    if len(wish.agents) * len(wish.tasks) * wish.repeats > MAX_ATTEMPTS:
+    if len(asked.agents) * len(asked.tasks) * asked.repeats > MAX_ATTEMPTS:
         raise Refusal(f"A run has at most {MAX_ATTEMPTS} attempts. Split it.")
-    limits = {name: getattr(wish, name) for name in ("time_limit", "max_steps", "allow_code")}
-    agents = [registry.changed(agent, **limits) for agent in wish.agents]
-    check_agents(agents, has_budget=wish.budget is not None)
+    limits = {name: getattr(asked, name) for name in ("time_limit", "max_steps", "allow_code")}
+    agents = [registry.changed(agent, **limits) for agent in asked.agents]
+    check_agents(agents, has_budget=asked.budget is not None)
     image = hosts.usual_image()
-    for task in wish.tasks:
-        registry.refuse_unless_playable(agents, task, wish.seed, wish.backend, image)
+    for task in asked.tasks:
+        registry.refuse_unless_playable(agents, task, asked.seed, asked.backend, image)
     met = dict.fromkeys(
-        (TaskVersion.store(task).hash, task.instance(wish.seed).seed) for task in wish.tasks
+        (TaskVersion.store(task).hash, task.instance(asked.seed).seed) for task in asked.tasks
     )
     saved = SavedAgent.objects.filter(name__in=[it.name for it in agents])
-    sources = {it.name: it.name for it in saved if it.agent in wish.agents}
-    sources |= {name: storable(path) for name, path in wish.files.items() if path}
+    sources = {it.name: it.name for it in saved if it.agent in asked.agents}
+    sources |= {name: storable(path) for name, path in asked.files.items() if path}
     return RunPlan(
-        entrants=[
-            registry.entrant(it, met).model_copy(update={"source": sources.get(it.name, "")})
+        agents=[
+            registry.spec_for(it, met).model_copy(update={"source": sources.get(it.name, "")})
             for it in agents
         ],
         overrides=limits,
         instances=[
-            TaskInstance(hash=it, seed=seed, time_limit=wish.time_limit) for it, seed in met
+            TaskInstance(hash=it, seed=seed, time_limit=asked.time_limit) for it, seed in met
         ],
-        repeats=wish.repeats,
-        backend=wish.backend,
+        repeats=asked.repeats,
+        backend=asked.backend,
         image=image.digest,
     )
 
@@ -208,8 +208,8 @@ def resume(run_id: UUID, budget: float | None = None, **details: Any) -> list[st
         raise Refusal(f"The run {run} is running. Cancel it first, if it is stuck.")
     planned, said = corrections.apply(run.plan, [*corrections.of(run)])
     run.budget = run.budget if budget is None else budget
-    if budget is not None or planned.entrants != run.plan.entrants:
-        agents = [registry.of_driver(it.actor, it.driver) for it in planned.entrants]
+    if budget is not None or planned.agents != run.plan.agents:
+        agents = [it.agent for it in planned.agents]
         check_agents(agents, has_budget=run.budget is not None)
     if run.is_spent and run.state != RunState.FINISHED:
         spent = dollars(run.spent)
@@ -248,8 +248,8 @@ def _start(run: Run, lacking: list[Job]) -> str:
     shared |= {"owner": run.owner, "team": run.team, "run": run.id}
     try:
         hosts.offered(run.plan.backend, run.plan.image)
-        for entrant, instance, job in lacking:
-            terms = registry.terms(entrant, job=job, time_limit=instance.time_limit, **shared)
+        for spec, instance, job in lacking:
+            terms = registry.terms(spec, job=job, time_limit=instance.time_limit, **shared)
             transitions.start(
                 TaskVersion.objects.get(hash=instance.hash).task, instance.seed, terms
             )

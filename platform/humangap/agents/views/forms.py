@@ -7,8 +7,8 @@ from django import forms
 from django.http import QueryDict
 from pydantic import ValidationError
 
+from humangap.agents import scripted
 from humangap.agents.definition import HARNESSES, Model
-from humangap.agents.harnesses import scripted
 from humangap.agents.models import SavedAgent
 from humangap.agents.runs import scheduler
 from humangap.forms.definition_form import DefinitionForm, field_for
@@ -115,10 +115,10 @@ class RunForm(forms.Form):
         self.models = {saved.name: saved.agent for saved in SavedAgent.objects.all()}
         self.fields["agents"].choices = agent_choices(self.models.values())  # type: ignore[attr-defined]
 
-    def wish(self) -> scheduler.Wish:
+    def run_request(self) -> scheduler.RunRequest:
         given = dict(self.cleaned_data)
         agents = [self.models.get(it) or scripted.control(it) for it in given.pop("agents")]
         named = cards.by_id(chosen := given.pop("tasks"))
-        return scheduler.Wish(
+        return scheduler.RunRequest(
             agents, cards.tasks_of([it for id in chosen for it in named[id]]), **given
         )

@@ -39,14 +39,14 @@ def new_run(request: HttpRequest) -> HttpResponse:
     context: dict[str, object] = {"form": form}
     if form.is_valid():
         try:
-            plan = scheduler.plan(wish := form.wish())
+            plan = scheduler.plan(asked := form.run_request())
         except Refusal as refusal:
             form.add_error(None, in_words(str(refusal), MODEL_LABELS))
         else:
             # If the form is changed after its estimate, the new one is shown first.
-            estimates, estimated = costs.of_run(plan), digest([plan.model_dump(), wish.budget])
+            estimates, estimated = costs.of_run(plan), digest([plan.model_dump(), asked.budget])
             if not estimates or request.POST.get("estimated") == estimated:
-                return redirect(scheduler.create(plan, owner=request.user, budget=wish.budget))
+                return redirect(scheduler.create(plan, owner=request.user, budget=asked.budget))
             said = [in_words(str(it), MODEL_LABELS) for it in estimates]
             context |= {"estimates": said, "estimated": estimated}
     return render(request, "agents/new_run.html", context)

@@ -58,8 +58,10 @@ class Command(base.Command):
         names = ("seed", "repeats", "backend", "time_limit", "max_steps", "allow_code", "budget")
         paths = map(registry.file_of, options["agent"])
         files = {agent.name: path for agent, path in zip(agents, paths, strict=True)}
-        wish = scheduler.Wish(agents, tasks, files=files, **{name: options[name] for name in names})
-        plan = scheduler.plan(wish)
+        asked = scheduler.RunRequest(
+            agents, tasks, files=files, **{name: options[name] for name in names}
+        )
+        plan = scheduler.plan(asked)
         estimates = costs.of_run(plan)
         if options["estimate"]:
             self._print_estimates(estimates, as_json=options["json"])
@@ -68,9 +70,9 @@ class Command(base.Command):
             self.stderr.write(str(estimate), style_func=str)
 
         def create(until: datetime) -> UUID:
-            return scheduler.create(plan, budget=wish.budget, attended_until=until).id
+            return scheduler.create(plan, budget=asked.budget, attended_until=until).id
 
-        run = run_output.attend(create, wish.backend)
+        run = run_output.attend(create, asked.backend)
         run_output.print_results(self, run, as_json=options["json"])
 
     def _print_estimates(self, estimates: list[costs.Estimate], *, as_json: bool) -> None:

@@ -3,9 +3,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from humangap.agents import registry
+from humangap.agents import registry, scripted
 from humangap.agents.definition import Model
-from humangap.agents.harnesses import scripted
 from humangap.common.errors import Refusal
 from humangap.management import base
 from humangap.management.lookup import default_owner, find_user
@@ -91,7 +90,7 @@ def _with_files(definition: Definition, folder: Path) -> Definition:
         agents.append(agent.name if agent else name)
         if isinstance(agent, Model):
             models.append(agent)
-        elif isinstance(agent, scripted.Agent) and agent.text:
+        elif isinstance(agent, scripted.ScriptedAgent) and agent.text:
             scripts[agent.name.removeprefix(scripted.SCRIPT_PREFIX)] = agent.text
     changes: dict[str, Any] = {"agents": agents, "scripts": scripts, "models": models}
     changes["tasks"] = [task.id for task in tasks]

@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 
+from humangap.agents import agent_config
 from scoring.tasks.instances import digest
 from sessions import search
 from sessions.models import Ending, Kind
@@ -23,12 +24,7 @@ class _Row:
     actor: str
     task: tuple[str, str]
     ending: str
-    known: dict[str, Any]
-
-    @property
-    def name(self) -> str:
-        """As it is without a label."""
-        return str(self.known.get("name", self.actor))
+    config: agent_config.ImportedAgent
 
 
 @transaction.atomic
@@ -38,21 +34,20 @@ def disambiguate(attempts: QuerySet[Any]) -> None:
     imported = attempts.filter(is_imported=True, kind=Kind.AGENT)
     columns = ("id", "actor", "version__category", "version__task_id", "ending", "driver")
     for id, actor, category, task, ending, driver in imported.values_list(*columns):
-        row = _Row(id, actor, (category, task), ending, driver.get(IMPORTED, {}))
-        by_name[row.name].append(row)
+        if isinstance(config := agent_config.load(actor, driver), agent_config.ImportedAgent):
+            by_name[config.name or actor].append(_Row(id, actor, (category, task), ending, config))
     for name, rows in by_name.items():
         for row, label in zip(rows, _labels(rows), strict=True):
             if (actor := _labelled(name, label)) != row.actor:
-                driver = {IMPORTED: row.known | {"name": name}}
+                driver = agent_config.dump(row.config.model_copy(update={"name": name}))
                 attempts.filter(id=row.id).update(actor=actor, driver=driver)
                 search.index_anew([row.id])
 
 
 def _labels(rows: list[_Row]) -> list[str]:
-    shown = _inferred_step_limits([it for it in rows if not it.known.get("max_steps")], rows)
+    shown = _inferred_step_limits([it for it in rows if not it.config.max_steps], rows)
     each = [
-        {"max_steps": it.known.get("max_steps") or shown.get(it.known.get("run"))}
-        | it.known.get("settings", {})
+        {"max_steps": it.config.max_steps or shown.get(it.config.run)} | it.config.settings
         for it in rows
     ]
     names = sorted({name for it in each for name in it}, key=lambda it: (it != "max_steps", it))
@@ -64,13 +59,13 @@ def _inferred_step_limits(unstated: list[_Row], rows: list[_Row]) -> dict[str | 
     """By run. Attempts that ran out of steps show the limit, if none of their run took more."""
     runs_at: dict[tuple[str, str], set[str | None]] = defaultdict(set)
     for row in rows:
-        runs_at[row.task].add(row.known.get("run"))
+        runs_at[row.task].add(row.config.run)
     if all(len(runs) == 1 for runs in runs_at.values()):
         return {}  # they are parts of one run
     longest: dict[str | None, int] = defaultdict(int)
     stopped: dict[str | None, int] = defaultdict(int)
     for row in unstated:
-        run, turns = row.known.get("run"), row.known.get("turns", 0)
+        run, turns = row.config.run, row.config.turns
         longest[run] = max(longest[run], turns)
         stopped[run] = max(stopped[run], turns * (row.ending == Ending.LIMIT))
     limits = {run: turns for run, turns in stopped.items() if 0 < turns == longest[run]}

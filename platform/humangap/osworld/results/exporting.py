@@ -14,9 +14,8 @@ from typing import Any
 from av import FFmpegError
 from django.db.models import Q
 
-from humangap.agents import registry
+from humangap.agents import agent_config
 from humangap.common.errors import Refusal
-from humangap.osworld.results.agent_names import IMPORTED
 from humangap.osworld.results.folders import RECORD, SCORE, STEPS, RunSettings
 from humangap.osworld.results.reading import MODES, TIMESTAMP_FORMAT, ExportRecord, ResultStep
 from humangap.protocol.interface import Interface
@@ -57,8 +56,7 @@ def write(root: Path, attempts: Iterable[Attempt]) -> None:
 
 def _place(attempt: Attempt, repeats: Counter[Path]) -> Path:
     """OSWorld has one folder for a model and a task, so a repeat goes under MODEL@2."""
-    settings = (it for it in attempt.driver.values() if isinstance(it, dict))
-    mode = FOLDER_OF_MODE.get(next(settings, {}).get("mode", ""), "screenshot")
+    mode = FOLDER_OF_MODE.get(getattr(agent_config.of(attempt), "mode", ""), "screenshot")
     name = "control-" * (attempt.kind == Kind.CONTROL) + public_name(attempt)
     name = re.sub(r"[^\w.-]+", "-", name).strip(".-")[:80] or "unknown"
     task = Path(attempt.version.category, attempt.version.task_id)
@@ -68,12 +66,12 @@ def _place(attempt: Attempt, repeats: Counter[Path]) -> Path:
 
 def _settings(attempt: Attempt) -> RunSettings:
     """Enough to tell apart two installations' agents of one name, without what they were told."""
-    if known := attempt.driver.get(IMPORTED):
-        limit = {"max_steps": known["max_steps"]} if known["max_steps"] else {}
-        return {**known.get("settings", {}), **limit}
-    if not isinstance(agent := registry.of_driver(attempt.actor, attempt.driver), Interface):
-        return {}
-    return {"settings": digest(agent.driver)[:6]}
+    agent = agent_config.of(attempt)
+    if isinstance(agent, agent_config.ImportedAgent):
+        return agent.settings | ({"max_steps": agent.max_steps} if agent.max_steps else {})
+    if isinstance(agent, Interface):
+        return {"settings": digest(agent_config.dump(agent))[:6]}
+    return {}
 
 
 def _cause(attempt: Attempt) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from humangap.agents import agent_config
 from humangap.agents.loop import MAX_STORED_REPLY
 from humangap.osworld.results import placeholders, replay_files
 from humangap.osworld.results.agent_names import IMPORTED
@@ -64,18 +65,18 @@ class Importer:
             actor = model if model.endswith(f"{IMPORTED})") else f"{model[:180]} ({IMPORTED})"
         settings = {**result.settings}
         stated_steps = settings.pop("max_steps", None)
-        known = {
-            "model": model,
-            "mode": result.mode,
-            "max_steps": self.max_steps or (stated_steps if type(stated_steps) is int else None),
-            "settings": settings,
-            "run": digest(str(result.folder.path.parent.parent))[:16],
-            "turns": result.turns,
-        }
+        config = agent_config.ImportedAgent(
+            model=model,
+            mode=result.mode,
+            max_steps=self.max_steps or (stated_steps if type(stated_steps) is int else None),
+            settings=settings,
+            run=digest(str(result.folder.path.parent.parent))[:16],
+            turns=result.turns,
+        )
         return {
             "kind": kind,
             "actor": storable(actor)[:200],
-            "driver": {IMPORTED: known},
+            "driver": agent_config.dump(config),
             "purpose": Purpose.CHECK if kind == Kind.CONTROL else Purpose.STUDY,
             "conditions": f"unknown-{kind}",  # so that no two sides share them
         }

@@ -10,7 +10,7 @@ from django.db.models import CharField, Count, F, Min, Q, QuerySet, Sum
 from django.db.models.functions import Cast
 from polars import col
 
-from humangap.agents import registry
+from humangap.agents import agent_config
 from humangap.protocol.interface import Interface
 from humangap.reports import redaction
 from humangap.reports.report import Method, Report
@@ -165,10 +165,10 @@ def _references() -> pl.DataFrame:
 
 def _agents(attempts: AttemptQuerySet) -> pl.DataFrame:
     rows: list[tuple[object, ...]] = []
-    for actor, driver in registry.drivers(attempts.filter(kind=Kind.AGENT)).items():
-        if known := driver.get("imported"):
-            rows.append((actor, known["model"], known["mode"], known["max_steps"], None))
-        elif isinstance(agent := registry.of_driver(actor, driver), Interface):
+    for actor, agent in agent_config.by_actor(attempts.filter(kind=Kind.AGENT)).items():
+        if isinstance(agent, agent_config.ImportedAgent):
+            rows.append((actor, agent.model, agent.mode, agent.max_steps, None))
+        elif isinstance(agent, Interface):
             model = getattr(agent, "model", None) or getattr(agent, "object", None)
             rows.append((actor, model, agent.mode, agent.max_steps, agent.clock))
     schema = {"actor": TEXT, "model": TEXT, "mode": TEXT, "max_steps": WHOLE, "clock": TEXT}

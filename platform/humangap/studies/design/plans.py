@@ -11,8 +11,7 @@ from typing import Any, Literal
 from django.utils import timezone
 from pydantic import BaseModel, model_validator
 
-from humangap.agents import registry
-from humangap.agents.harnesses import scripted
+from humangap.agents import agent_config, registry, scripted
 from humangap.agents.runs import scheduler
 from humangap.common.errors import Refusal
 from humangap.protocol.validation import suggest
@@ -93,7 +92,7 @@ def instances(definition: Definition) -> list[Card]:
     ]
 
 
-def agent(definition: Definition, name: str) -> registry.Agent:
+def agent(definition: Definition, name: str) -> agent_config.Agent:
     if name in scripted.CONTROLS:
         return scripted.control(name)
     for model in definition.models:
@@ -174,7 +173,7 @@ def freeze(definition: Definition, image: Summary, *, people: int | None = None)
         tasks=planned,
         image=image.digest,
         briefing=conditions.briefing(definition.texts.briefing),
-        agent_versions={each.name: digest([each.name, each.driver]) for each in agents},
+        agent_versions={each.name: digest([each.name, agent_config.dump(each)]) for each in agents},
         stopping_rule=rule,
         people=needed,
         max_people=most,

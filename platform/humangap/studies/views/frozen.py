@@ -6,8 +6,8 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from humangap.agents import scripted
 from humangap.agents.definition import to_toml
-from humangap.agents.harnesses import scripted
 from humangap.studies.design.plans import Plan
 from humangap.studies.models import Round
 from humangap.studies.views import setup_form

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
 
-from humangap.agents.harnesses import scripted
+from humangap.agents import scripted
 from humangap.common.errors import Refusal
 from humangap.studies import rounds
 from humangap.studies.design import estimate, forecast

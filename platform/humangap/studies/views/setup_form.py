@@ -8,8 +8,8 @@ from django.http import QueryDict
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
+from humangap.agents import scripted
 from humangap.agents.definition import Model
-from humangap.agents.harnesses import scripted
 from humangap.agents.views.forms import MODEL_LABELS, agent_choices
 from humangap.common.errors import Refusal
 from humangap.forms.definition_form import DefinitionForm, field_for

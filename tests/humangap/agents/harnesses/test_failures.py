@@ -10,7 +10,7 @@ import threading
 
 import pytest
 
-from humangap.agents import definition, loop
+from humangap.agents import agent_config, definition, loop
 from humangap.agents.calibration import Drawing
 from humangap.agents.harnesses import connection, provider
 from humangap.agents.harnesses.base import Unusable
@@ -248,7 +248,7 @@ def test_a_history_that_leaves_a_reply_no_room_is_shortened():
 @pytest.mark.parametrize("chosen", [None, 16_000])
 def test_whether_a_cap_was_chosen_survives_storing(chosen):
     agent = definition.Prompted(name="a", model="m", max_tokens=chosen)
-    stored = definition.from_data(agent.driver["model"])
+    stored = definition.from_data(agent_config.dump(agent)["model"])
     assert definition.from_toml(definition.to_toml(stored), "a").chosen_max_tokens == chosen
 
 

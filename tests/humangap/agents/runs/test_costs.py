@@ -83,9 +83,9 @@ def with_turns(run, *each):
     return waiting
 
 
-def run_of(*agents, **wishes):
+def run_of(*agents, **options):
     return scheduler.create(
-        scheduler.plan(scheduler.Wish(agents, [bundled("file-invoice")], **wishes))
+        scheduler.plan(scheduler.RunRequest(agents, [bundled("file-invoice")], **options))
     )
 
 

@@ -53,7 +53,7 @@ def test_resume_takes_a_corrected_model_unless_the_old_one_has_scores(admin_clie
     for agent in agents:
         registry.save(agent)
     run = scheduler.create(
-        scheduler.plan(scheduler.Wish(agents, [*map(bundled, TASKS)], max_steps=7))
+        scheduler.plan(scheduler.RunRequest(agents, [*map(bundled, TASKS)], max_steps=7))
     )
     assert work_off(run, 1) == [("scored", TASKS[0])]
     url = paused(run).get_absolute_url()
@@ -104,7 +104,7 @@ def test_an_outage_is_shown_while_it_lasts(admin_client, monkeypatch):
         scheduler.advance(
             (
                 run := scheduler.create(
-                    scheduler.plan(scheduler.Wish([agent], [bundled(TASKS[0])]))
+                    scheduler.plan(scheduler.RunRequest([agent], [bundled(TASKS[0])]))
                 )
             ).id
         )

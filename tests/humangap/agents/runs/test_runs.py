@@ -29,8 +29,10 @@ def model(**changes):
 
 @pytest.fixture
 def run(host):
-    wish = scheduler.Wish([model(name="a"), model(name="b")], [*map(bundled, TASKS)], repeats=2)
-    return scheduler.create(scheduler.plan(wish))
+    asked = scheduler.RunRequest(
+        [model(name="a"), model(name="b")], [*map(bundled, TASKS)], repeats=2
+    )
+    return scheduler.create(scheduler.plan(asked))
 
 
 def work_off(run, most=None):
@@ -92,7 +94,7 @@ def test_a_replacement_that_begins_after_a_cancel_asks_no_model(run):
 def test_other_settings_make_another_agent(run, scored):
     work_off(run, scored)
     agents = [model(name="a"), model(name="a", max_steps=3), model(name="a", allow_code=True)]
-    assert [registry.entrant(it).actor for it in agents] == ["a", "a (2)", "a (with code)"]
+    assert [registry.spec_for(it).actor for it in agents] == ["a", "a (2)", "a (with code)"]
 
 
 @pytest.mark.parametrize("name", ["People", "people", "humans", "idle"])
@@ -112,7 +114,7 @@ def test_advancing_a_run_does_not_read_its_plan_anew(run, monkeypatch):
 
 def test_a_budget_needs_prices(host):
     with pytest.raises(Refusal, match="has no prices"):
-        scheduler.plan(scheduler.Wish([model()], [bundled(TASKS[0])], budget=1))
+        scheduler.plan(scheduler.RunRequest([model()], [bundled(TASKS[0])], budget=1))
 
 
 def test_only_a_superuser_adds_models_and_nobody_adds_code(

@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 import polars as pl
 import pytest
 
+from humangap.agents import agent_config
 from humangap.reports import columns
 from humangap.reports.sections import SECTIONS
 from sessions.grading import task_exclusion
@@ -54,7 +55,7 @@ def attempts(db, client, monkeypatch):
         driver = {"imported": {"model": actor, "mode": None, "max_steps": None}}
         add(task, kind, actor, is_imported=True, team_id=None, driver=driver, **unknown)
 
-    one, other = ({"actor": it.name, "driver": it.driver} for it in MODELS[:2])
+    one, other = ({"actor": it.name, "driver": agent_config.dump(it)} for it in MODELS[:2])
     tasks = [
         _task("crop", "gimp", humangap={"tags": ["finding"]}),
         _task("blur", "gimp", evaluator={"func": "infeasible"}),

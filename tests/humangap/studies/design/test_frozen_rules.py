@@ -6,7 +6,6 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from humangap.agents import registry
 from humangap.agents.models import Run
 from humangap.common.errors import Refusal
 from humangap.studies import rounds
@@ -23,8 +22,8 @@ def models(*names, **settings):
 
 
 def clocks():
-    entrants = Run.objects.get().plan.entrants
-    return {it.actor: registry.of_driver(it.actor, it.driver).clock for it in entrants}
+    agents = Run.objects.get().plan.agents
+    return {it.actor: it.agent.clock for it in agents}
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from django.test import Client
 from hypothesis import given
 from hypothesis import strategies as st
 
+from humangap.agents import scripted
 from humangap.agents.api import keys
-from humangap.agents.harnesses import scripted
 from humangap.agents.models import Run
 from humangap.agents.runs import scheduler
 from humangap.common.errors import Refusal
@@ -314,7 +314,7 @@ def test_its_people_are_paired_with_every_agent_that_was_told_the_same(
     ).json()["briefing"]
     assert (told == briefing) == ("texts" not in changes)
     script = scripted.from_text("in-a-run", "DONE")
-    scheduler.create(scheduler.plan(scheduler.Wish([script], [bundled(TASKS[0])], seed)))
+    scheduler.create(scheduler.plan(scheduler.RunRequest([script], [bundled(TASKS[0])], seed)))
     scheduler.advance_unattended()
     for attempt in Attempt.objects.unfinished():
         finish(attempt, 0)
