@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import httpx
 
+from humangap.common.retries import retrying
 from humangap.protocol import bodies
 from humangap.protocol.actions import (
     ACTIONS,
@@ -48,7 +49,7 @@ __all__ = [
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 PAUSES_SECONDS = (0.25, 0.5, 1, 2, 4, 8)
-PASSING = (429, 500, 502, 503, 504)
+TRANSIENT = (None, 429, 500, 502, 503, 504)
 ENDED = 410
 
 
@@ -122,25 +123,29 @@ class Client:
 
     def _send(self, method: str, path: str, body: Any = None) -> Any:
         """Every request can be repeated without being done twice."""
-        pauses = iter(PAUSES_SECONDS)
+        return retrying(PAUSES_SECONDS, _is_transient)(self._request, method, path, body)
+
+    def _request(self, method: str, path: str, body: Any) -> Any:
         while True:
             began = time.monotonic()
             try:
                 response = self._http.request(method, path, json=body)
             except httpx.TransportError as error:
-                failure = ApiError(f"{self.url} does not answer ({error}). Is humangap running?")
-            else:
-                is_json = "json" in response.headers.get("Content-Type", "")
-                if response.is_success and is_json:
-                    return response.json()
-                code = response.status_code
-                detail = response.json().get("detail") if is_json else None
-                failure = ApiError(detail or f"{response.url} answers {code}. Check it.", code)
-            if failure.status == 503 and time.monotonic() - began >= bodies.MAX_WAIT_SECONDS:
-                continue  # a long step
-            if failure.status not in (*PASSING, None) or not (pause := next(pauses, 0)):
-                raise failure
-            time.sleep(pause)
+                cause = f"{self.url} does not answer ({error}). Is humangap running?"
+                raise ApiError(cause) from None
+            code = response.status_code
+            # During a long step the server answers 503 now and then, which is no failure.
+            if code != 503 or time.monotonic() - began < bodies.MAX_WAIT_SECONDS:
+                break
+        is_json = "json" in response.headers.get("Content-Type", "")
+        if response.is_success and is_json:
+            return response.json()
+        detail = response.json().get("detail") if is_json else None
+        raise ApiError(detail or f"{response.url} answers {code}. Check it.", code)
+
+
+def _is_transient(error: BaseException) -> bool:
+    return isinstance(error, ApiError) and error.status in TRANSIENT
 
 
 class Attempt:

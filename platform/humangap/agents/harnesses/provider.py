@@ -17,8 +17,8 @@ from humangap.agents.harnesses.connection import Connection
 from humangap.agents.harnesses.failures import Cause, Failure
 from humangap.agents.moves import Move, Result
 from humangap.agents.parsers import gestures
-from humangap.common import backoff
 from humangap.common.errors import Refusal
+from humangap.common.retries import retrying
 from vm_gateway.timing.clock import awake
 
 Agent = TypeVar("Agent", bound=Served)
@@ -96,27 +96,38 @@ class ServedPlayer(base.Player, Generic[Agent]):
 
     def _patiently(self) -> Answer | None:
         """Asks until there is an answer. Only the request that gives one is the model's time."""
-        outages: list[float] = []
+        outages: list[float] = []  # the seconds of each request that failed
+
+        def is_transient(error: BaseException) -> bool:
+            return isinstance(error, Failure) and sum(outages) < self.agent.reply_seconds
+
+        pauses = PAUSES_SECONDS
+        retry = retrying(pauses, is_transient, max_pause=pauses[-1], sleep=self._pause)
+        try:
+            return retry(self._until_outage, outages)
+        except Failure as failure:
+            if failures.QUOTA_WORDS in str(failure):
+                raise self._fault(Failure(Cause.ACCOUNT, str(failure))) from None
+            raise Refusal(f"{self.agent.url} kept failing: {self._quoted(failure)}") from None
+
+    def _until_outage(self, outages: list[float]) -> Answer | None:
+        """Asks again at once if another request may do better, and raises an outage's Failure."""
         while reply := self._try():
             failure = reply.failure
             if not failure and self._stands(reply):
                 return reply
             if reply.usage:
                 self.discarded = self._complete(reply)
-            pause = 0.0
             if not failure:
                 self._refuse_if_always_cut_off()
             elif failure.cause in (Cause.OUTAGE, Cause.SILENCE, Cause.UNREADABLE):
                 outages.append(reply.seconds)
-                pause = self._pause(failure, outages)
-                said = f"{self.agent.url} is failing, and is asked again: {self._quoted(failure)}"
-                self.desk.show_delay(said)
+                self._report_outage(failure, outages)
+                raise failure
             elif not (self.adapt(failure) or self._shorten(failure.cause)):
                 ending = self._own_ending(failure)
                 return Answer("", ending=ending, error=self._quoted(failure), seconds=reply.seconds)
-            self.desk.excuse(reply.seconds + pause)
-            time.sleep(pause)
-            self.desk.excuse(0)  # which fails if the attempt was stopped meanwhile
+            self.desk.excuse(reply.seconds)
         return None
 
     def _try(self) -> Reply | None:
@@ -179,19 +190,22 @@ class ServedPlayer(base.Player, Generic[Agent]):
             return self.drop_turns() or self.drop_pictures()
         return cause is Cause.SIZE and (self.drop_pictures() or self.drop_turns())
 
-    def _pause(self, failure: Failure, outages: list[float]) -> float:
-        """`outages` has the seconds of each try that failed."""
+    def _report_outage(self, failure: Failure, outages: list[float]) -> None:
+        """Raises if waiting is of no use."""
         may_be_wrong_address = self.is_first and failure.cause is Cause.UNREADABLE
         if may_be_wrong_address and len(outages) > PAUSES_FOR_A_WRONG_ADDRESS:
             raise self._fault(failure)
         if failure.cause is Cause.SILENCE:  # another try would hold the desktop as long again
             remedy = "If the model is that slow, raise reply_seconds."
             raise Refusal(f"{self.agent.url} failed: {failure}. {remedy}")
-        if len(outages) > len(PAUSES_SECONDS) or sum(outages) >= self.agent.reply_seconds:
-            if failures.QUOTA_WORDS in str(failure):
-                raise self._fault(Failure(Cause.ACCOUNT, str(failure)))
-            raise Refusal(f"{self.agent.url} kept failing: {self._quoted(failure)}")
-        return backoff.pause(PAUSES_SECONDS[len(outages) - 1], failure.response, PAUSES_SECONDS[-1])
+        said = f"{self.agent.url} is failing, and is asked again: {self._quoted(failure)}"
+        self.desk.show_delay(said)
+        self.desk.excuse(outages[-1])
+
+    def _pause(self, seconds: float) -> None:
+        self.desk.excuse(seconds)
+        time.sleep(seconds)
+        self.desk.excuse(0)  # which fails if the attempt was stopped meanwhile
 
     def _own_ending(self, failure: Failure) -> str:
         """Raises unless the failure is the model's own result."""

@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import time
 from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Annotated, Any, TypeVar
@@ -20,8 +19,8 @@ from pydantic import (
     WrapValidator,
 )
 
-from humangap.common import backoff
 from humangap.common.errors import Refusal
+from humangap.common.retries import retrying
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -43,7 +42,13 @@ def _or_none(value: object, parse: ValidatorFunctionWrapHandler) -> datetime | N
 Moment = Annotated[datetime | None, WrapValidator(_or_none)]
 
 
-class Declined(Refusal):
+class Failure(Refusal):
+    def __init__(self, cause: str, response: httpx.Response | None = None) -> None:
+        super().__init__(cause)
+        self.response = response
+
+
+class Declined(Failure):
     """Prolific said no, so nothing happened there."""
 
 
@@ -51,7 +56,11 @@ class Rejected(Declined):
     """It said no to this very request, and would do so again."""
 
 
-class Unanswered(Refusal):
+class Busy(Declined):
+    """Prolific's rate limit was reached."""
+
+
+class Unanswered(Failure):
     """It is not known whether Prolific did it."""
 
 
@@ -96,25 +105,20 @@ class Api:
     ) -> httpx.Response:
         """With more than one try, it must be safe to repeat."""
         url = settings.PROLIFIC_URL + (path if path.startswith("/") else f"/api/v1/{path}")
-        pauses = iter(PAUSES_SECONDS[: tries - 1])
-        reply: httpx.Response | None
-        failure: Refusal
-        while True:
-            try:
-                reply = httpx.request(
-                    method, url, json=body, headers=self._headers, timeout=TIMEOUT_SECONDS
-                )
-            except httpx.HTTPError as error:
-                said = f"Prolific did not answer ({type(error).__name__}). Try again later."
-                reply, failure = None, Unanswered(said)
-            else:
-                if reply.is_success:
-                    return reply
-                failure = _failure(reply)
-            is_busy = reply and reply.status_code == HTTPStatus.TOO_MANY_REQUESTS
-            if (isinstance(failure, Declined) and not is_busy) or not (pause := next(pauses, 0)):
-                raise failure
-            time.sleep(backoff.pause(pause, reply, MAX_PAUSE_SECONDS))
+        retry = retrying(PAUSES_SECONDS[: tries - 1], _is_transient, max_pause=MAX_PAUSE_SECONDS)
+        return retry(self._request, method, url, body)
+
+    def _request(self, method: str, url: str, body: Any) -> httpx.Response:
+        try:
+            reply = httpx.request(
+                method, url, json=body, headers=self._headers, timeout=TIMEOUT_SECONDS
+            )
+        except httpx.HTTPError as error:
+            said = f"Prolific did not answer ({type(error).__name__}). Try again later."
+            raise Unanswered(said) from None
+        if not reply.is_success:
+            raise _failure(reply)
+        return reply
 
     def ask(
         self, model: type[Model], method: str, path: str, body: Any = None, *, tries: int = TRIES
@@ -175,12 +179,16 @@ def _cipher() -> Fernet:
     )
 
 
-def _failure(reply: httpx.Response) -> Refusal:
+def _is_transient(error: BaseException) -> bool:
+    return isinstance(error, Busy | Unanswered)
+
+
+def _failure(reply: httpx.Response) -> Failure:
     if reply.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
         return Declined("Prolific does not accept the token. Enter a new one on the study's page.")
     if reply.status_code == HTTPStatus.TOO_MANY_REQUESTS:
-        return Declined("Prolific is busy. Try again in a minute.")
+        return Busy("Prolific is busy. Try again in a minute.", reply)
     said = " ".join(reply.text.replace("\0", "").split())[:300]
     if reply.is_client_error and reply.status_code != HTTPStatus.REQUEST_TIMEOUT:
         return Rejected(f"Prolific refused it ({reply.status_code}): {said}")
-    return Unanswered(f"Prolific failed ({reply.status_code}). Try again later.")
+    return Unanswered(f"Prolific failed ({reply.status_code}). Try again later.", reply)
