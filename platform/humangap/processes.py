@@ -79,18 +79,18 @@ def worker(role: str) -> None:
     app.worker_main(["--quiet", "worker", *options])
 
 
-def attendant() -> None:
+def env_server() -> None:
     import django
 
     django.setup()
 
-    from humangap.osworld import env_server
+    from humangap.osworld.env_server import serve
 
-    env_server.serve()
+    serve()
 
 
 ENTRY_POINTS: dict[str, Callable[..., None]] = {
-    each.__name__: each for each in (gateway, websockify, web, worker, attendant)
+    each.__name__: each for each in (gateway, websockify, web, worker, env_server)
 }
 
 if __name__ == "__main__":

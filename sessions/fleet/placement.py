@@ -22,7 +22,7 @@ from sessions.models import (
 )
 from vm_gateway.backends import uses_capacity
 
-# A host that has missed two announcements may be dead, and nobody should wait for it.
+# A host that has missed two heartbeats may be dead, and nobody should wait for it.
 RESPONSIVE_WITHIN = timedelta(seconds=6)
 # Priorities. An attempt that is prepared ahead gets only a desktop that nobody else wants.
 PERSON, AGENT, AHEAD = 10, 0, -10
@@ -35,7 +35,7 @@ class Start(NamedTuple):
 
 @dataclass
 class Load:
-    """`share` is of the host's capacity, of which a VM takes more than a sandbox."""
+    """What runs on a host. `share` is the part of its capacity in use, where a VM counts more."""
 
     host: Host
     people: int = 0
@@ -67,40 +67,41 @@ def loads(hosts: list[Host]) -> list[Load]:
 def next_start() -> Start | None:
     """The first attempt for which some host has room, and the least loaded of those hosts."""
     queued = Attempt.objects.filter(state=State.QUEUED)
-    wishes = list(queued.values("backend", "image", "kind", "team", "priority").distinct())
-    if not wishes:
+    groups = list(queued.values("backend", "image", "kind", "team", "priority").distinct())
+    if not groups:
         return None
     responsive = Host.objects.filter(seen__gt=timezone.now() - RESPONSIVE_WITHIN)
     ready = loads([host for host in responsive if host.state == "ready"])
-    kept = _kept_free()
+    unused = _unused_reservations()
     needing_kvm = set(Team.objects.filter(needs_kvm=True).values_list("id", flat=True))
     choices: dict[Attempt, list[Load]] = {}
-    for wish in wishes:
-        fitting = [load for load in ready if load.host.offers(wish["backend"], wish["image"])]
-        if uses_capacity(wish["backend"]):
-            if wish["team"] in needing_kvm:
+    for group in groups:
+        fitting = [load for load in ready if load.host.offers(group["backend"], group["image"])]
+        if uses_capacity(group["backend"]):
+            if group["team"] in needing_kvm:
                 fitting = [load for load in fitting if not load.host.is_emulating]
-            is_theirs = wish["priority"] == PERSON and wish["team"] in kept
-            free = sum(load.free(wish["backend"]) for load in fitting)
-            fitting = fitting if is_theirs or free > sum(kept.values()) else []
-            fitting = [load for load in fitting if load.has_room(wish["backend"], wish["kind"])]
-        if fitting and (first := queued.filter(**wish).order_by("-priority", "created").first()):
+            has_reserved = group["priority"] == PERSON and group["team"] in unused
+            free = sum(load.free(group["backend"]) for load in fitting)
+            fitting = fitting if has_reserved or free > sum(unused.values()) else []
+            fitting = [load for load in fitting if load.has_room(group["backend"], group["kind"])]
+        if fitting and (first := queued.filter(**group).order_by("-priority", "created").first()):
             choices[first] = fitting
     if not choices:
         return None
     attempt = min(choices, key=lambda each: (-each.priority, each.created))
     # A host that voids everything is always the least loaded, so a replacement avoids it.
-    suspect = attempt.replaces and attempt.replaces.host
-    best = min(choices[attempt], key=lambda load: (load.host.name == suspect, load.share))
+    failed_host = attempt.replaces and attempt.replaces.host
+    best = min(choices[attempt], key=lambda load: (load.host.name == failed_host, load.share))
     return Start(attempt, best.host.name)
 
 
 def enqueue_next() -> None:
+    """Tell the host that should start the next waiting attempt."""
     if start := next_start():
         notify.enqueue(notify.WORK, start.host)
 
 
-def _kept_free() -> dict[UUID, int]:
+def _unused_reservations() -> dict[UUID, int]:
     """For each team, the desktops that it has reserved and is not using."""
     reserved = dict(
         Team.objects.exclude(reserved_desktops=0).values_list("id", "reserved_desktops")

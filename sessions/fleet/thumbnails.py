@@ -17,7 +17,7 @@ WANTED, KEPT_SECONDS = "wanted", 10
 
 
 class Thumbnail(TypedDict):
-    picture: str  # as an address
+    picture: str  # a data URL
     checksum: str
     steps: int
 

@@ -1,4 +1,4 @@
-"""Whether the web server is there. People and the API's agents can do nothing without it."""
+"""The web server's heartbeat, and its outages, in which people and the API's agents cannot act."""
 
 from datetime import datetime, timedelta
 
@@ -11,7 +11,7 @@ AWAY_AFTER = timedelta(seconds=6)
 
 
 def record_heartbeat() -> datetime | None:
-    """If this ends an outage, one of the servers is told when that began."""
+    """If this ends an outage, return when that began. Of several servers, only one learns of it."""
     now = timezone.now()
     if WebServer.objects.filter(seen__gt=now - AWAY_AFTER).update(seen=now):
         return None
@@ -21,9 +21,9 @@ def record_heartbeat() -> datetime | None:
 
 
 def last_outage(since: datetime) -> datetime | None:
-    """When the newest outage after that moment ended. While one lasts, that is now.
+    """When the latest outage after `since` ended, or now if it still lasts.
 
-    A server that was gone before that moment is not missed: commands work without one.
+    A server that had stopped before `since` does not count, since commands work without a server.
     """
     now, server = timezone.now(), WebServer.objects.filter(seen__gt=since - AWAY_AFTER).first()
     if server and now - server.seen > AWAY_AFTER:
@@ -32,5 +32,5 @@ def last_outage(since: datetime) -> datetime | None:
 
 
 def is_away(since: datetime) -> bool:
-    now = timezone.now()
+    now = timezone.now()  # read first: a lasting outage "ends" a moment later
     return (last_outage(since) or since) >= now

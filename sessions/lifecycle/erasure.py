@@ -12,10 +12,10 @@ from sessions.models import Attempt, AttemptQuerySet, Score, Share, State, Trace
 
 
 def erase(attempts: AttemptQuerySet) -> None:
-    """They are hidden at once, and gone as soon as they have finished."""
+    """Hide the attempts at once. `delete_erased` deletes each when it has finished."""
     for attempt in attempts.unfinished():
         transitions.stop_unless_ended(attempt, "It was called off.")
-    attempts.update(is_erased=True, replaces=None)  # another may replace that void now
+    attempts.update(is_erased=True, replaces=None)  # so another attempt can replace the void
 
 
 def delete_erased() -> None:
@@ -23,13 +23,13 @@ def delete_erased() -> None:
     has_replies = bool(erased) and erased.exclude(turns=None).exists()
     for attempt in erased:
         _delete_files(attempt)
-        with contextlib.suppress(ProtectedError):  # a layer above has yet to read its score
+        with contextlib.suppress(ProtectedError):  # a study has yet to read the score
             attempt.delete()
     if has_replies:
         search.compact()
     if erased and connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # its journal still has the rows
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the log still has the rows
 
 
 def keep_only_the_result(attempt: Attempt) -> None:

@@ -25,7 +25,7 @@ LOGGED = ("host", "ending", "cause")
 
 
 def move(attempt: Attempt, state: str, *, claim: bool = False, **fields: Any) -> bool:
-    """Change the attempt, unless someone else has since it was read. `claim` takes a lease."""
+    """Set and announce the state, unless the row changed since it was read. `claim` leases it."""
     fields |= {
         "state": state,
         "generation": attempt.generation + 1,
@@ -41,9 +41,9 @@ def move(attempt: Attempt, state: str, *, claim: bool = False, **fields: Any) ->
 
 
 def _log(attempt_id: object, state: str, fields: dict[str, Any]) -> None:
-    told = (f", {name} {str(fields[name])!r}" for name in LOGGED if fields.get(name))
+    details = (f", {name} {str(fields[name])!r}" for name in LOGGED if fields.get(name))
     with logs.about(attempt_id):
-        logger.info("It is %s%s", state, "".join(told))
+        logger.info("It is %s%s", state, "".join(details))
 
 
 @contextmanager

@@ -56,25 +56,24 @@ def recover_from_dead_workers() -> None:
 
 
 def give_up_on_lost_hosts() -> None:
-    """Void their attempts, and score those whose evidence is stored. Any machine may do this."""
+    """Void their attempts, but score those whose evidence is stored. Any machine may do this."""
     alive = Host.objects.filter(seen__gt=timezone.now() - SILENT_AFTER).values("name")
     for attempt in Attempt.objects.filter(state__in=WITH_DESKTOP).exclude(host__in=alive):
         cause = f"Its host, {attempt.host}, went silent."
         if attempt.state != State.JUDGING and not transitions.void(attempt, cause):
             continue
         is_free = not attempt.lease_until or attempt.lease_until < timezone.now()
-        if is_free and leases.move(attempt, State.JUDGING, claim=True):
-            with leases.renewing(attempt):
-                worker.score(attempt)
+        if is_free:
+            worker.claim_and_score(attempt)
 
 
 def _check_running(attempt: Attempt, clock: Reading) -> None:
     ingest.take_in(attempt)
-    # Its clock stands still meanwhile, so it might never end otherwise.
+    # A starved attempt's clock stands still, so the time limit might never end it.
     if "starved" in clock.holds:
         service = attempt.desktop.service()
         if cause := service.starvation(attempt.time_limit):
-            worker.note_service(attempt, service)
+            worker.store_service(attempt, service)
             transitions.void(attempt, cause, Void.STARVED)
             return
     (_check_person if attempt.person_has_control else _check_agent)(attempt, clock)
@@ -101,6 +100,7 @@ def _check_agent(attempt: Attempt, clock: Reading) -> None:
 
 
 def _close_orphans(desktops: set[str]) -> None:
+    """Close the desktops that belong to no unfinished attempt."""
     wanted = Attempt.objects.filter(id__in=desktops, state__in=WITH_DESKTOP)
     for orphan in desktops - {str(each) for each in wanted.values_list("id", flat=True)}:
         with contextlib.suppress(DesktopFault):

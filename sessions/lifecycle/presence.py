@@ -1,4 +1,4 @@
-"""Tells a lost connection, which is void, from leaving or idling, which are scored."""
+"""Whether a person is still at their desktop. A lost connection is void, but leaving is scored."""
 
 from datetime import datetime, timedelta
 
@@ -10,13 +10,14 @@ from sessions.models import Attempt, Ending, Presence, State, Void
 
 LOST = "The person's connection was lost.", Void.LOST
 OUTAGE = "The server was away, and the person did not come back to this task.", Void.INTERRUPTED
-# A browser reports every 2 s. The first silence stops the clock, and the second is no hiccup.
+# A browser reports every 2 s. After a short silence the clock stops, and after a long one the
+# person counts as absent.
 CUT_OFF_AFTER, ABSENT_AFTER = timedelta(seconds=4), timedelta(seconds=12)
 LONGEST_OUTAGE = timedelta(hours=1)
 
 
 def claim(attempt: Attempt, tab: str, *, take_over: bool) -> bool:
-    """Give the desktop to a tab. One that only reconnects takes it from no open tab."""
+    """Give the desktop to a browser tab. Only `take_over` takes it from another open tab."""
     presence, _ = Presence.objects.get_or_create(attempt=attempt)
     if not (take_over or presence.has_left or presence.tab in ("", tab)):
         return False
@@ -25,7 +26,7 @@ def claim(attempt: Attempt, tab: str, *, take_over: bool) -> bool:
 
 
 def is_cut_off(attempt: Attempt) -> bool:
-    """From their desktop, and not by closing its page."""
+    """Whether the person cannot reach their desktop, through no choice of their own."""
     presence = _of(attempt)
     if presence.has_left:
         return uptime.is_away(attempt.created)
@@ -49,7 +50,7 @@ def end_absent_and_idle() -> None:
 
 
 def why_never_connected(attempt: Attempt) -> tuple[str, Void] | None:
-    """A person who never had the screen has not failed."""
+    """The cause and kind of a void, if the person never got the screen."""
     if not attempt.person_has_control or attempt.events.filter(kind="control").exists():
         return None
     if Presence.objects.filter(attempt=attempt).exists():
@@ -59,10 +60,11 @@ def why_never_connected(attempt: Attempt) -> tuple[str, Void] | None:
 
 
 def end_unless_lost(attempt: Attempt, ending: str) -> None:
+    """End the attempt, or void it if an outage or a lost connection kept its person away."""
     presence = _of(attempt)
     seen = _last_seen(attempt, presence)
-    is_followed = attempt.grace_seconds or presence.seen
-    is_absent = is_followed and timezone.now() - seen >= ABSENT_AFTER
+    is_tracked = attempt.grace_seconds or presence.seen
+    is_absent = is_tracked and timezone.now() - seen >= ABSENT_AFTER
     # A server that wakes up reads the reports from before its outage, and takes them for new.
     if is_absent and uptime.last_outage(seen - CUT_OFF_AFTER):
         transitions.void(attempt, *OUTAGE)

@@ -1,6 +1,6 @@
 """Start, begin, end and void: what pages, commands and agents may ask of an attempt.
 
-Each only writes the row. `sessions.lifecycle.worker` does the rest, in a worker.
+Each only updates the attempt's row and tells its host, where `worker.py` does the slow part.
 """
 
 import logging
@@ -66,7 +66,7 @@ def refuse_unless_runnable(task: Task, seed: int, backend: str, image: Summary) 
 
 
 def start(task: Task, seed: int, terms: Terms, *, is_ahead: bool = False) -> Attempt:
-    """One that is started ahead is a person's next, and waits for `promote`."""
+    """Queue an attempt. With `is_ahead`, prepare a participant's next task while they work."""
     image = hosts.offered(terms.backend, terms.image)
     refuse_unless_runnable(task, seed, terms.backend, image)
     if Attempt.objects.unfinished().count() >= MAX_UNFINISHED:
@@ -85,20 +85,20 @@ def start(task: Task, seed: int, terms: Terms, *, is_ahead: bool = False) -> Att
 
 
 def promote(attempt: Attempt, replaces: Attempt | None) -> None:
-    """Its person is waiting for it now."""
+    """Give an attempt that was started ahead a person's priority: its participant now waits."""
     attempt.priority, attempt.replaces = placement.PERSON, replaces
     attempt.save(update_fields=["priority", "replaces"])
     transaction.on_commit(placement.enqueue_next)
 
 
 def begin(attempt: Attempt) -> None:
-    """A person whose desktop is ready starts the clock."""
+    """Start the clock, for a person who has pressed Start at a desktop that is ready."""
     if attempt.state == State.READY and leases.move(attempt, State.BEGINNING):
         notify.enqueue(notify.WORK, attempt.host)
 
 
 def end(attempt: Attempt, ending: str) -> bool:
-    """End a running attempt. The first ending counts. Collection makes one too late a `limit`."""
+    """End a running attempt. The first ending counts, and becomes `limit` if it came too late."""
     attempt.refresh_from_db()
     while attempt.state == State.RUNNING:
         if leases.move(attempt, State.ENDED, ending=ending, ended=timezone.now()):
@@ -109,7 +109,7 @@ def end(attempt: Attempt, ending: str) -> bool:
 
 
 def show_clock(attempt: Attempt, left: float, *, is_running: bool = False) -> None:
-    """Pages count down by themselves, so only a change of pace or a second's error is stored."""
+    """Store the time left for the pages, unless their own countdown is right to within a second."""
     was_running = attempt.clock_running_since is not None
     if is_running != was_running or abs(max(0, left) - attempt.seconds_left) >= 1:
         attempt.clock_left = left
@@ -121,12 +121,12 @@ def show_clock(attempt: Attempt, left: float, *, is_running: bool = False) -> No
 
 @transaction.atomic
 def void(attempt: Attempt, cause: str, kind: str = Void.FAULT) -> bool:
-    """Void the attempt, unless it has moved on since it was read."""
+    """Void the attempt, unless its row has changed since it was read."""
     if attempt.state == State.FINISHED or (attempt.state, attempt.ending) == _VOIDED:
         return False
     result: dict[str, Any] = {"ending": Ending.VOID, "void_kind": kind}
     result["cause"] = storable(cause)[:2000]
-    if not attempt.host:  # it has nothing to close or to store
+    if not attempt.host:  # so there is no desktop to close, and no log to store
         return leases.move(attempt, State.FINISHED, finished=timezone.now(), **result)
     if not leases.move(attempt, State.JUDGING, **result):
         return False
@@ -137,7 +137,7 @@ def void(attempt: Attempt, cause: str, kind: str = Void.FAULT) -> bool:
 
 
 def stop(attempt: Attempt, cause: str, kind: str = Void.STOPPED) -> None:
-    """Call an attempt off, whatever it is doing. One that has its evidence is still scored."""
+    """Void the attempt in any state, unless its evidence is already stored and can be scored."""
     attempt.refresh_from_db()
     while attempt.state not in (State.JUDGING, State.FINISHED):
         void(attempt, cause, kind)
@@ -145,25 +145,26 @@ def stop(attempt: Attempt, cause: str, kind: str = Void.STOPPED) -> None:
 
 
 def stop_unless_ended(attempt: Attempt, cause: str, kind: str = Void.STOPPED) -> None:
-    """Work that its actor has finished is still scored."""
+    """Void the attempt, unless its actor has ended it."""
     while not attempt.ending and not void(attempt, cause, kind):
         attempt.refresh_from_db()
 
 
 @contextmanager
-def void_on_fault(attempt: Attempt, part: str) -> Iterator[None]:
-    """Broken is not failed: whatever goes wrong in the block voids the attempt, with its cause."""
+def void_on_fault(attempt: Attempt, activity: str) -> Iterator[None]:
+    """Any exception in the block voids the attempt with its cause, and never earns a score of 0."""
     with logs.about(attempt.id):
         try:
             yield
         except (DesktopFault, TaskFault, Refusal) as fault:
             void(attempt, str(fault))
         except Exception as error:
-            logger.exception("%s failed.", part)
-            void(attempt, f"{part} failed: {type(error).__name__}: {error}")
+            logger.exception("%s failed.", activity)
+            void(attempt, f"{activity} failed: {type(error).__name__}: {error}")
 
 
 def _replace(attempt: Attempt, kind: str) -> None:
+    """Queue the same attempt again, or pause its task if it has been void too often."""
     earlier, kinds = attempt, [kind]
     while earlier.replaces:
         earlier = earlier.replaces

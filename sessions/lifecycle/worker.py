@@ -21,8 +21,8 @@ from vm_gateway.errors import DesktopFault
 from vm_gateway.timing.clock import awake
 from vm_gateway.timing.starvation import REMEDY, STARVED, Service
 
-# Seconds. Its waits for programs allow for a slow host, but a getter's time limit does not.
-LOST_IN_COLLECTION = 30
+# A getter's time limit does not allow for a slow host, so this much lost time voids the attempt.
+STARVED_COLLECTION_SECONDS = 30
 
 
 def do_next() -> bool:
@@ -33,8 +33,8 @@ def do_next() -> bool:
         attempt = next_pending()
         if not attempt:
             return False
-        onward = {State.QUEUED: State.STARTING, State.ENDED: State.COLLECTING}
-        state = onward.get(State(attempt.state), attempt.state)
+        following = {State.QUEUED: State.STARTING, State.ENDED: State.COLLECTING}
+        state = following.get(State(attempt.state), attempt.state)
         # While a gateway restarts, each replacement would be void at once.
         if state == State.STARTING and not is_listening(settings.GATEWAY.control):
             return False
@@ -61,6 +61,13 @@ def next_pending() -> Attempt | None:
     return start.attempt if start and start.host == settings.HOST_NAME else None
 
 
+def claim_and_score(attempt: Attempt) -> None:
+    """Finish an attempt in place of its host's workers, which are gone."""
+    if leases.move(attempt, State.JUDGING, claim=True):
+        with leases.renewing(attempt):
+            score(attempt)
+
+
 def score(attempt: Attempt) -> None:
     """Finish a claimed attempt from what is stored. After a crash this can be done again."""
     _close_desktop(attempt)
@@ -73,7 +80,7 @@ def score(attempt: Attempt) -> None:
             judgement = scores.judge(attempt, version.task)
         if not judgement:
             return
-        if attempt.kind == Kind.AGENT:  # the command that waits for it then stops the workers
+        if attempt.kind == Kind.AGENT:  # now: once it finishes, its command may stop this worker
             failure_signals.trace(attempt)
     closing: dict[str, Any] = {"finished": timezone.now(), **timeline.totals(attempt)}
     with transaction.atomic():
@@ -85,7 +92,7 @@ def score(attempt: Attempt) -> None:
     failure_signals.refresh(attempt.conditions, attempt.team_id)
 
 
-def note_service(attempt: Attempt, service: Service) -> None:
+def store_service(attempt: Attempt, service: Service) -> None:
     if service.seconds:
         measured = service.model_dump(include={"cpu_pressure", "input_delay_ms"})
         Attempt.objects.filter(id=attempt.id).update(**measured)
@@ -111,7 +118,7 @@ def _begin(attempt: Attempt) -> None:
         began = attempt.desktop.begin(
             attempt.time_limit, by_browser=by_browser, copyable=instruction
         )
-        if not leases.move(attempt, State.RUNNING, began=began):  # called off meanwhile
+        if not leases.move(attempt, State.RUNNING, began=began):  # it was voided meanwhile
             _close_desktop(attempt)
             ingest.discard(str(attempt.id))
         elif not by_browser:
@@ -119,15 +126,17 @@ def _begin(attempt: Attempt) -> None:
 
 
 def _collect(attempt: Attempt) -> bool:
+    """Read the evidence from the desktop and store it. False if the attempt became void."""
     with transitions.void_on_fault(attempt, "Collecting the evidence"):
         began, began_awake = time.monotonic(), awake()
-        if why := _cut(attempt):
+        if why := _stop_input(attempt):
             transitions.void(attempt, *why)
             return False
         guest = guests.on(attempt.desktop)
         evidence, notes = guest.collect(attempt.version.task, scores.to_collect(attempt))
         stalled = time.monotonic() - began - (awake() - began_awake)
-        if (lost := stalled + attempt.desktop.service().starved_seconds) >= LOST_IN_COLLECTION:
+        lost = stalled + attempt.desktop.service().starved_seconds
+        if lost >= STARVED_COLLECTION_SECONDS:
             cause = f"{STARVED} for {lost:.0f} s while its evidence was collected. {REMEDY}"
             transitions.void(attempt, cause, Void.STARVED)
             return False
@@ -138,8 +147,8 @@ def _collect(attempt: Attempt) -> bool:
     return False
 
 
-def _cut(attempt: Attempt) -> tuple[str, Void] | None:
-    """Returns why the attempt is void. That is settled before any evidence is seen."""
+def _stop_input(attempt: Attempt) -> tuple[str, Void] | None:
+    """Store the final clock. Return why the attempt is void, if so, before any evidence is read."""
     assert attempt.began
     now = timezone.now()
     clock, service = attempt.desktop.cut()
@@ -154,7 +163,7 @@ def _cut(attempt: Attempt) -> tuple[str, Void] | None:
     }
     vars(attempt).update(measured)
     Attempt.objects.filter(id=attempt.id, generation=attempt.generation).update(**measured)
-    note_service(attempt, service)
+    store_service(attempt, service)
     ingest.take_in(attempt)
     if cause := service.starvation():
         return cause, Void.STARVED
@@ -162,7 +171,7 @@ def _cut(attempt: Attempt) -> tuple[str, Void] | None:
 
 
 def _follow_regrade(attempt: Attempt, used: TaskVersion) -> None:
-    """A regrade that ran while this attempt was being judged did not see it."""
+    """Judge again if the task was regraded meanwhile, since that regrade missed this attempt."""
     if (version := scores.judging_version(attempt)) != used:
         judgement = scores.judge(attempt, version.task)
         with transaction.atomic():

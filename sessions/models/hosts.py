@@ -12,18 +12,18 @@ SILENT_AFTER = timedelta(seconds=20)
 
 
 class Host(models.Model):
-    """A machine with a gateway and workers, as it last announced itself."""
+    """A machine with a gateway and workers, as of its last heartbeat."""
 
     name = models.CharField(max_length=100, primary_key=True)
     is_draining = models.BooleanField(default=False)
 
-    # Announced at its start.
+    # Reported at its start.
     capacity = JSONText(default=dict)  # attempts at once, if all use that back end
     versions = JSONText(default=dict)
     address = models.CharField(max_length=300, blank=True)  # empty on a single machine
     certificate = models.TextField(blank=True)
 
-    # Announced while it runs.
+    # Reported while it runs.
     seen = models.DateTimeField()
     is_stopping = models.BooleanField(default=False)  # it waits for its attempts first
     is_stopped = models.BooleanField(default=False)

@@ -138,7 +138,7 @@ class DesktopEnv:
     def _ask(self, op: str, **request: Any) -> Any:
         python = os.environ.get("HUMANGAP_PYTHON", sys.executable)
         self._process = self._process or subprocess.Popen(
-            [python, "-P", "-m", "humangap.processes", "attendant"],
+            [python, "-P", "-m", "humangap.processes", "env_server"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

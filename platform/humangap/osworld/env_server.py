@@ -37,9 +37,9 @@ class RunnerGone(Exception):
     pass
 
 
-class Attendant:
-    def __init__(self, keep_up: Callable[[], None], is_runner_gone: Callable[[], bool]) -> None:
-        self._keep_up, self._is_runner_gone = keep_up, is_runner_gone
+class EnvServer:
+    def __init__(self, supervise: Callable[[], None], is_runner_gone: Callable[[], bool]) -> None:
+        self._supervise, self._is_runner_gone = supervise, is_runner_gone
         self._started: Attempt | None = None
 
     @property
@@ -121,7 +121,7 @@ class Attendant:
     def _await(self, order: Order | None = None) -> None:
         attempt = self._attempt
         while True:
-            self._keep_up()
+            self._supervise()
             step_queue.await_state(attempt, POLL_SECONDS, order)
             if attempt.ending == Ending.VOID:
                 raise Refusal(f"The attempt {attempt.id} is void. {attempt.cause}")
@@ -165,12 +165,12 @@ def serve() -> None:
     is_runner_gone = partial(_is_gone, os.getppid())
     try:
         base.migrate()
-        with embedded.workers() as keep_up, suppress(RunnerGone, BrokenPipeError):
-            attendant = Attendant(keep_up, is_runner_gone)
+        with embedded.workers() as supervise, suppress(RunnerGone, BrokenPipeError):
+            server = EnvServer(supervise, is_runner_gone)
             try:
-                _answer_all(attendant, keep_up, is_runner_gone, answers)
+                _answer_all(server, supervise, is_runner_gone, answers)
             finally:
-                attendant.leave()
+                server.leave()
     except Refusal as refusal:
         sys.exit(str(refusal))
 
@@ -183,8 +183,8 @@ def _is_gone(runner: int) -> bool:
 
 
 def _answer_all(
-    attendant: Attendant,
-    keep_up: Callable[[], None],
+    server: EnvServer,
+    supervise: Callable[[], None],
     is_runner_gone: Callable[[], bool],
     answers: IO[str],
 ) -> None:
@@ -192,12 +192,12 @@ def _answer_all(
         while not select.select([sys.stdin], [], [], POLL_SECONDS)[0]:
             if is_runner_gone():
                 return
-            keep_up()
+            supervise()
         if not (line := sys.stdin.readline().strip()):
             return
         request = json.loads(line)
         try:
-            reply = {"answer": getattr(attendant, request.pop("op"))(**request)}
+            reply = {"answer": getattr(server, request.pop("op"))(**request)}
         except Refusal as refusal:
             reply = {"error": str(refusal)}
         answers.write(json.dumps(reply) + "\n")

@@ -24,7 +24,7 @@ def database() -> str | None:
     import psycopg  # noqa: PLC0415
 
     try:
-        # Past the pool, which would hide the cause behind a long wait.
+        # Without the pool, which would hide the cause behind a long wait.
         with psycopg.connect(**connection.get_connection_params()) as trial:
             ((now,),) = trial.execute("SELECT extract(epoch FROM clock_timestamp())")
     except psycopg.Error as error:
@@ -35,7 +35,7 @@ def database() -> str | None:
 
 
 def claim_services() -> str | None:
-    """The server leaves a mark in the files and in Redis, by which others recognise them."""
+    """Leave the server's mark in the storage and in Redis, by which a host checks its settings."""
     try:
         is_changed = default_storage.exists(MARK) and _stored_mark() != _mark()
         if is_changed and settings.MANY_HOSTS and any(host.is_alive for host in hosts.listed()):
@@ -47,7 +47,7 @@ def claim_services() -> str | None:
 
 
 def mark_redis() -> str | None:
-    """The server repeats this, since Redis may forget."""
+    """The server repeats this, since a restarted Redis may have lost the mark."""
     try:
         if settings.MANY_HOSTS:
             notify.redis().set(MARK, _mark())
@@ -83,7 +83,7 @@ def same_as_the_server() -> str | None:
 
 
 def _mark() -> bytes:
-    """Of the secret, and of the database, which is known by the moment that it was made."""
+    """Identifies the secret by a hash, and the database by the time of its first migration."""
     recorder = MigrationRecorder(connection)
     first = recorder.migration_qs.order_by("id").first() if recorder.has_table() else None
     made = first.applied.timestamp() if first else 0

@@ -68,7 +68,7 @@ def for_commands() -> list[Check]:
 
 
 def for_server() -> list[Check]:
-    """Among many hosts it runs no desktops."""
+    """With many hosts, the server runs no desktops."""
     claim = [Check("shared services", cluster_checks.claim_services)]
     if settings.MANY_HOSTS:
         return [NOVNC, _program("setpriv", "util-linux"), *claim]
@@ -84,7 +84,7 @@ BUILDER = _program("mmdebstrap", "mmdebstrap debian-archive-keyring")
 
 
 def apt_line(failed: list[Check]) -> str:
-    """The one command that installs what they lack, or nothing."""
+    """The command that installs the packages that the failed checks need, if they need any."""
     packages = " ".join(check.packages for check in failed if check.packages)
     return packages and f"sudo apt-get install --no-install-recommends {packages}"
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from importlib.metadata import version
+from pathlib import Path
 from typing import IO
 
 from django.conf import settings
@@ -32,29 +33,29 @@ from vm_gateway.websockify import tls
 
 
 class ServerStopped(Refusal):
-    """While a command was using its workers."""
+    """The server stopped while a command was using its workers."""
 
 
 @contextmanager
 def server(
     listener: socket.socket, demo_token: str = "", *, waits_for_actors: bool = False
 ) -> Iterator[Supervisor]:
-    """The pages, and on a single machine the desktops too."""
+    """Run the web server and the studies' worker, and on a single machine a host too."""
     linux.require("Serving pages")
     web = _python_process("web", str(listener.fileno()))
     web.pass_fds, web.environment = (listener.fileno(),), {"HUMANGAP_DEMO_TOKEN": demo_token}
     with ExitStack() as stack:
-        stack.enter_context(only_one("pages"))
+        stack.enter_context(exclusive_lock("pages"))
         doctor.require(doctor.for_server())
         host, port = listener.getsockname()[:2]
         (settings.HOME / "address").write_text(f"http://{host}:{port}")
         if settings.MANY_HOSTS:
             supervisor = Supervisor(settings.HOME / "logs")
             stack.callback(supervisor.stop)
-            stack.callback(shutdown.tell_who_is_cut_off)
+            stack.callback(shutdown.print_running_attempts)
             supervisor.start(web)
         else:
-            stack.enter_context(only_one("server"))
+            stack.enter_context(exclusive_lock("server"))
             websockify = _python_process("websockify")
             websockify.socket = settings.GATEWAY.relay
             desktops = _host(web, websockify, spares=home.spares(), waits=waits_for_actors)
@@ -66,9 +67,9 @@ def server(
 
 @contextmanager
 def joined_host(listener: socket.socket, address: str) -> Iterator[Supervisor]:
-    """Desktops and their workers, for a server that reaches `listener` at `address`."""
+    """Run one of many hosts, for a server that reaches `listener` at `address`."""
     doctor.require(doctor.for_host())
-    with only_one("server"):
+    with exclusive_lock("server"):
         home.make_socket_folder()
         certificate = tls.make(settings.GATEWAY.certificate)
         websockify = _python_process("websockify", str(listener.fileno()))
@@ -81,7 +82,10 @@ def joined_host(listener: socket.socket, address: str) -> Iterator[Supervisor]:
 
 @contextmanager
 def workers() -> Iterator[Callable[[], None]]:
-    """Use the running server, or start what a command needs. Call the result now and then."""
+    """Give a command workers: the running server's, or its own.
+
+    Call the result now and then. It restarts a dead process, or raises `ServerStopped`.
+    """
     doctor.require(doctor.for_commands())
     if settings.MANY_HOSTS:
         yield lambda: None
@@ -91,7 +95,7 @@ def workers() -> Iterator[Callable[[], None]]:
         if not locks.try_lock(lock):
             yield _await_server(lock)
             return
-        shutdown.call_off_unfinished("The command or server that ran it was killed.")
+        shutdown.void_unfinished("The command or server that ran it was killed.")
         with _host() as supervisor:
             try:
                 yield supervisor.restart_dead
@@ -101,15 +105,15 @@ def workers() -> Iterator[Callable[[], None]]:
 
 @contextmanager
 def nothing_running() -> Iterator[None]:
-    """No server or run uses this data, and none starts meanwhile."""
+    """Refuse if a server or run uses this data, and keep any from starting during the block."""
     with ExitStack() as stack:
         for role in ("pages", "server") if linux.IS_HERE else ():
-            stack.enter_context(only_one(role))
+            stack.enter_context(exclusive_lock(role))
         yield
 
 
 def running_address() -> str | None:
-    """Of this machine's web server."""
+    """The address of this machine's web server, if one is running."""
     if not linux.IS_HERE:
         return None
     with _lock_file("pages") as lock:
@@ -117,6 +121,7 @@ def running_address() -> str | None:
 
 
 def warm_up() -> None:
+    """Have the gateway start spare desktops, so that the first attempt need not wait."""
     image = hosts.usual_image()
     if any(each.digest == image.digest for each in image_store.finished()):
         extras = Extras() if image.system else bundled()[0].extras
@@ -124,7 +129,7 @@ def warm_up() -> None:
 
 
 @contextmanager
-def only_one(role: str) -> Iterator[None]:
+def exclusive_lock(role: str) -> Iterator[None]:
     with _lock_file(role) as lock:
         if not locks.try_lock(lock):
             raise Refusal(
@@ -165,7 +170,7 @@ def _await_server(lock: IO[str]) -> Callable[[], None]:
         if time.monotonic() > deadline:
             raise Refusal(f"The running server does not answer. See {settings.HOME / 'logs'}.")
         time.sleep(0.05)
-    home.make_socket_folder()  # checks whose it is
+    home.make_socket_folder()  # refuses a folder that belongs to another user
     return check
 
 
@@ -195,7 +200,7 @@ def _host(
         try:
             yield supervisor
         except KeyboardInterrupt:
-            shutdown.wind_down(supervisor.restart_dead, waits_for_actors=waits)
+            shutdown.wait_for_attempts(supervisor.restart_dead, waits_for_actors=waits)
             raise
 
 
@@ -215,15 +220,15 @@ def _versions() -> dict[str, str]:
 
 
 def _stop(supervisor: Supervisor) -> None:
-    """Leave no attempt unfinished, since its desktop will be gone."""
+    """Stop the processes, and leave no attempt unfinished, since its desktop will be gone."""
     with ExitStack() as stack:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             stack.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
         stack.callback(shutil.rmtree, home.socket_folder(), ignore_errors=True)
         supervisor.stop()
-        connection.close()  # it has lain unused since the start
+        connection.close()  # it has been idle since the start, and may be stale
         hosts.sign_off()
-        shutdown.call_off_unfinished(shutdown.was_stopped())
+        shutdown.void_unfinished(shutdown.stop_cause())
 
 
 def _python_process(name: str, *arguments: str) -> Process:
@@ -236,5 +241,4 @@ def _worker(role: str) -> Process:
 
 
 def _lock_file(name: str) -> IO[str]:
-    file: IO[str] = (settings.HOME / f"{name}.lock").open("w")
-    return file
+    return Path(settings.HOME, f"{name}.lock").open("w")

@@ -1,4 +1,4 @@
-"""Whether the parts that a study needs answer. However often it is asked, it costs little."""
+"""The checks behind `/health`. Results are kept briefly, so frequent requests cost little."""
 
 import logging
 import threading
@@ -18,7 +18,7 @@ from sessions.models import Host
 logger = logging.getLogger(__name__)
 
 FRESH_SECONDS = 2
-PATIENCE_SECONDS = 2
+TIMEOUT_SECONDS = 2
 
 
 def _database() -> bool:
@@ -45,16 +45,16 @@ PARTS = {"database": _database, "redis": _redis, "files": _files, "hosts": _host
 
 
 class _Probe(threading.Thread):
-    """In a thread, because a part that is away may take half a minute to say so."""
+    """Runs a check in a thread, since a service that is down may take 30 s to fail."""
 
     def __init__(self, part: str, check: Callable[[], bool]) -> None:
         super().__init__(name=part, daemon=True)
-        self.check, self.began, self.is_well = check, time.monotonic(), False
+        self.check, self.began, self.has_passed = check, time.monotonic(), False
         self.start()
 
     def run(self) -> None:
         try:
-            self.is_well = self.check()
+            self.has_passed = self.check()
         except (DatabaseError, redis.RedisError, OSError) as error:
             logger.warning("The health check of %s failed: %s", self.name, error)
         finally:
@@ -76,5 +76,5 @@ def failing() -> list[str]:
                 _probes[part] = _Probe(part, check)
         probes = list(_probes.values())
     for probe in probes:
-        probe.join(probe.began + PATIENCE_SECONDS - time.monotonic())
-    return [probe.name for probe in probes if not probe.is_well]
+        probe.join(probe.began + TIMEOUT_SECONDS - time.monotonic())
+    return [probe.name for probe in probes if not probe.has_passed]

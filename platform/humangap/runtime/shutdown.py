@@ -1,4 +1,4 @@
-"""What becomes of a machine's attempts when it is told to stop."""
+"""What becomes of a machine's attempts when it is listed to stop."""
 
 import contextlib
 import math
@@ -15,7 +15,7 @@ from humangap.studies.models import SEATED, Participant, Stage
 from sessions import notify
 from sessions.database import skipped_without_database
 from sessions.fleet import hosts
-from sessions.lifecycle import leases, transitions, worker
+from sessions.lifecycle import transitions, worker
 from sessions.models import Attempt, AttemptQuerySet, Ending, State, Void
 
 AT_WORK = (State.BEGINNING, State.RUNNING)
@@ -25,46 +25,45 @@ DATABASE_SECONDS = 60  # longer than its restart takes
 NEXT_PAGE, QUESTIONS, LAST_PAGE = timedelta(seconds=15), timedelta(minutes=5), timedelta(seconds=3)
 
 
-def wind_down(supervise: Callable[[], None], *, waits_for_actors: bool) -> None:
-    """Take no new attempt, and score those that end. A second signal cuts this short."""
-    told: int | None = None
+def wait_for_attempts(supervise: Callable[[], None], *, waits_for_actors: bool) -> None:
+    """Take no new attempt, and wait until the others are scored, or for a second signal."""
+    listed: int | None = None
     answered = time.monotonic()
     with contextlib.suppress(KeyboardInterrupt):
         while time.monotonic() - answered < DATABASE_SECONDS:
             with skipped_without_database():
-                if told is None:
+                if listed is None:
                     hosts.take_no_more()
                 unended = _ours().filter(ending="")
                 for attempt in unended.exclude(state__in=AT_WORK if waits_for_actors else ()):
-                    transitions.void(attempt, was_stopped(), _kind_of_void())
+                    transitions.void(attempt, stop_cause(), _kind_of_void())
                 left = _described(_ours())
                 if waits_for_actors and not settings.MANY_HOSTS:
-                    left += [f"{it!r} is about to get their code" for it in _near_their_code()]
+                    left += [f"{it!r} is about to get their code" for it in _awaiting_their_code()]
                 if not left:
                     return
-                if told is None:
+                if listed is None:
                     _say("\nStopping. No new attempt starts, and these are finished first:")
                     _list(left)
                     _say("A second Ctrl+C or SIGTERM stops at once, and voids their attempts.")
-                elif told != len(left):
+                elif listed != len(left):
                     _say(f"Waiting for {len(left)} more.")
-                told, answered = len(left), time.monotonic()
+                listed, answered = len(left), time.monotonic()
             supervise()
             time.sleep(0.2)
         _say("The database does not answer, so nobody is waited for.")
 
 
-def call_off_unfinished(cause: str) -> None:
-    """For when no worker runs here. Among many hosts, the others take over."""
+def void_unfinished(cause: str) -> None:
+    """Finish this host's attempts once its workers are gone. Other hosts get the replacements."""
     with notify.silenced():
         for attempt in _ours():
             transitions.stop(attempt, cause, _kind_of_void())
         for attempt in _ours().filter(state=State.JUDGING):
-            if leases.move(attempt, State.JUDGING, claim=True):
-                worker.score(attempt)
+            worker.claim_and_score(attempt)
 
 
-def tell_who_is_cut_off() -> None:
+def print_running_attempts() -> None:
     """For the server of many hosts, whose attempts go on without it."""
     with skipped_without_database():
         if running := _described(Attempt.objects.filter(state=State.RUNNING)):
@@ -72,7 +71,7 @@ def tell_who_is_cut_off() -> None:
             _list(running)
 
 
-def was_stopped() -> str:
+def stop_cause() -> str:
     who = f"Its host, {settings.HOST_NAME}," if settings.MANY_HOSTS else "The server"
     return f"{who} was stopped."
 
@@ -86,8 +85,8 @@ def _kind_of_void() -> Void:
     return Void.FAULT if settings.MANY_HOSTS else Void.INTERRUPTED
 
 
-def _near_their_code() -> list[str]:
-    """Those whose task was just scored, who answer the questions, or whose last page loads."""
+def _awaiting_their_code() -> list[str]:
+    """Participants whose task was just scored, who are at the questions, or who just finished."""
     now = timezone.now()
     near = Q(stage__in=SEATED, attempt__finished__gt=now - NEXT_PAGE)
     near |= Q(stage=Stage.QUESTIONS, since__gt=now - QUESTIONS)

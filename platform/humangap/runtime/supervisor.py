@@ -33,7 +33,7 @@ class Process:
 
 
 class Supervisor:
-    """Use it from the main thread: the kernel kills a child when its parent's thread ends."""
+    """Only for the main thread: the kernel kills a child when the thread that started it ends."""
 
     def __init__(self, logs: Path) -> None:
         self._logs = logs

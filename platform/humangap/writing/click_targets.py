@@ -1,4 +1,4 @@
-"""The `find` that leads to what a person clicked, by the accessibility tree from just before."""
+"""Turns a click's point into a script's `find`, using the accessibility tree from just before."""
 
 from collections.abc import Iterator
 
@@ -7,13 +7,13 @@ from vm_gateway.observation.accessibility import Node
 
 Point = tuple[int, int]
 
-MAX_NAME, MAX_NAMESAKES = 100, 20
+MAX_NAME, MAX_SAME_NAME = 100, 20
 DIALOGS = {"dialog", "file chooser", "alert"}
 MENUS = {"menu", "menu item", "check menu item", "radio menu item"}
-# It does not matter where these are hit.
+# A click anywhere on these roles does the same.
 UNIFORM = MENUS | {"check box", "radio button", "page tab", "link", "icon", "label", "table cell"}
 UNIFORM |= {"list item", "tree item", "table column header", "column header"}
-# These may have an arrow at their right end, which does something else.
+# Buttons may have an arrow at their right end, which does something else.
 BUTTONS, ARROW_FROM = {"push button", "toggle button", "button"}, 0.7
 # Their names say nothing about a click inside them.
 CONTAINERS = DIALOGS | {"frame", "window", "root pane", "panel", "filler", "scroll pane", "section"}
@@ -30,12 +30,12 @@ def target_at(tree: Node, point: Point) -> Target | None:
     x, y = (round((point[i] - node.box[i]) / max(1, node.box[i + 2] - 1), 2) for i in (0, 1))
     is_uniform = node.role in UNIFORM or (node.role in BUTTONS and x < ARROW_FROM)
     at = (0.5, 0.5) if is_uniform else (x, y)
-    targets = (Target(name=name, role=node.role, nth=nth, at=at) for nth in range(MAX_NAMESAKES))
+    targets = (Target(name=name, role=node.role, nth=nth, at=at) for nth in range(MAX_SAME_NAME))
     return next((it for it in targets if it.in_tree(tree) == node.box), None)
 
 
 def dialog(tree: Node) -> Target | None:
-    """The one that has the keyboard."""
+    """The dialog that has the keyboard focus."""
     for window in _windows(tree):
         is_named = 0 < len(name := _one_line(window.name)) <= MAX_NAME
         if is_named and window.role in DIALOGS and "active" in window.state_names:
@@ -44,21 +44,21 @@ def dialog(tree: Node) -> Target | None:
 
 
 def _topmost(tree: Node, point: Point) -> Node | None:
-    """The tree has no stacking order. Open menus lie on top, then pop-ups, then the active one."""
+    """The tree has no stacking order. Open menus lie on top, then pop-ups, then active windows."""
     items = [
         child
         for parent in tree.descendants()
         for child in parent.children
-        if child.role in MENUS and parent.role != "menu bar" and _holds(child, point)
+        if child.role in MENUS and parent.role != "menu bar" and _contains(child, point)
     ]
     if items:
         return items[-1]
     window = min(
-        (it for it in _windows(tree) if _holds(it, point)),
+        (it for it in _windows(tree) if _contains(it, point)),
         key=lambda it: (it.role != "window", "active" not in it.state_names, _area(it)),
         default=None,
     )
-    inside = [it for it in window.descendants() if _holds(it, point)] if window else []
+    inside = [it for it in window.descendants() if _contains(it, point)] if window else []
     return min(inside, key=lambda it: (_area(it), it.role in CONTAINERS, not it.name), default=None)
 
 
@@ -66,7 +66,7 @@ def _windows(tree: Node) -> Iterator[Node]:
     return (window for application in tree.children for window in application.children)
 
 
-def _holds(node: Node, point: Point) -> bool:
+def _contains(node: Node, point: Point) -> bool:
     left, top, width, height = node.box or (0, 0, 0, 0)
     return left <= point[0] < left + width and top <= point[1] < top + height
 

@@ -1,4 +1,4 @@
-"""A task's folder while it is being written: made, read anew, and given its solutions."""
+"""Creates and reads the folder of a task that is being written, and saves solutions into it."""
 
 import json
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ STARTER = Path(__file__).with_name("starter")
 
 
 def create(folder: Path) -> Task:
-    """A small task that is sound as it is. The folder's name is its id."""
+    """Make a small task that already passes its checks. The folder's name is the task's id."""
     definition = (STARTER / TASK_FILE).read_text(encoding="utf-8")
     try:
         validate(TaskFile, json.loads(definition) | {"id": folder.name})
@@ -42,7 +42,7 @@ def create(folder: Path) -> Task:
 
 
 def read(folder: Path) -> Task:
-    """Its solutions may be faulty, as they are after a parameter was renamed."""
+    """Load the task even if its solutions are faulty, as they are after renaming a parameter."""
     path = folder / TASK_FILE
     return loader.with_unchecked_solutions(textfiles.read_json(path), path)
 
@@ -60,7 +60,7 @@ def near_misses(folder: Path) -> list[str]:
 
 
 def name_for_near_miss(folder: Path, script: str) -> str:
-    """A new one, unless a near miss has these very steps."""
+    """An unused file name, unless a saved near miss has exactly these steps."""
     for name in near_misses(folder):
         if _steps(textfiles.read_text(folder / name)) == _steps(script):
             return name
@@ -73,21 +73,21 @@ def _steps(script: str) -> list[str]:
 
 
 def save(folder: Path, name: str, script: str, seed: int) -> str:
-    """Write a solution, and say what was done."""
+    """Write a solution, keep a copy of an earlier file, and return a message for the author."""
     if name != REFERENCE_FILE and not NEAR_MISS_FILE.fullmatch(name):
         raise Refusal(f"A solution is saved as {REFERENCE_FILE} or as a near miss.")
     task, path, content = read(folder), folder / name, script.encode()
     trial = replace(task, files=task.files | {name: content})
     own = task.definition.get("humangap", {}) | {REFERENCE: name}
     replace(trial, definition=task.definition | {"humangap": own}).reference(task.instance(seed))
-    said = f"Saved {name}."
+    message = f"Saved {name}."
     with transfers.writing(path):
         if path.is_symlink() or (path.exists() and path.read_bytes() != content):
-            # No task reads a file whose name ends so.
+            # No task reads a file whose name ends in a tilde.
             names = (folder / f"{name}.{number}~" for number in count(1))
             kept = path.rename(next(it for it in names if not it.exists()))
-            said += f" The earlier one is now {kept.name}."
+            message += f" The earlier one is now {kept.name}."
         path.write_bytes(content)
     if name not in trial.solutions.values():
-        said += f" {TASK_FILE} names other files as its solutions: name this one there."
-    return said
+        message += f" {TASK_FILE} names other files as its solutions: name this one there."
+    return message

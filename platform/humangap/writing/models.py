@@ -11,7 +11,7 @@ from sessions.models import Attempt
 
 
 class Draft(models.Model):
-    """A task's folder. Only `tasks edit` names one, and it is open while that command runs."""
+    """A task's folder, which only `tasks edit` can name. It is open while that command runs."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     path = models.TextField(unique=True)

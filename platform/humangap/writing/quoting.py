@@ -1,4 +1,4 @@
-"""Text as it stands in a solution, which is a template: values become their parameters."""
+"""Quotes text for a solution, which is a template. A parameter's value becomes its expression."""
 
 import json
 import re
@@ -8,9 +8,9 @@ from typing import Any
 
 from scoring.taskfile.templates import Values
 
-# A shorter item of a list is too often typed by chance.
+# A shorter value inside a list or a dict would too often match typed text by chance.
 MIN_NESTED_LENGTH = 3
-# Not inside a word, nor inside a number such as 12.50.
+# A value does not match inside a word, nor inside a number such as 12.50.
 _BEFORE, _AFTER = r"(?<![^\W_])(?!(?<=\d[.,])\d)", r"(?![^\W_])(?!(?<=\d)[.,]\d)"
 
 

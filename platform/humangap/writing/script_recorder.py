@@ -19,7 +19,7 @@ MAX_TYPED_IN_A_STEP = 1_000
 
 
 class Recording:
-    """`tree` is what the desktop shows, if it has been read since the last input."""
+    """An author's input so far. `tree` is the accessibility tree, if read since the last input."""
 
     def __init__(self) -> None:
         self.tree: Node | None = None

@@ -1,3 +1,5 @@
+"""The routes of the writing page."""
+
 from django.urls import path
 
 from humangap.writing import views

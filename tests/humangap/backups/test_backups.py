@@ -287,7 +287,7 @@ def test_what_restore_refuses_before_it_writes(file, settings, tmp_path):
     assert not (settings.MEDIA_ROOT.exists() or tables.has_data())
 
     file.write_bytes(whole)
-    with embedded.only_one("server"):
+    with embedded.exclusive_lock("server"):
         assert "already running" in refused()
     default_storage.save("blobs/theirs", ContentFile(b"x"))
     assert "has files, such as blobs/theirs" in refused()

@@ -24,7 +24,7 @@ TOKEN = "only for tests"
 def afresh(monkeypatch):
     monkeypatch.setattr(health, "_probes", {})
     monkeypatch.setattr(health, "FRESH_SECONDS", 0)
-    monkeypatch.setattr(health, "PATIENCE_SECONDS", 60)
+    monkeypatch.setattr(health, "TIMEOUT_SECONDS", 60)
 
 
 def failing():
@@ -66,7 +66,7 @@ def test_a_part_that_hangs_is_asked_once_and_holds_nobody_up(monkeypatch):
         return answer.wait()
 
     monkeypatch.setattr(health, "PARTS", {"files": hang})
-    monkeypatch.setattr(health, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(health, "TIMEOUT_SECONDS", 0.05)
     assert [failing() for _ in range(3)] == [["files"]] * 3
     answer.set()
     health._probes["files"].join()

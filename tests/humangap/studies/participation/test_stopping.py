@@ -27,7 +27,7 @@ def test_a_stop_lets_nobody_in_and_waits_until_who_is_working_has_their_code(
     def go_on():
         meanwhile.pop(0)()
 
-    shutdown.wind_down(go_on, waits_for_actors=True)
+    shutdown.wait_for_attempts(go_on, waits_for_actors=True)
     assert (meanwhile, person.entry.exit, person.entry.bonus) == ([], "finished", 25)
     assert "This study is paused" in latecomers[0].response.text
     assert f"{attempt.actor!r} at {attempt.version.task_id}" in capsys.readouterr().err
@@ -51,5 +51,5 @@ def test_a_stop_does_not_wait_for_ever_for_the_database(monkeypatch, capsys):
 
     monkeypatch.setattr(shutdown, "DATABASE_SECONDS", 0.1)
     monkeypatch.setattr(hosts, "take_no_more", fail)
-    shutdown.wind_down(lambda: None, waits_for_actors=True)
+    shutdown.wait_for_attempts(lambda: None, waits_for_actors=True)
     assert "database does not answer" in capsys.readouterr().err
