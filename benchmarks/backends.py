@@ -12,7 +12,6 @@ from benchmarks import figures, rig
 from vm_gateway.backends.vm import backend as vms
 from vm_gateway.images import image_store
 from vm_gateway.server.pool import Kind, Pool
-from vm_gateway.wire import pack, receive
 
 RESTORES = 3
 OPEN_CALC = "soffice --calc & until wmctrl -l | grep -q Calc; do sleep 0.5; done"
@@ -45,8 +44,7 @@ async def memory(pool: Pool, backend: str) -> tuple[float, float]:
         {"op": "run", "argv": ["sh", "-c", OPEN_CALC], "seconds": 600, "limit": 2**20},
         {"op": "settle", "calm": 1, "seconds": 600},
     ):
-        fresh.desktop.helper[1].write(pack(request))
-        await receive(fresh.desktop.helper[0])
+        await fresh.desktop.ask_helper(request)
     with_calc = megabytes()
     await fresh.discard()
     return empty, with_calc

@@ -6,7 +6,6 @@ from benchmarks import figures, rig
 from humangap.protocol.actions import Action, Click, Hotkey
 from tests.support import wait_for
 from tests.vm_gateway.timing.test_settling import clip, keeps_moving, windows
-from vm_gateway import pacing
 from vm_gateway.client import RemoteDesktop
 
 FIXED_PAUSE_SECONDS = 2
@@ -21,12 +20,12 @@ def open_editor(desktop: RemoteDesktop) -> None:
     desktop.launch(["mousepad"])
     wait_for(lambda: "Mousepad" in windows(desktop))
     desktop.run(["wmctrl", "-r", "Mousepad", "-e", "0,800,440,440,300"])
-    pacing.settle(desktop)
+    desktop.settle_after_step()
 
 
 def wait_after(desktop: RemoteDesktop, *actions: Action) -> float:
     assert desktop.act("step", list(actions))
-    return figures.seconds(pacing.settle, desktop)
+    return figures.seconds(desktop.settle_after_step)
 
 
 def report(name: str, times: list[float]) -> None:

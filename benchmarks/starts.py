@@ -13,7 +13,6 @@ from scoring.guest.setup_steps import SETTLE_SECONDS
 from scoring.tasks import catalog
 from scoring.tasks.task import Task
 from sessions.models import State
-from vm_gateway import wire
 from vm_gateway.backends import BACKENDS
 from vm_gateway.client import CALM_SECONDS
 from vm_gateway.images import image_store
@@ -41,8 +40,7 @@ async def bare_start() -> float:
         )
 
         async def ask(content: bytes = b"", **request: object) -> float:
-            desktop.helper[1].write(wire.pack(request, content))
-            reply, _ = await wire.receive(desktop.helper[0])
+            reply, _ = await desktop.ask_helper(request, content)
             assert reply in ({}, {"settled": True}) or reply["code"] == 0
             return time.monotonic() - began
 

@@ -1,19 +1,18 @@
 """How workers talk to the gateway. Every call raises DesktopFault if the desktop is broken."""
 
 import socket
+from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, cast
 
-from pydantic import BaseModel, ValidationError
-
-from humangap.protocol.actions import ACTIONS, Action
-from vm_gateway import wire
+from humangap.protocol.actions import Action
+from vm_gateway import operations, wire
 from vm_gateway.backends.interface import Spec
 from vm_gateway.errors import DesktopFault
 from vm_gateway.input import delivery
+from vm_gateway.operations import Answer, Request
 from vm_gateway.timing import resting
 from vm_gateway.timing.clock import Reading
 from vm_gateway.timing.starvation import Service
@@ -21,26 +20,21 @@ from vm_gateway.timing.starvation import Service
 MAX_OUTPUT_BYTES = 2**23
 COMMAND_SECONDS = 120
 GRACE_SECONDS = 120
+STATUS_SECONDS = 30
 OPEN_SECONDS = 900  # the first VM of a kind must boot and be saved
 CALM_SECONDS = 0.25
+# GTK activates a button 0.25 s after a key has pressed it, and joins clicks within 0.4 s.
+STEP_CALM_SECONDS, STEP_SETTLE_SECONDS = 0.45, 5
+
+Fields = ParamSpec("Fields")
 
 
 class GuestRefusal(Exception):
-    """The desktop is well, but could not do what was asked: a file or program is missing, say."""
+    """The desktop works, but could not do what was asked: a file or program is missing, say."""
 
     def __init__(self, cause: str, *, missing: bool) -> None:
         super().__init__(cause)
         self.missing = missing
-
-
-class _HelperReply(BaseModel):
-    """The guest is hostile, so its replies are checked."""
-
-    refused: str | None = None
-    missing: bool = False
-    code: int | None = None
-    split: int = 0
-    pid: int = 0
 
 
 @dataclass(frozen=True)
@@ -50,159 +44,122 @@ class Outcome:
     stderr: str
 
 
-def _call(control: Path, request: wire.Message, content: bytes, seconds: float) -> wire.Frame:
-    try:
-        with socket.socket(socket.AF_UNIX) as connection:
-            connection.connect(str(control))
-            connection.settimeout(seconds)
-            connection.sendall(wire.pack(request, content))
-            with connection.makefile("rb") as replies:
-                reply, content = wire.read(replies)
-    except (OSError, EOFError) as error:
-        raise DesktopFault(f"The gateway did not answer ({error}).") from error
-    if "fault" in reply:
-        raise DesktopFault(reply["fault"])
-    return reply, content
-
-
 def is_listening(path: Path) -> bool:
     with socket.socket(socket.AF_UNIX) as probe:
         return probe.connect_ex(str(path)) == 0
 
 
-class Details(BaseModel):
-    backend: str
-    system: str
-    slowness: float
-
-
-class Status(BaseModel):
-    # Each attempt that has a desktop, with its fault if it has one.
-    desktops: dict[str, str | None] = {}
-    clocks: dict[str, Reading] = {}  # of those that have begun
-    spares: list[str] = []
-    pool_fault: str = ""
-
-
-def status(control: Path) -> Status:
-    return Status(**_call(control, {"op": "status"}, b"", 30)[0])
+def status(control: Path) -> operations.Status:
+    return _send(control, operations.GetStatus(), STATUS_SECONDS)
 
 
 def warm(control: Path, backend: str, image: str, spec: Spec) -> None:
-    """Have spare desktops of this kind started."""
-    request = {"op": "warm", "backend": backend, "image": image, "spec": spec}
-    _call(control, request, b"", GRACE_SECONDS)
+    _send(control, operations.StartSpares(backend, image, spec), GRACE_SECONDS)
+
+
+def _send(control: Path, request: Request[Answer], seconds: float, attempt: str = "-") -> Answer:
+    kind = type(request)
+    try:
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect(str(control))
+            connection.settimeout(seconds)
+            connection.sendall(operations.encode(kind, request, op=kind.__name__, attempt=attempt))
+            with connection.makefile("rb") as answers:
+                message, content = wire.read(answers)
+    except (OSError, EOFError) as error:
+        raise DesktopFault(f"The gateway did not answer ({error}).") from error
+    if "fault" in message:
+        raise DesktopFault(message["fault"])
+    return cast(Answer, operations.decode(request.answer_type, message, content))
+
+
+def _method(
+    request: Callable[Fields, Request[Answer]], wait: float = 0
+) -> Callable[Concatenate["RemoteDesktop", Fields], Answer]:
+    """A method that takes the request's fields, sends it, and returns the answer."""
+    return lambda desktop, /, *args, **kwargs: desktop.send(request(*args, **kwargs), wait)
 
 
 @dataclass(frozen=True)
 class RemoteDesktop:
+    """One attempt's desktop, as a worker on its host reaches it. See also `operations.py`."""
+
     control: Path
     attempt: str
 
+    open = _method(operations.Open, OPEN_SECONDS)
+    begin = _method(operations.Begin)
+    screenshot = _method(operations.GetScreenshot)
+    thumbnail = _method(operations.GetThumbnail)
+    account = _method(operations.AdjustClock)
+    hold_clock = _method(operations.SetDisconnected)
+    service = _method(operations.GetCpuReport)
+    close = _method(operations.Close)
+
+    def send(self, request: Request[Answer], wait: float = 0) -> Answer:
+        """`wait` is how much longer than usual the gateway may take to answer."""
+        return _send(self.control, request, wait + GRACE_SECONDS, self.attempt)
+
     @cached_property
-    def details(self) -> Details:
-        return Details(**self._call("traits")[0])
+    def details(self) -> operations.Details:
+        return self.send(operations.GetDetails())
 
     @property
     def slowness(self) -> float:
-        """`run` and `settle` stretch their limits by it. A caller's own waits should too."""
+        """`run` and `settle` multiply their limits by this factor. A caller's own waits should."""
         return self.details.slowness
 
-    def open(self, backend: str, image: str, spec: Spec) -> str:
-        """Start the desktop. Returns the back end with its acceleration."""
-        reply, _ = self._call("open", OPEN_SECONDS, backend=backend, image=image, spec=spec)
-        return str(reply["backend"])
-
     def allow_sudo(self, allowed: bool) -> None:
-        self._call("sudo", GRACE_SECONDS * self.slowness, allowed=allowed)
-
-    def begin(self, time_limit: float, *, by_browser: bool, copyable: str = "") -> datetime:
-        """Start the clock, the log and the recording, and let the actor in.
-
-        Only parts of `copyable` can be put on the desktop's clipboard.
-        """
-        reply, _ = self._call("begin", seconds=time_limit, by_browser=by_browser, copyable=copyable)
-        return datetime.fromisoformat(reply["began"])
+        self._send_slow(operations.AllowSudo(allowed))
 
     def act(self, text: str | None, actions: list[Action]) -> bool:
-        """Perform an agent's step, or with no `text` more of it. False once its input is cut."""
-        waits = sum(delivery.longest_seconds(action, self.slowness) for action in actions)
-        reply, _ = self._call("act", waits, text=text, actions=ACTIONS.dump_python(actions))
-        return bool(reply["in_time"])
+        wait = sum(delivery.longest_seconds(action, self.slowness) for action in actions)
+        return self.send(operations.Act(text, actions), wait)
 
     def settle(self, seconds: float, calm: float = CALM_SECONDS) -> bool:
-        """Wait until the desktop has rested for `calm`. False if `seconds` passed first."""
-        return self._await_rest("settle", seconds, calm=calm)
+        request = operations.Settle(seconds * self.slowness, calm)
+        return self._send_slow(request, resting.longest(request.seconds))
+
+    def settle_after_step(self) -> None:
+        """The wait that every agent gets after each step."""
+        self.settle(STEP_SETTLE_SECONDS, STEP_CALM_SECONDS)
 
     def await_hard_work(self, seconds: float) -> bool:
-        """Wait until no program works hard. False if `seconds` passed first."""
-        return self._await_rest("hard work", seconds)
-
-    def screenshot(self) -> bytes:
-        return self._call("screenshot")[1]
-
-    def thumbnail(self) -> bytes:
-        """A small JPEG."""
-        return self._call("thumbnail")[1]
-
-    def account(self, *, charged: float = 0, excused: float = 0) -> float:
-        """Put seconds on an agent's clock, or out of its time taken. Returns the seconds left."""
-        return float(self._call("account", charged=charged, excused=excused)[0]["left"])
-
-    def hold_clock(self, is_held: bool) -> None:
-        """While a person is cut off from their desktop."""
-        self._call("hold", is_held=is_held)
+        request = operations.AwaitLowCpu(seconds * self.slowness)
+        return self._send_slow(request, resting.longest(request.seconds))
 
     def cut(self) -> tuple[Reading, Service]:
-        """End input. Returns the clock then, and how the host had served the desktop."""
-        reply, _ = self._call("cut", GRACE_SECONDS * self.slowness)
-        return Reading(**reply["clock"]), Service(**reply["service"])
-
-    def service(self) -> Service:
-        """Since the attempt began, or since it was cut."""
-        return Service(**self._call("service")[0])
-
-    def close(self) -> None:
-        self._call("close")
+        return self._send_slow(operations.StopInput())
 
     def run(self, argv: list[str], seconds: float = COMMAND_SECONDS) -> Outcome:
-        seconds *= self.slowness
-        reply, output = self._ask("run", argv=argv, seconds=seconds, limit=MAX_OUTPUT_BYTES)
-        stdout, stderr = output[: reply.split], output[reply.split :]
+        reply = self._ask("run", argv=argv, seconds=seconds * self.slowness, limit=MAX_OUTPUT_BYTES)
+        stdout, stderr = reply.content[: reply.split], reply.content[reply.split :]
         return Outcome(reply.code, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
 
     def launch(self, argv: list[str]) -> int:
-        return self._ask("launch", argv=argv)[0].pid
+        return self._ask("launch", argv=argv).pid
 
     def exit_code(self, pid: int) -> int | None:
-        return self._ask("poll", pid=pid)[0].code
+        return self._ask("poll", pid=pid).code
 
     def read(self, path: str) -> bytes:
-        return self._ask("read", path=path, limit=wire.MAX_FILE_BYTES)[1]
+        return self._ask("read", path=path, limit=wire.MAX_FILE_BYTES).content
 
     def write(self, path: str, content: bytes) -> None:
         self._ask("write", content, path=path)
 
     def route(self, path: str, **request: Any) -> bytes:
-        """Of a foreign desktop's server. It takes `json` or a form's `data`, and a `method`."""
-        return self._ask("route", path=path, seconds=COMMAND_SECONDS * self.slowness, **request)[1]
+        """Call OSWorld's guest server in a user's own VM, with `json` or `data`, and `method`."""
+        seconds = COMMAND_SECONDS * self.slowness
+        return self._ask("route", path=path, seconds=seconds, **request).content
 
-    def _await_rest(self, op: str, seconds: float, **request: Any) -> bool:
-        seconds *= self.slowness
-        wait = resting.longest(seconds) + GRACE_SECONDS * self.slowness
-        return bool(self._call(op, wait, seconds=seconds, **request)[0]["settled"])
-
-    def _ask(self, op: str, content: bytes = b"", **request: Any) -> tuple[_HelperReply, bytes]:
-        wait = request.get("seconds", 0) + GRACE_SECONDS * self.slowness
-        frame = self._call("helper", wait, content, request={"op": op, **request})
-        try:
-            reply = _HelperReply.model_validate(frame[0]["reply"])
-        except ValidationError as error:
-            raise DesktopFault("The desktop's helper sent a malformed reply.") from error
+    def _ask(self, op: str, content: bytes = b"", **arguments: Any) -> operations.HelperReply:
+        request = operations.AskHelper({"op": op, **arguments}, content)
+        reply = self._send_slow(request, arguments.get("seconds", 0))
         if reply.refused is not None:
             raise GuestRefusal(reply.refused[:500], missing=reply.missing)
-        return reply, frame[1]
+        return reply
 
-    def _call(self, op: str, wait: float = 0, content: bytes = b"", **request: Any) -> wire.Frame:
-        request |= {"op": op, "attempt": self.attempt}
-        return _call(self.control, request, content, wait + GRACE_SECONDS)
+    def _send_slow(self, request: Request[Answer], wait: float = 0) -> Answer:
+        """For a request that the guest has to work on, which takes longer under emulation."""
+        return self.send(request, wait + GRACE_SECONDS * self.slowness)

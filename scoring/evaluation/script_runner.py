@@ -5,8 +5,7 @@ import time
 from scoring.evaluation import guests
 from scoring.scripts.script_parser import Script, ScriptStep
 from scoring.scripts.targets import Box, Target
-from vm_gateway import pacing
-from vm_gateway.client import RemoteDesktop
+from vm_gateway.client import STEP_CALM_SECONDS, RemoteDesktop
 
 FIND_SECONDS, BUSY_SECONDS = 20, 40
 POLL_SECONDS = 0.3
@@ -22,7 +21,7 @@ def play(script: Script, desktop: RemoteDesktop) -> bool:
         if step := aim(written, desktop):
             if not desktop.act(step.text, step.actions):
                 return False
-            pacing.settle(desktop)
+            desktop.settle_after_step()
     return True
 
 
@@ -40,7 +39,7 @@ def _await(target: Target, desktop: RemoteDesktop, line: str) -> tuple[int, int]
             hint = f" The screen has {', '.join(alike)}." if alike else ""
             raise NotFound(f"The script waited in vain at `{line[:300]}`.{hint}")
         if has_rested := time.monotonic() > deadline:  # on a crowded host it may still be at work
-            desktop.settle(BUSY_SECONDS, pacing.CALM_SECONDS)
+            desktop.settle(BUSY_SECONDS, STEP_CALM_SECONDS)
         else:
             time.sleep(POLL_SECONDS * desktop.slowness)
     return target.point(box) if box else (0, 0)

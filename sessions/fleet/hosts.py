@@ -13,7 +13,7 @@ from sessions import blobs
 from sessions.fields import storable
 from sessions.fleet import disk
 from sessions.models import Host
-from vm_gateway import client
+from vm_gateway import client, operations
 from vm_gateway.errors import DesktopFault
 from vm_gateway.images import image_store
 from vm_gateway.images.image_store import Summary
@@ -30,12 +30,12 @@ def register(capacity: dict[str, int], **details: Any) -> None:
     Host.objects.update_or_create(name=settings.HOST_NAME, defaults=details | _state())
 
 
-def gateway_status() -> tuple[client.Status, str]:
+def gateway_status() -> tuple[operations.Status, str]:
     """What this host's gateway reports, or an empty status and why it did not answer."""
     try:
         return client.status(settings.GATEWAY.control), ""
     except DesktopFault as fault:
-        return client.Status(), str(fault)
+        return operations.Status(), str(fault)
 
 
 def send_heartbeat() -> None:

@@ -2,12 +2,12 @@
 
 from vm_gateway.backends.interface import Backend
 from vm_gateway.backends.sandbox import Sandbox
-from vm_gateway.backends.stand_in import STAND_IN, StandIn
+from vm_gateway.backends.stand_in import STAND_IN, StandInBackend
 from vm_gateway.backends.vm.backend import Libvirt
 
 BACKENDS: dict[str, Backend] = {"sandbox": Sandbox(), "libvirt": Libvirt()}
 # Only a rehearsal asks for the stand-in.
-RUNNABLE: dict[str, Backend] = BACKENDS | {STAND_IN: StandIn()}
+RUNNABLE: dict[str, Backend] = BACKENDS | {STAND_IN: StandInBackend()}
 
 __all__ = ["BACKENDS", "RUNNABLE", "STAND_IN", "uses_capacity"]
 

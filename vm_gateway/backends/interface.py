@@ -1,6 +1,7 @@
 """What the gateway needs of a back end."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
@@ -24,28 +25,49 @@ class Spec(NamedTuple):
     network: Network = "none"
 
 
-class Desktop(Protocol):
-    """One running copy of an image. It ends with the process that started it."""
+class Desktop(ABC):
+    """One running copy of an image. It ends with the process that started it.
+
+    The defaults suit the built image, which runs our helper and TigerVNC's X server.
+    """
 
     helper: wire.Stream
-    # For the attempt's conditions: the back end with its acceleration.
-    kind: str
-    # By how much every wait for it is longer than on real hardware.
-    slowness: float
-    # A user's own machine: OSWorld's guest server is its helper, and its keyboard is hardware.
-    is_foreign: bool
+    kind: str  # the back end with its acceleration, for the attempt's conditions
+    slowness = 1.0  # by what factor every wait for it is longer than on real hardware
+    reports_activity = True  # whether its helper can tell when programs are busy
+    has_hardware_keyboard = False  # which takes keys of a US layout, and not characters
 
+    @abstractmethod
     async def connect_screen(self) -> wire.Stream:
         """Open a new connection to its RFB server, which asks for no password."""
 
-    async def allow_sudo(self, allowed: bool) -> None:
-        """Where the back end gives root, switch the account's sudo. It starts switched off."""
-
+    @abstractmethod
     async def wait(self) -> str:
         """Return once it has died, with the cause. The actor cannot bring that about."""
 
+    @abstractmethod
     async def stop(self) -> None:
         """End all of its processes. A second call does nothing."""
+
+    async def ask_helper(self, request: wire.Message, content: bytes = b"") -> wire.Frame:
+        """Send one of the requests of `guest/helper.py`. Only one may be under way."""
+        self.helper[1].write(wire.pack(request, content))
+        return await wire.receive(self.helper[0])
+
+    async def start_session(self) -> None:
+        """Start the window manager and the panel, unless they are running."""
+        seconds = SESSION_SECONDS * self.slowness
+        request = {"op": "run", "argv": ["desktop-session"], "seconds": seconds, "limit": 2**20}
+        reply, output = await asyncio.wait_for(self.ask_helper(request), 2 * seconds)
+        if reply.get("code") != 0:
+            cause = reply.get("refused") or output[-500:].decode(errors="replace")
+            raise DesktopFault(f"The desktop's session did not start: {cause}")
+
+    async def allow_sudo(self, allowed: bool) -> None:  # noqa: B027
+        """Switch the account's sudo, if the back end gives root. It starts switched off."""
+
+    def check_screen_size(self, width: int, height: int) -> None:  # noqa: B027
+        """Raise DesktopFault if the guest has chosen a size that is not the task's."""
 
 
 class Backend(Protocol):
@@ -62,16 +84,3 @@ class Backend(Protocol):
 
         `folder` is empty and private, and the caller deletes it after `stop`.
         """
-
-
-async def start_session(desktop: Desktop) -> None:
-    """Draw the panel and the desktop, unless they are drawn."""
-    if desktop.is_foreign:
-        return
-    seconds = SESSION_SECONDS * desktop.slowness
-    request = {"op": "run", "argv": ["desktop-session"], "seconds": seconds, "limit": 2**20}
-    desktop.helper[1].write(wire.pack(request))
-    reply, output = await asyncio.wait_for(wire.receive(desktop.helper[0]), 2 * seconds)
-    if reply.get("code") != 0:
-        cause = reply.get("refused") or output[-500:].decode(errors="replace")
-        raise DesktopFault(f"The desktop's session did not start: {cause}")

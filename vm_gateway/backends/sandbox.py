@@ -17,7 +17,7 @@ from pathlib import Path
 from vm_gateway import wire
 from vm_gateway.backends import seccomp
 from vm_gateway.backends.egress_proxy import Proxy
-from vm_gateway.backends.interface import DESKTOP_CORES, DESKTOP_MEMORY_BYTES, GUEST, Spec
+from vm_gateway.backends.interface import DESKTOP_CORES, DESKTOP_MEMORY_BYTES, GUEST, Desktop, Spec
 from vm_gateway.errors import DesktopFault
 from vm_gateway.guest import session
 from vm_gateway.images.image_store import Image
@@ -61,11 +61,8 @@ class Sandbox:
         return desktop
 
 
-class SandboxDesktop:
-    helper: wire.Stream
+class SandboxDesktop(Desktop):
     kind = "sandbox"
-    slowness = 1.0
-    is_foreign = False
 
     def __init__(self, image: Image, spec: Spec, folder: Path) -> None:
         self._spec = spec
@@ -106,15 +103,11 @@ class SandboxDesktop:
             await self._serve_proxy(ours)
         self.helper = await asyncio.open_unix_connection(sock=ours.dup())
         self._cleanup.callback(self.helper[1].close)
-        self.helper[1].write(wire.pack({"op": "settle", "calm": 0, "seconds": 0}))
-        await wire.receive(self.helper[0])
+        await self.ask_helper({"op": "settle", "calm": 0, "seconds": 0})
 
     async def connect_screen(self) -> wire.Stream:
         path = f"/proc/self/fd/{self._screen_socket}"
         return await asyncio.open_unix_connection(path, limit=2**22)
-
-    async def allow_sudo(self, allowed: bool) -> None:
-        """The shim gives nothing, so it stays."""
 
     async def wait(self) -> str:
         waits = {asyncio.create_task(each.wait()): part for part, each in self._processes.items()}

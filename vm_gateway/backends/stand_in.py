@@ -3,11 +3,10 @@
 import asyncio
 import contextlib
 import struct
-from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from vm_gateway import wire
-from vm_gateway.backends.interface import Spec
+from vm_gateway.backends.interface import Desktop, Spec
 from vm_gateway.guest.channels import stream_pair
 from vm_gateway.images.image_store import Image
 from vm_gateway.rfb import codec
@@ -22,7 +21,7 @@ PICTURE = struct.pack(">BxHHHHHi", 0, 1, 0, 0, WIDTH, HEIGHT, codec.RAW) + b"\x8
 )
 
 
-class StandIn:
+class StandInBackend:
     gives_root = False
     usual_memory_bytes = 2**20
     max_disk_bytes = 0
@@ -31,56 +30,37 @@ class StandIn:
         return None
 
     async def start(self, image: Image, spec: Spec, folder: Path) -> "StandInDesktop":
-        desktop = StandInDesktop()
-        desktop.helper = await desktop.serve(_agree)
-        return desktop
+        return StandInDesktop()
 
 
-class StandInDesktop:
-    helper: wire.Stream
+class StandInDesktop(Desktop):
     kind = STAND_IN
-    slowness = 1.0
-    is_foreign = False
 
     def __init__(self) -> None:
         self._servers: list[asyncio.Task[None]] = []
 
-    async def serve(self, answer: Callable[[wire.Stream], Awaitable[None]]) -> wire.Stream:
-        ours, theirs = await stream_pair()
-
-        async def until_closed() -> None:
-            with contextlib.closing(ours[1]), contextlib.suppress(EOFError, ConnectionError):
-                await answer(ours)
-
-        self._servers.append(asyncio.create_task(until_closed()))
-        return theirs
+    async def ask_helper(self, request: wire.Message, content: bytes = b"") -> wire.Frame:
+        return {"code": 0}, b""
 
     async def connect_screen(self) -> wire.Stream:
-        return await self.serve(_show_grey)
-
-    async def allow_sudo(self, allowed: bool) -> None:
-        """It has no accounts."""
+        ours, theirs = await stream_pair()
+        self._servers.append(asyncio.create_task(_show_grey(ours)))
+        return theirs
 
     async def wait(self) -> str:
         return await asyncio.Future[str]()
 
     async def stop(self) -> None:
-        self.helper[1].close()
         for server in self._servers:
             server.cancel()
 
 
-async def _agree(helper: wire.Stream) -> None:
-    while True:
-        await wire.receive(helper[0])
-        helper[1].write(wire.pack({"code": 0}))
-
-
 async def _show_grey(client: wire.Stream) -> None:
-    client[1].write(GREETING)
-    await client[0].readexactly(len(codec.VERSION + codec.NO_SECURITY + codec.SHARED))
-    while True:
-        message = await codec.read_message(client[0])
-        if isinstance(message, bytes) and message.startswith(b"\x03\x00"):  # not incremental
-            client[1].write(PICTURE)
-            await client[1].drain()
+    with contextlib.closing(client[1]), contextlib.suppress(EOFError, ConnectionError):
+        client[1].write(GREETING)
+        await client[0].readexactly(len(codec.VERSION + codec.NO_SECURITY + codec.SHARED))
+        while True:
+            message = await codec.read_message(client[0])
+            if isinstance(message, bytes) and codec.asks_for_unchanged(message):
+                client[1].write(PICTURE)
+                await client[1].drain()

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from humangap.common.errors import Refusal
 from vm_gateway.backends import RUNNABLE, uses_capacity
-from vm_gateway.backends.interface import Desktop, Spec, start_session
+from vm_gateway.backends.interface import Desktop, Spec
 from vm_gateway.errors import DesktopFault
 from vm_gateway.images import image_store
 
@@ -98,7 +98,7 @@ class Pool:
             on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
             desktop = await RUNNABLE[kind.backend].start(image, kind.spec, folder)
             on_failure.push_async_callback(desktop.stop)
-            await start_session(desktop)
+            await desktop.start_session()
             on_failure.pop_all()
         self.fault = ""
         return Fresh(desktop, image, folder, asyncio.create_task(desktop.wait()))

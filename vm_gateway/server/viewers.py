@@ -18,7 +18,7 @@ TAPE_SECONDS = 1
 CHUNK_BYTES = 2**18
 
 
-class Onlookers:
+class Previews:
     def __init__(self, screen: Screen, recorded: Path) -> None:
         self._screen, self._recorded = screen, recorded
         self._thumbnail, self._thumbnail_of = b"", -math.inf
@@ -31,7 +31,7 @@ class Onlookers:
             self._thumbnail = await asyncio.to_thread(_small_jpeg, self._screen.pixels.copy())
         return self._thumbnail
 
-    async def send_tape(self, browser: wire.Stream) -> None:
+    async def send_recording(self, browser: wire.Stream) -> None:
         """The recording so far, as its length in eight bytes and an MP4."""
         asked_at = time.monotonic()
         async with self._taping:

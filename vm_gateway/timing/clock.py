@@ -100,10 +100,11 @@ class Clock:
             self._count()
             self._acting, self._heard = self._acting - 1, awake()
 
-    def account(self, charged: float, excused: float) -> None:
-        """Of the time between an agent's actions, what counts against it and what was lost."""
+    def account(self, charged: float, excused: float) -> float:
+        """See `operations.AdjustClock`."""
         self._used, self._seconds = self._used + charged, self._seconds - excused
         self._heard = awake()
+        return self.left
 
     def _count(self) -> None:
         since, self._counted_until = self._counted_until, awake()

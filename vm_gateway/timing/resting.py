@@ -14,6 +14,7 @@ from vm_gateway.timing import settling, starvation
 
 # A desktop that needs longer for its time than this is starved.
 STRETCH, STRETCH_SECONDS = 1 / starvation.STARVED_BELOW_CORES, 40
+SCREEN_ONLY_CALM_SECONDS = 2
 
 AskHelper = Callable[[wire.Message], Awaitable[wire.Message]]
 
@@ -23,18 +24,29 @@ def longest(seconds: float) -> float:
     return STRETCH * seconds + STRETCH_SECONDS
 
 
-class Rest:
-    """Each wait returns whether the desktop rested before its `seconds` were used up."""
+class Settler:
+    """Each wait returns whether the desktop settled before its `seconds` were used up."""
 
     def __init__(
         self, ask_helper: AskHelper, screen: Screen, meter: starvation.Meter, slowness: float
     ) -> None:
-        self.activity = settling.Activity(slowness)
+        self.is_between_steps = False
+        self._activity = settling.Activity(slowness)
         self._ask_helper, self._screen, self._meter = ask_helper, screen, meter
         self._slowness = slowness
 
-    async def full(self, calm: float, seconds: float) -> bool:
-        """Until no program has worked and the picture has not changed for `calm`."""
+    def begin_step(self) -> None:
+        self.is_between_steps = True
+        self._activity.begin_step()
+
+    async def settle(self, calm: float, seconds: float) -> bool:
+        """Between an agent's steps, steady activity is ignored. Set-up and collection ignore
+        nothing, since a program that works steadily may be writing the file that they need."""
+        wait = self._await_step_effects if self.is_between_steps else self.await_idle
+        return await wait(calm, seconds)
+
+    async def await_idle(self, calm: float, seconds: float) -> bool:
+        """Until no program has worked and the screen has not changed for `calm` seconds."""
         time_left = self._countdown(seconds)
         while (left := time_left()) > 0:
             reply = await self._ask_helper({"op": "settle", "calm": calm, "seconds": left})
@@ -45,8 +57,8 @@ class Rest:
                 return True
         return False
 
-    async def after_step(self, calm: float, seconds: float) -> bool:
-        """As `full`, but what went on steadily before an agent's step is overlooked."""
+    async def _await_step_effects(self, calm: float, seconds: float) -> bool:
+        """Like `await_idle`, but ignores what was going on steadily before the agent's step."""
         began, time_left = time.monotonic(), self._countdown(seconds)
         while (left := time_left()) > 0:
             if self._slowness > 1:  # an emulated X server lags behind input and programs
@@ -54,33 +66,43 @@ class Rest:
                     await asyncio.wait_for(self._screen.refresh(), left)
             if not await self._sample():
                 return False
-            if self.activity.has_rested(calm, since=began):
+            if self._activity.has_rested(calm, since=began):
                 return True
             await asyncio.sleep(settling.POLL_SECONDS)
         return False
 
-    async def after_hard_work(self, seconds: float) -> bool:
-        """Until no program works hard, whatever the picture does."""
+    async def await_low_cpu(self, seconds: float) -> bool:
+        """Until the desktop uses little CPU, whatever the screen does."""
         time_left = self._countdown(seconds)
         while self._meter.is_busy and time_left() > 0:
             await asyncio.sleep(settling.POLL_SECONDS)
         return not self._meter.is_busy
 
     async def keep_sampling(self) -> None:
-        """`after_step` needs to know what went on before the step."""
+        """To ignore steady activity after a step, we must know what went on before it."""
         with contextlib.suppress(DesktopFault):
             while True:
-                if time.monotonic() - self.activity.sampled_at >= settling.SLICE_SECONDS:
+                if time.monotonic() - self._activity.sampled_at >= settling.SLICE_SECONDS:
                     await self._sample()
-                await asyncio.sleep(self.activity.slice_seconds)
+                await asyncio.sleep(self._activity.slice_seconds)
 
     async def _sample(self) -> bool:
         reply = await self._ask_helper({"op": "usage"})
         with contextlib.suppress(ValidationError):  # the guest is hostile; the wait then runs out
             usage, tiles = settling.Usage.model_validate(reply), self._screen.tiles_changed_at
-            self.activity.add(settling.Sample(time.monotonic(), usage, tiles.copy()))
+            self._activity.add(settling.Sample(time.monotonic(), usage, tiles.copy()))
         return "refused" not in reply
 
     def _countdown(self, seconds: float) -> Callable[[], float]:
         served, latest = self._meter.served() + seconds, time.monotonic() + longest(seconds)
         return lambda: min(served - self._meter.served(), latest - time.monotonic())
+
+
+class ScreenOnlySettler(Settler):
+    """For a desktop whose programs cannot be seen at work. Its screen must be still for longer."""
+
+    async def settle(self, calm: float, seconds: float) -> bool:
+        return await self.await_idle(max(calm, SCREEN_ONLY_CALM_SECONDS), seconds)
+
+    async def keep_sampling(self) -> None:
+        """There is nothing to sample."""

@@ -16,7 +16,6 @@ from sessions.database import release_database
 from sessions.fields import storable
 from sessions.lifecycle import transitions
 from sessions.models import Attempt, Ending
-from vm_gateway import pacing
 from vm_gateway.client import GuestRefusal
 from vm_gateway.observation import accessibility
 from vm_gateway.timing.clock import awake
@@ -87,7 +86,7 @@ class AttemptDesk:
         result = self._run(move.program) if move.program else Result()
         if move.actions or move.program:
             began = time.monotonic()
-            pacing.settle(self.attempt.desktop)
+            self.attempt.desktop.settle_after_step()
             self.settle_seconds += time.monotonic() - began
         return Result(png=observations.look(self, self._agent, move.look)) if move.look else result
 

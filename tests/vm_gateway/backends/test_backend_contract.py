@@ -15,7 +15,6 @@ import psutil
 import pytest
 
 from tests.support import SLOW_ON_A_VM, are_gone, wait_for
-from vm_gateway import wire
 from vm_gateway.backends import BACKENDS
 from vm_gateway.backends.interface import Spec
 from vm_gateway.images import image_store
@@ -47,8 +46,7 @@ async def start_and_stop(backend, network):
 
 
 async def ask(desktop, op, content=b"", **request):
-    desktop.helper[1].write(wire.pack({"op": op, **request}, content))
-    return await wire.receive(desktop.helper[0])
+    return await desktop.ask_helper({"op": op, **request}, content)
 
 
 async def shell(desktop, line, seconds=120):

@@ -10,8 +10,7 @@ from collections.abc import AsyncIterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from vm_gateway import wire
-from vm_gateway.backends.interface import DESKTOP_MEMORY_BYTES, Spec, start_session
+from vm_gateway.backends.interface import DESKTOP_MEMORY_BYTES, Spec
 from vm_gateway.backends.vm import acceleration, artefacts, domain, machine
 from vm_gateway.backends.vm.foreign import ForeignMachine
 from vm_gateway.backends.vm.machine import Machine
@@ -20,7 +19,6 @@ from vm_gateway.images import image_store
 from vm_gateway.images.image_store import Image
 
 START_SECONDS, FOREIGN_START_SECONDS = 60, 800
-NO_SERVER = "OSWorld's guest server never answered. It must start by itself, on port 5000, by DHCP."
 DRIVER = "libvirt/connection-driver/libvirt_driver_qemu.so"
 CAPABILITIES = "cache/qemu/capabilities"
 
@@ -84,10 +82,9 @@ async def boot(image: Image, spec: Spec, folder: Path) -> Machine:
     booted = Machine(spec, await acceleration_for(image), folder)
     async with _starting(booted, START_SECONDS * booted.slowness):
         await (booted.start_by_daemon(uri) if uri else booted.start_embedded({machine.BOOT: files}))
-        await start_session(booted)
-        rest = {"op": "settle", "calm": 1, "seconds": START_SECONDS * booted.slowness}
-        booted.helper[1].write(wire.pack(rest))
-        await wire.receive(booted.helper[0])
+        await booted.start_session()
+        seconds = START_SECONDS * booted.slowness
+        await booted.ask_helper({"op": "settle", "calm": 1, "seconds": seconds})
     return booted
 
 
@@ -119,7 +116,5 @@ async def _starting(new: Machine, seconds: float) -> AsyncIterator[None]:
                 yield
         except (OSError, EOFError, ValueError) as error:
             await new.stop()  # it says why as it ends
-            is_silent = new.is_foreign and isinstance(error, TimeoutError)
-            cause = NO_SERVER if is_silent else new.last_words() or repr(error)
-            raise DesktopFault(f"The VM did not start: {cause}") from error
+            raise DesktopFault(f"The VM did not start: {new.why_not_started(error)}") from error
         on_failure.pop_all()

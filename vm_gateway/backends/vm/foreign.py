@@ -10,14 +10,17 @@ from vm_gateway.backends.vm import artefacts, foreign_domain
 from vm_gateway.backends.vm.guest_server import GuestServer
 from vm_gateway.backends.vm.machine import OWN, Machine
 from vm_gateway.errors import DesktopFault
-from vm_gateway.guest.channels import stream_pair
 from vm_gateway.images.image_store import DOMAIN, Image, stamp
 
 POLL_SECONDS = 1
+NO_SERVER = "OSWorld's guest server never answered. It must start by itself, on port 5000, by DHCP."
 
 
 class ForeignMachine(Machine):
-    is_foreign = True
+    """OSWorld's guest server replaces the helper, and QEMU's VNC server shows the screen."""
+
+    reports_activity = False
+    has_hardware_keyboard = True
 
     def __init__(self, image: Image, spec: Spec, acceleration: str, folder: Path) -> None:
         super().__init__(spec, acceleration, folder)
@@ -25,6 +28,7 @@ class ForeignMachine(Machine):
         own = os.open(folder, os.O_PATH)  # its path may be too long for a socket
         self._cleanup.callback(os.close, own)
         self._sockets = Path(f"/proc/self/fd/{own}")
+        self._server = GuestServer(str(self._sockets / "server"), image.system, self.slowness)
 
     async def boot(self) -> None:
         image, xml = self._image, (self._image.folder / DOMAIN).read_text()
@@ -42,13 +46,25 @@ class ForeignMachine(Machine):
     async def connect_screen(self) -> wire.Stream:
         return await asyncio.open_unix_connection(self._sockets / "screen", limit=2**20)
 
+    async def ask_helper(self, request: wire.Message, content: bytes = b"") -> wire.Frame:
+        return await self._server.answer(content, **request)
+
+    async def start_session(self) -> None:
+        """The VM starts its own."""
+
     async def allow_sudo(self, allowed: bool) -> None:
-        """Its accounts are as its owner made them."""
+        """Its accounts stay as its owner made them."""
+
+    def check_screen_size(self, width: int, height: int) -> None:
+        if (width, height) != (wanted := self._spec[:2]):
+            raise DesktopFault(
+                f"The machine's screen is {width}x{height}, and the task's is {wanted[0]}x"
+                f"{wanted[1]}. Set the machine's resolution, or the task's humangap.screen."
+            )
+
+    def why_not_started(self, error: Exception) -> str:
+        return NO_SERVER if isinstance(error, TimeoutError) else super().why_not_started(error)
 
     async def _wake(self, port: asyncio.Queue[wire.Stream]) -> None:
-        server = GuestServer(str(self._sockets / "server"), self._image.system, self.slowness)
-        while not await server.is_up():
+        while not await self._server.is_up():
             await asyncio.sleep(POLL_SECONDS)
-        self.helper, theirs = await stream_pair()
-        self._cleanup.callback(self.helper[1].close)
-        self._cleanup.callback(asyncio.create_task(server.serve(theirs)).cancel)

@@ -29,19 +29,15 @@ class GuestServer:
             return bool(await self._send("/screen_size", ANSWER_SECONDS / 5))
         return False
 
-    async def serve(self, stream: wire.Stream) -> None:
-        """The actor can end the server, so its silence is a refusal and no fault."""
-        reader, writer = stream
-        with contextlib.closing(writer), contextlib.suppress(EOFError, ConnectionError):
-            while True:
-                request, content = await wire.receive(reader)
-                try:
-                    reply = await getattr(self, f"_{request.pop('op')}")(content, **request)
-                except _Refused as refusal:
-                    reply = refusal.reply, b""
-                except TimeoutError:
-                    reply = {"refused": "the desktop's server took too long"}, b""
-                writer.write(wire.pack(*reply))
+    async def answer(self, content: bytes, op: str, **arguments: Any) -> Frame:
+        """The actor can end the server, so its silence is a refusal and not a fault."""
+        try:
+            reply: Frame = await getattr(self, f"_{op}")(content, **arguments)
+        except _Refused as refusal:
+            return refusal.reply, b""
+        except TimeoutError:
+            return {"refused": "the desktop's server took too long"}, b""
+        return reply
 
     async def _run(self, _: bytes, argv: list[str], seconds: float, limit: int) -> Frame:
         try:
@@ -73,6 +69,10 @@ class GuestServer:
     async def _settle(self, _: bytes, calm: float, seconds: float) -> Frame:
         """Its programs cannot be seen at work. The gateway then looks at the picture."""
         await asyncio.sleep(min(calm, seconds))
+        return {}, b""
+
+    async def _await_input(self, _: bytes, **_arguments: Any) -> Frame:
+        """The server cannot tell when input has been handled."""
         return {}, b""
 
     def _command(self, argv: list[str]) -> dict[str, Any]:

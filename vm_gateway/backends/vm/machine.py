@@ -14,7 +14,7 @@ from pathlib import Path
 
 from vm_gateway import wire
 from vm_gateway.backends.egress_proxy import Proxy
-from vm_gateway.backends.interface import Spec
+from vm_gateway.backends.interface import Desktop, Spec
 from vm_gateway.errors import DesktopFault
 from vm_gateway.guest.channels import Connect, Link, stream_pair
 
@@ -29,10 +29,7 @@ STOP_SECONDS = 5
 CONSOLE_BYTES = 1500
 
 
-class Machine:
-    helper: wire.Stream
-    is_foreign = False
-
+class Machine(Desktop):
     def __init__(self, spec: Spec, acceleration: str, folder: Path) -> None:
         self.kind = f"libvirt/{acceleration}"
         self.slowness = 1.0 if acceleration == "kvm" else EMULATION_SLOWNESS
@@ -103,6 +100,9 @@ class Machine:
             with contextlib.suppress(ProcessLookupError):
                 self._holder.kill()
             await self._holder.wait()
+
+    def why_not_started(self, error: Exception) -> str:
+        return self.last_words() or repr(error)
 
     def last_words(self) -> str:
         return f"{self._holder_errors()} {self._console.decode(errors='replace')}".strip()
