@@ -1,1 +1,1 @@
-"""A backup of the database and the stored files. See docs/operations.md."""
+"""Backs up and restores the database and the stored files. See docs/operations.md."""

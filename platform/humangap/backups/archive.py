@@ -1,4 +1,4 @@
-"""A backup's file: a tar of the manifest, the tables, the stored files and a checksum, in order."""
+"""The backup's file format: a tar of the manifest, tables, stored files and checksum, in order."""
 
 import hashlib
 import io
@@ -59,7 +59,7 @@ class Writer:
 
 
 def verified_manifest(path: Path, progress: Progress) -> Manifest:
-    """Reads the whole file, so that a restore does not begin with one that it cannot finish."""
+    """Verifies the whole file, so that a restore never starts on a damaged backup."""
     found = members(path, lambda done: progress("Checking", done))
     text = next(found)[1].read(MAX_MANIFEST_BYTES)
     try:
@@ -74,7 +74,7 @@ def verified_manifest(path: Path, progress: Progress) -> Manifest:
 
 
 def members(path: Path, progress: Callable[[float], None]) -> Iterator[Member]:
-    """Each can be read until the next is asked for. Only the end shows that all were whole."""
+    """Each member is readable until the next is requested. The checksum is verified at the end."""
     checksum = hashlib.sha256()
     with _BoundedReader(io.FileIO(path)) as file, _open(file, path) as tar:
         size = path.stat().st_size
@@ -95,7 +95,7 @@ def members(path: Path, progress: Callable[[float], None]) -> Iterator[Member]:
 
 
 class _BoundedReader(io.BufferedReader):
-    """tarfile would read a header of whatever length that claims."""
+    """Limits each read, since tarfile would read a header of whatever length the file claims."""
 
     def read(self, size: int | None = -1) -> bytes:
         if size is None or not 0 <= size <= 2 * CHUNK_BYTES:
@@ -127,11 +127,9 @@ def _is_safe_name(name: str) -> bool:
 
 
 def _checksum_line(name: str, content: IO[bytes]) -> bytes:
-    """As `sha256sum` prints it."""
+    """The file's line in the output of `sha256sum`."""
     content.seek(0)
-    checksum = hashlib.sha256()
-    while chunk := content.read(CHUNK_BYTES):
-        checksum.update(chunk)
+    checksum = hashlib.file_digest(content, "sha256")  # type: ignore[arg-type]
     content.seek(0)
     return f"{checksum.hexdigest()}  {name}\n".encode()
 

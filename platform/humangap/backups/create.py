@@ -1,7 +1,7 @@
-"""Makes a backup while attempts run.
+"""Creates a consistent backup while attempts run.
 
-A file is stored before a row names it, so the rows are read first. Only an erasure takes a file
-from a row, and then the backup begins again.
+A file is always stored before a row refers to it, so reading the rows first finds every file. Only
+an erasure deletes a file that a row refers to, and then the backup starts again.
 """
 
 import os
@@ -89,7 +89,7 @@ def _write_with_retries(draft: Path, progress: archive.Progress) -> BackupResult
 
 
 class _Backup:
-    """It reads the schema that the database has, so it can be made before an upgrade changes it."""
+    """Uses the database's current schema, so that it works before an upgrade's migrations."""
 
     def __init__(self, tar: tarfile.TarFile, scratch: Path, progress: archive.Progress) -> None:
         migrations = tables.applied_migrations(connections[SNAPSHOT])
@@ -113,7 +113,7 @@ class _Backup:
         versions = self._rows("attempts.taskversion").using(SNAPSHOT)
         named = versions.values_list("files", flat=True).iterator()
         wanted = {blobs.name(checksum) for each in named for checksum in each.values()}
-        self._made.missing += self._add_files(stored_files(but=ATTEMPTS), wanted)
+        self._made.missing += self._add_files(stored_files(exclude=ATTEMPTS), wanted)
         if self._made.missing and not self._made.files:
             raise Refusal(f"None of the stored files is there. Check {services.STORAGE}.")
         self._writer.finish()
@@ -129,14 +129,14 @@ class _Backup:
                 present = stored_files(f"{ATTEMPTS}/{key}")
                 self._made.missing += self._add_files(present, set(filter(None, named)))
             logs = dict(kept.filter(id__in=[it[0] for it in batch]).values_list("id", "event_log"))
-            # One that had not begun had no files, and such are erased all the time.
+            # An attempt that never began has no files, and erasing those is routine.
             for key, began, log, _ in batch:
                 if (began and key not in logs) or (log and not logs.get(key)):
                     raise _ErasedMeanwhile
             self._made.attempts += len(batch)
 
     def _add_files(self, names: Iterator[str], wanted: set[str]) -> list[str]:
-        """Returns those of the wanted that were not there."""
+        """Returns the names in `wanted` that were not found."""
         for name in names:
             # A copy, since tar states a size first and the file may still be growing.
             with tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, dir=str(self._scratch)) as copy:
@@ -154,13 +154,13 @@ class _Backup:
         return self._schema[table]._base_manager
 
 
-def stored_files(folder: str = "", *, but: str = "") -> Iterator[str]:
-    """Without the server's mark, and what a file system keeps for itself."""
+def stored_files(folder: str = "", *, exclude: str = "") -> Iterator[str]:
+    """Every stored file's name, except the cluster check's marker and the file system's own."""
     try:
         folders, names = default_storage.listdir(folder)
     except FileNotFoundError:
         return
-    prefix, others = folder and f"{folder}/", (but, cluster_checks.MARK, "lost+found")
+    prefix, others = folder and f"{folder}/", (exclude, cluster_checks.MARK, "lost+found")
     for name in sorted([*folders, *names]):
         if not name.startswith(".") and (path := prefix + name) not in others:
             yield from stored_files(path) if name in folders else [path]

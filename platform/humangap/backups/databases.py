@@ -1,4 +1,4 @@
-"""What differs between SQLite and PostgreSQL: reading one moment, and writing all or nothing."""
+"""Consistent snapshots and atomic replacement of the database, for SQLite and PostgreSQL."""
 
 import sqlite3
 import tempfile
@@ -16,7 +16,7 @@ SNAPSHOT = "snapshot"
 
 @contextmanager
 def snapshot(scratch: Path) -> Iterator[None]:
-    """In here, the database `SNAPSHOT` stays as the usual one is now."""
+    """Inside the block, the database alias SNAPSHOT is a frozen view of the default database."""
     frozen = connections[SNAPSHOT] = connection.copy(SNAPSHOT)
     with ExitStack() as stack:
         stack.callback(connections.__delitem__, SNAPSHOT)
@@ -27,7 +27,7 @@ def snapshot(scratch: Path) -> Iterator[None]:
             stack.callback(copy.unlink, missing_ok=True)
             stack.callback(frozen.close)  # first, since Windows deletes no open file
             _copy(connection.settings_dict["NAME"], copy)
-            alone = {"init_command": "PRAGMA locking_mode=EXCLUSIVE"}  # also on a network's disk
+            alone = {"init_command": "PRAGMA locking_mode=EXCLUSIVE"}  # works on NFS too
             frozen.settings_dict.update(NAME=copy, OPTIONS=alone)
         else:
             del frozen.settings_dict["OPTIONS"]["pool"]
@@ -38,7 +38,7 @@ def snapshot(scratch: Path) -> Iterator[None]:
 
 @contextmanager
 def replacement() -> Iterator[None]:
-    """In here the database has no tables. Unless the block ends well, it stays as it was."""
+    """Inside the block the database has no tables. If the block raises, it is left unchanged."""
     if connection.vendor == "postgresql":
         with transaction.atomic(), connection.cursor() as cursor:
             ours = [it._meta.db_table for it in tables.schema(tables.applied_migrations()).values()]
@@ -47,7 +47,7 @@ def replacement() -> Iterator[None]:
             yield
             cursor.execute("ANALYZE")
         return
-    usual = connection.settings_dict["NAME"]
+    original = connection.settings_dict["NAME"]
     with tempfile.TemporaryDirectory(prefix="restoring-", dir=settings.HOME) as folder:
         _switch_to(new := Path(folder, "new.sqlite3"))
         try:
@@ -55,8 +55,8 @@ def replacement() -> Iterator[None]:
             connection.cursor().execute("PRAGMA cache_size=-50000")
             yield
         finally:
-            _switch_to(usual)
-        _copy(new, usual)
+            _switch_to(original)
+        _copy(new, original)
 
 
 def _switch_to(file: Path) -> None:
@@ -65,6 +65,6 @@ def _switch_to(file: Path) -> None:
 
 
 def _copy(source: Path, target: Path) -> None:
-    """One transaction on each side."""
+    """SQLite's online backup, which is one transaction on each side."""
     with closing(sqlite3.connect(source, 30)) as old, closing(sqlite3.connect(target, 30)) as new:
         old.backup(new)

@@ -1,4 +1,4 @@
-"""Applies a round's journal to what a backup had of it."""
+"""Replays a round's journal over a restored backup, to recover later payments and withdrawals."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class ReplayResult:
 
 
 def replay(round: Round, folder: Path) -> ReplayResult:
-    """What there is is applied, even if lines are missing."""
+    """Applies every line that is there. `is_whole` is false if some are missing."""
     path = folder / journal.name(round)
     lines, is_end_whole = journal.read(path) if path.exists() else ([], True)
     if not lines:
@@ -41,7 +41,7 @@ def replay(round: Round, folder: Path) -> ReplayResult:
 
 
 def _add_batches(round: Round, lines: Collection[journal.Line]) -> None:
-    """Under their own numbers, which are on the lists that were downloaded."""
+    """Batches keep their original ids, which are printed on the downloaded payment lists."""
     noted = {it.batch.id: it.batch.confirmed for line in lines for it in line.payments}
     for number, confirmed in noted.items():
         Batch.objects.get_or_create(id=number, defaults={"round": round, "confirmed": confirmed})
@@ -51,7 +51,7 @@ def _add_batches(round: Round, lines: Collection[journal.Line]) -> None:
 
 
 def _apply(round: Round, line: journal.Line) -> None:
-    """Someone who came after the backup has their pay again, but their attempts are lost."""
+    """Someone who arrived after the backup gets their pay back, but their attempts are lost."""
     noted = line.entry
     working = round.participants.exclude(consented=None).exclude(stage=Stage.OUT)
     if not noted.exit and not working.filter(entry=noted.id).exists():  # they cannot go on

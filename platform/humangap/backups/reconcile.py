@@ -1,4 +1,7 @@
-"""The original went on after its backup. What was under way then must not happen a second time."""
+"""After a restore, stops work that was in progress at the backup from happening twice.
+
+The original installation kept running, so it may have finished those attempts and payments.
+"""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -40,12 +43,12 @@ def reconcile(made: datetime, journals: Path | None) -> Reconciliation:
     after, real = Reconciliation(_void_unfinished(), paused), Round.objects.with_real_people()
     for round in real.order_by("id"):
         _record_results(round)
-        caught_up = replay(round, journals) if journals else ReplayResult(is_whole=False)
-        after.people_from_journal += caught_up.people
-        after.withdrawals_from_journal += caught_up.withdrawals
-        if not caught_up.is_whole:
+        replayed = replay(round, journals) if journals else ReplayResult(is_whole=False)
+        after.people_from_journal += replayed.people
+        after.withdrawals_from_journal += replayed.withdrawals
+        if not replayed.is_whole:
             _hold_payments(round, made)
-    # These make batches, which must not take a number that a journal has.
+    # After the replay, since this creates batches, whose ids must not clash with a journal's.
     after.bonuses_in_doubt = sum(map(_mark_bonuses_in_doubt, real.exclude(prolific_id="")))
     if journals:
         files = {path.name for path in journals.glob("*.jsonl")}
@@ -57,7 +60,7 @@ def reconcile(made: datetime, journals: Path | None) -> Reconciliation:
 
 
 def _hold_payments(round: Round, made: datetime) -> None:
-    """Until an owner settles it. Its journal skips a number, or what follows would look whole."""
+    """Until an owner settles the round. Skips a journal number, so that the gap stays visible."""
     stored = Round.objects.filter(id=round.id)
     stored.filter(restored_to=None).update(restored_to=made)
     stored.update(lost_until=timezone.now(), journaled=F("journaled") + 1, is_journal_behind=True)
@@ -65,14 +68,14 @@ def _hold_payments(round: Round, made: datetime) -> None:
 
 
 def _record_results(round: Round) -> None:
-    """Before the journal is applied, whose amounts have their bonuses already."""
+    """Must run before the journal's replay, whose amounts already include these bonuses."""
     withdrawal.settle_pending_bonuses(round)
     for assignment in round.assignments.filter(standing=Standing.PLANNED).exclude(attempt=None):
         progress.settle(round, assignment)
 
 
 def _void_unfinished() -> int:
-    """Past the life cycle, which would call on desktops and workers that are not here."""
+    """Bypasses the life cycle, which would contact desktops and workers that do not exist here."""
     unfinished = Attempt.objects.unfinished()
     for attempt in unfinished.exclude(began=None):
         unfinished.filter(id=attempt.id).update(**timeline.totals(attempt))
@@ -87,9 +90,9 @@ def _void_unfinished() -> int:
 
 
 def _mark_bonuses_in_doubt(round: Round) -> int:
-    """Count them as sent: each is then read back, and only a researcher can make it due again.
+    """Mark unpaid bonuses as sent, so that each is checked at Prolific and never paid twice.
 
-    An approval needs no such care, since approving twice pays once.
+    Only a researcher can make one due again. Approvals are safe, since approving twice pays once.
     """
     if dues := [due for due in payments.due(round) if due.way == Way.BONUS]:
         batch = Batch.objects.create(round=round)

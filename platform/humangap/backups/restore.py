@@ -1,4 +1,4 @@
-"""Fills an empty installation from a backup, in the backup's schema, and then migrates it."""
+"""Restores a backup into an empty installation, in the backup's schema, and then migrates it."""
 
 import shutil
 import sqlite3
@@ -40,12 +40,12 @@ class Restored:
     manifest: Manifest
     attempts: int
     files: int
-    aftermath: reconcile.Reconciliation
+    reconciliation: reconcile.Reconciliation
     has_same_secret: bool
 
 
 def restore(source: Path, progress: archive.Progress, journals: Path | None = None) -> Restored:
-    """Without `journals`, this installation's own are applied, if it has any."""
+    """`journals` defaults to this installation's own journal folder, if it has one."""
     if journals and not any(journals.glob("*.jsonl")):
         raise Refusal(
             f"{journals} is not a folder with a journal. Name the original's folder `journal`, "
@@ -94,20 +94,20 @@ def _fill(
             stored += 1
         tables.upgrade()
         Host.objects.update(is_stopped=True, spares=[])
-        settled = reconcile.reconcile(manifest.made, journals)
+        reconciliation = reconcile.reconcile(manifest.made, journals)
         erasure.delete_erased()
         attempts = Attempt.objects.filter(is_erased=False).count()
         if journals:
-            _keep_journals(journals)
+            _copy_journals(journals)
         if manifest.secret:
-            _keep_secret(manifest.secret)
+            _write_secret(manifest.secret)
     is_same = create.secret_check(home.secret_key()) == manifest.secret_check
-    return Restored(manifest, attempts, stored, settled, is_same)
+    return Restored(manifest, attempts, stored, reconciliation, is_same)
 
 
 @transaction.atomic
 def _load_tables(members: Iterator[archive.Member], manifest: Manifest) -> Iterator[archive.Member]:
-    """Returns the members that follow them."""
+    """Load the tables, and return the archive's remaining members."""
     schema = tables.schema(manifest.migrations)
     due = {f"{archive.TABLES}{name}.jsonl.gz": table for name, table in schema.items()}
     for name, content in islice(members, len(due)):
@@ -124,7 +124,7 @@ def _load_tables(members: Iterator[archive.Member], manifest: Manifest) -> Itera
 
 @contextmanager
 def _removed_on_failure() -> Iterator[IO[str]]:
-    """The stored files whose names are written here, a line each, and their folders."""
+    """Yields a file to list stored files in, one a line. On a failure they are deleted again."""
     with tempfile.TemporaryFile("w+", encoding="utf-8", dir=settings.HOME) as written:
         try:
             yield written
@@ -145,8 +145,8 @@ def _is_committed() -> bool:
     return False
 
 
-def _keep_journals(source: Path) -> None:
-    """They go on here, so the same backup can be restored again later."""
+def _copy_journals(source: Path) -> None:
+    """This installation appends to the copies, so the same backup can be restored again later."""
     for name in map(journal.name, Round.objects.with_real_people()):
         if (source / name).exists():
             journal.folder().mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -154,7 +154,7 @@ def _keep_journals(source: Path) -> None:
                 shutil.copy(source / name, journal.folder())
 
 
-def _keep_secret(secret: str) -> None:
+def _write_secret(secret: str) -> None:
     with tempfile.NamedTemporaryFile("w", dir=settings.HOME, delete=False) as new:
         print(secret, file=new)
     Path(new.name).replace(settings.HOME / home.SECRET_FILE)

@@ -1,4 +1,4 @@
-"""Rows as JSON Lines, in the schema that a list of migrations gives, on any of our databases."""
+"""Dumps and loads tables as JSON Lines, in the schema of any migration state, on any database."""
 
 import base64
 import gzip
@@ -33,11 +33,11 @@ from sessions.fields import storable
 Migrations = tuple[tuple[str, str], ...]
 Table = type[Model]
 
-# They give rights at Prolific, and the key that they are encrypted with may be in the backup.
+# Never dumped: they give access to Prolific, and their encryption key may be in the backup.
 SECRETS = {"studies.study": "prolific_token", "studies.round": "hook_secret"}
 BATCH_BYTES = 2**20
 MAX_ROW_BYTES = 2**27
-# A server fills these without anyone using it.
+# These have rows even in an installation that nobody has used.
 AUTO_POPULATED = {"contenttypes.contenttype", "auth.permission", "sessions.session"}
 AUTO_POPULATED |= {"attempts.host", "attempts.webserver"}
 
@@ -78,9 +78,10 @@ def upgrade() -> None:
 
 
 def _executor() -> MigrationExecutor:
-    """On PostgreSQL a restore is one transaction, so this does what each commit would.
+    """On PostgreSQL a restore is one transaction, so emulate a commit after each migration.
 
-    It runs the pending checks, and defers those again that a migration has made immediate.
+    That runs the deferred constraint checks, and defers again those that the migration made
+    immediate.
     """
     if connection.vendor == "sqlite":
         return MigrationExecutor(connection)
@@ -104,7 +105,7 @@ def dump(table: Table, database: str, target: IO[bytes]) -> None:
 
 
 def load(table: Table, source: IO[bytes]) -> None:
-    """Past the models, which would put the present time in the place of a stored one."""
+    """Uses raw SQL, since saving a model would overwrite its automatic timestamps."""
     known, quote = {it.attname: it for it in table._meta.concrete_fields}, connection.ops.quote_name
     with gzip.GzipFile(fileobj=source) as packed, connection.cursor() as cursor:
         lines = iter(lambda: packed.readline(MAX_ROW_BYTES), b"")

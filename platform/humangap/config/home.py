@@ -1,4 +1,4 @@
-"""The folders and the secret of one installation, and its settings from the environment."""
+"""An installation's folders, secret key and capacity, as environment variables set them."""
 
 import contextlib
 import hashlib
@@ -99,7 +99,7 @@ def backend() -> str:
 
 
 def capacity() -> dict[str, int]:
-    """For each back end, the attempts at once if all use it."""
+    """For each back end, how many desktops can run at once if all use that back end."""
     if not linux.IS_HERE:
         return dict.fromkeys(BACKENDS, 0)
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") - OWN_MEMORY_BYTES

@@ -1,4 +1,4 @@
-"""S3 storage that fails as a folder does, with OSError, and soon."""
+"""S3 storage with short timeouts, which raises OSError as file system storage does."""
 
 from collections.abc import Callable
 from typing import Any
@@ -26,7 +26,7 @@ class S3Storage(s3.S3Storage):
     @_raising_os_errors
     def _open(self, name: str, mode: str = "rb") -> Any:
         opened = super()._open(name, mode)
-        opened.seek(0)  # downloads it, which would otherwise fail later and in boto's way
+        opened.seek(0)  # download now, or a failure would come later as a boto error
         return opened
 
     _save = _raising_os_errors(s3.S3Storage._save)

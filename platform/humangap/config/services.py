@@ -1,4 +1,4 @@
-"""The database, Redis and the stored files: private to one machine, or as the environment says."""
+"""Settings for the database, Redis and file storage: embedded, or as the environment says."""
 
 import os
 import re
@@ -58,7 +58,7 @@ def database() -> dict[str, Any]:
         raise malformed
     # Each request has a thread, and without a pool a crowd would use up PostgreSQL's connections.
     most = WEB_CONNECTIONS + max(home.capacity().values())
-    # Its own ever longer pauses after an outage would make a healthy host seem silent.
+    # The pool's default back-off after an outage would make a healthy host miss its heartbeats.
     pool = {"min_size": 0, "max_size": most, "max_idle": 60, "reconnect_timeout": 2}
     own = {"connect_timeout": CONNECT_SECONDS, "tcp_user_timeout": 20_000, "pool": pool}
     return found | {"OPTIONS": own | found.get("OPTIONS", {})}

@@ -1,4 +1,4 @@
-"""What the commands share."""
+"""The base class of the commands, and the options and output helpers that they share."""
 
 import argparse
 import json
@@ -33,9 +33,11 @@ from vm_gateway.backends import BACKENDS
 
 TASK_HELP = "an id, a category, a task file, an index or a folder"
 
+Rows = Sequence[Sequence[object]]
+
 
 class Command(BaseCommand):
-    needs_database = True
+    needs_database = True  # if so, it is migrated before the command runs
     needs_linux = False
     requires_system_checks = ()
     suppressed_base_arguments = {
@@ -48,24 +50,36 @@ class Command(BaseCommand):
             linux.require("This command")
         if self.needs_database:
             migrate()
+        self.as_json = options.get("json", False)
         return super().execute(*args, **options)
 
     def print_json(self, data: dict[str, Any]) -> None:
         self.stdout.write(json.dumps(data, indent=2))
 
-    def print_table(self, headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    def print_result(self, data: dict[str, Any], text: str) -> None:
+        """`data` with --json, and otherwise `text`."""
+        self.stdout.write(json.dumps(data, indent=2) if self.as_json else text)
+
+    def print_listing(self, data: dict[str, Any], headings: Sequence[str], rows: Rows) -> None:
+        """`data` with --json, and otherwise a table."""
+        if self.as_json:
+            self.print_json(data)
+        else:
+            self.print_table(headings, rows)
+
+    def print_table(self, headings: Sequence[str], rows: Rows) -> None:
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
         for heading in headings:
             table.add_column(heading, overflow="fold")
         for row in rows:
             table.add_row(*map(printable, row))
         output = console()
-        output.width = output.width if output.is_terminal else 1000  # a line a row, for grep
+        output.width = output.width if output.is_terminal else 1000  # unwrapped, for grep
         output.print(table)
 
 
 def origin() -> str:
-    """Where the pages are, or will most likely be."""
+    """The server's URL, or its likely URL if no server is running."""
     public = settings.PUBLIC_URL and settings.PUBLIC_URL.geturl()
     return public or embedded.running_address() or "http://127.0.0.1:8000"
 
@@ -75,7 +89,7 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def printable(value: object) -> str:
-    """Text from a task or a desktop must not steer the terminal."""
+    """Without control characters, so that text from a task cannot inject terminal escapes."""
     return "".join(each if each.isprintable() else " " for each in str(value))
 
 
@@ -83,6 +97,14 @@ def progress_bar() -> Progress:
     output = console(stderr=True)
     columns = TextColumn("{task.description:<24}"), BarColumn(), TaskProgressColumn()
     return Progress(*columns, TimeElapsedColumn(), console=output, disable=not output.is_terminal)
+
+
+@contextmanager
+def stage_progress() -> Iterator[Callable[[str, float], None]]:
+    """A progress bar, and its callback for a stage's name and the fraction done."""
+    with progress_bar() as bar:
+        job = bar.add_task("", total=1)
+        yield lambda stage, done: bar.update(job, description=stage, completed=done)
 
 
 @contextmanager
@@ -127,6 +149,11 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
+def check_cache(cache: Path | None) -> None:
+    if cache and not cache.is_dir():
+        raise Refusal(f"--cache {cache} is not a folder. Name OSWorld's folder `cache`.")
+
+
 def add_backend(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--backend", choices=list(BACKENDS), default=settings.BACKEND)
 
@@ -154,9 +181,8 @@ def add_cache(parser: argparse.ArgumentParser) -> None:
 
 
 def select_tasks(words: Sequence[str], cache: Path | None) -> list[Task]:
-    """The named tasks, or all offered ones, with those of their downloads that are here."""
-    if cache and not cache.is_dir():
-        raise Refusal(f"--cache {cache} is not a folder. Name OSWorld's folder `cache`.")
+    """The named tasks, or else all offered tasks, with the downloads that are cached."""
+    check_cache(cache)
     offered = offered_tasks.offered()
     chosen = finder.select(words, offered) if words else offered
     earlier = {task.id: task for task in offered}

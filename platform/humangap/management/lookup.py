@@ -1,4 +1,4 @@
-"""Finds what a word on the command line stands for."""
+"""Finds the rows, tasks and attempts that a command-line argument names."""
 
 from argparse import ArgumentParser
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ Row = TypeVar("Row", bound=Model)
 
 
 def by_id(rows: QuerySet[Row], word: str, noun: str, listing: str) -> Row:
-    """By its id, or the start of that."""
+    """The row with this id, or with an id that starts so."""
     start = word.strip().lower()
     found = [it for it in rows.values_list("pk", flat=True) if str(it).startswith(start)]
     if len(start) < MIN_ID_PREFIX or len(found) != 1:
@@ -43,7 +43,7 @@ def default_owner() -> User | None:
 
 
 def known_tasks() -> list[Task]:
-    """One for each id: the offered task, or else the newest version that was run by its path."""
+    """One task for each id: the offered one, or else the newest version that was run by path."""
     ids = {task.id for task in offered_tasks.offered()}
     others = TaskVersion.objects.exclude(task_id__in=ids).order_by("created")
     newest = {version.task_id: version for version in others}
@@ -70,7 +70,7 @@ def selected_attempts(options: dict[str, Any]) -> AttemptQuerySet:
 
 
 def _task_filter(words: Sequence[str]) -> Q:
-    """A task that was run by its path is not on offer, and yet its id names it."""
+    """Also matches by stored id, since a task that was run by its path is not offered."""
     if not words:
         return Q()
     stored = list(TaskVersion.objects.values_list("hash", "task_id", "category"))

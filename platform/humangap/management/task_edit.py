@@ -1,4 +1,4 @@
-"""`humangap tasks new` and `humangap tasks edit`."""
+"""The commands `tasks new` and `tasks edit`, with which an author writes a task."""
 
 import contextlib
 import os
@@ -26,21 +26,19 @@ POLL_SECONDS = 0.2
 LEASE = timedelta(seconds=60)
 
 
-def new(command: base.Command, name: str, as_json: bool) -> None:
+def new(command: base.Command, name: str) -> None:
     folder = Path(os.path.expanduser(name))  # noqa: PTH111
     task = folders.create(folder)
     files = sorted(path.name for path in folder.iterdir())
-    if as_json:
-        command.print_json({"id": task.id, "folder": str(folder.resolve()), "files": files})
-        return
     word = shlex.quote(str(folder) if len(folder.parts) > 1 else f"./{folder}")
-    command.stdout.write(
+    command.print_result(
+        {"id": task.id, "folder": str(folder.resolve()), "files": files},
         f"Made {folder}, with {', '.join(files)}. The task passes as it is.\n\n"
         f"Change {TASK_FILE}, then try it on a desktop and record your solutions:\n\n"
         f"    humangap tasks edit {word}\n\n"
         "Prove it, and offer it on the pages:\n\n"
         f"    humangap tasks check {word} --certify\n"
-        f"    humangap tasks import {word}\n"
+        f"    humangap tasks import {word}\n",
     )
 
 
@@ -54,21 +52,22 @@ def edit(
         raise Refusal(
             f"{name} is not a folder with a {TASK_FILE}. Make one with: humangap tasks new NAME"
         )
-    with contextlib.suppress(KeyboardInterrupt), _pages(port) as (begin, supervise):
-        draft, _ = Draft.objects.update_or_create({"open_until": _later()}, path=str(folder))
+    with contextlib.suppress(KeyboardInterrupt), _server(port) as (url_prefix, supervise):
+        draft, _ = Draft.objects.update_or_create({"open_until": _lease_end()}, path=str(folder))
         row = Draft.objects.filter(pk=draft.pk)
         try:
-            seen = _stamps(folder)
-            _take_in(command, folder, install)
-            address = begin + draft.get_absolute_url()
+            seen = _modified_times(folder)
+            _reload(command, folder, install)
+            address = url_prefix + draft.get_absolute_url()
             _say(command, f"\nWrite {folder.name} at\n\n    {address}\n\nCtrl+C closes it.")
             while True:
                 supervise()
                 with skipped_without_database():
-                    row.filter(open_until__lt=_later() - LEASE / 4).update(open_until=_later())
-                    if (stamps := _stamps(folder)) != seen:
-                        _take_in(command, folder, install)
-                        seen = stamps
+                    until = _lease_end()
+                    row.filter(open_until__lt=until - LEASE / 4).update(open_until=until)
+                    if (times := _modified_times(folder)) != seen:
+                        _reload(command, folder, install)
+                        seen = times
                 time.sleep(POLL_SECONDS)
         finally:
             row.update(open_until=timezone.now())
@@ -76,8 +75,8 @@ def edit(
 
 
 @contextlib.contextmanager
-def _pages(port: int | None) -> Iterator[tuple[str, Callable[[], None]]]:
-    """What an address begins with, and what to call now and then."""
+def _server(port: int | None) -> Iterator[tuple[str, Callable[[], None]]]:
+    """Use the running server or start one. Yields a URL prefix, and a health check to poll."""
 
     def check() -> None:
         if not embedded.running_address():
@@ -92,8 +91,8 @@ def _pages(port: int | None) -> Iterator[tuple[str, Callable[[], None]]]:
         yield f"http://{host}:{port}/demo/{token}?next=", supervisor.restart_dead
 
 
-def _take_in(command: base.Command, folder: Path, install: Callable[[Task], None] | None) -> None:
-    """What a page may not do: install Python, and download."""
+def _reload(command: base.Command, folder: Path, install: Callable[[Task], None] | None) -> None:
+    """Install the task's Python and download its files, which a web request may not do."""
     try:
         task = folders.read(folder)
         if install:
@@ -105,17 +104,17 @@ def _take_in(command: base.Command, folder: Path, install: Callable[[Task], None
         _say(command, base.printable(refusal))
 
 
-def _stamps(folder: Path) -> dict[Path, int]:
-    """Shared checks may lie above the folder."""
+def _modified_times(folder: Path) -> dict[Path, int]:
+    """Of the folder's files, and of the Python files above it, which tasks can share."""
     shared = [*folder.parent.glob("*.py"), *folder.parent.parent.glob("*.py")]
-    stamps = {}
+    times = {}
     for path in (*folder.rglob("*"), *shared):
         with contextlib.suppress(OSError):  # an editor is replacing it
-            stamps[path] = path.stat().st_mtime_ns
-    return stamps
+            times[path] = path.stat().st_mtime_ns
+    return times
 
 
-def _later() -> datetime:
+def _lease_end() -> datetime:
     return timezone.now() + LEASE
 
 

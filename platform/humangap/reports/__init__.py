@@ -1,1 +1,1 @@
-"""The gap between people and agents, as numbers and as a chart."""
+"""Reports on the gap between people and agents: tables, charts and conclusions."""

@@ -1,4 +1,4 @@
-"""The kinds of chart. Each is drawn from its view's table, and says in `meta` what it left out."""
+"""Plotly charts, each drawn from a view's table. A figure's `meta` says what it left out."""
 
 import math
 import zlib
@@ -28,11 +28,11 @@ ROW_PIXELS, MAX_ROWS, MAX_PANELS, MAX_LABEL = 26, 150, 12, 70
 
 
 def markers(report: Report) -> dict[str, Row]:
-    """An agent's name picks its colour, unless an earlier agent has that."""
+    """Each actor's colour and shape. A hash of the name picks the colour, unless that is taken."""
     found, taken = {HUMANS: PEOPLE}, list[int]()
     for agent in report.agents:
-        wish = zlib.crc32(agent.encode())
-        places = [(wish + step) % len(COLOURS) for step in range(len(COLOURS))]
+        preferred = zlib.crc32(agent.encode())
+        places = [(preferred + step) % len(COLOURS) for step in range(len(COLOURS))]
         place = min(places, key=taken.count)
         shape = SHAPES[(place + taken.count(place)) % len(SHAPES)]
         found[agent] = {"color": COLOURS[place], "symbol": shape}
@@ -80,7 +80,7 @@ def intervals(*labels: str) -> DrawChart:
 
 
 def bars(value: str, *labels: str) -> DrawChart:
-    """They have an actor's colour if the first label names one, and are grey otherwise."""
+    """Bars have the actor's colour if the first label is an actor, and are grey otherwise."""
 
     def draw(table: pl.DataFrame, report: Report) -> go.Figure:
         rows, style = _rows(table), markers(report) if labels[0] in ("actor", "agent") else {}
@@ -133,7 +133,7 @@ def shares(labels: Sequence[str], values: Sequence[str]) -> DrawChart:
 
 
 def curves(whose: str, x: str, *ys: str) -> DrawChart:
-    """A second share is dotted."""
+    """A line for each actor. A second column in `ys` is drawn dotted."""
 
     def draw(table: pl.DataFrame, report: Report) -> go.Figure:
         figure, style = _figure(400), markers(report)
@@ -195,7 +195,7 @@ def tasks(table: pl.DataFrame, report: Report) -> go.Figure:
 
 
 def _rows(table: pl.DataFrame) -> list[Row]:
-    """The last ones, since the overall rows are among them."""
+    """The last MAX_ROWS rows, since the overall rows come last."""
     return table.with_row_index("number").tail(MAX_ROWS).to_dicts()
 
 
@@ -207,7 +207,7 @@ def _grouped(rows: list[Row], column: str) -> dict[str, list[Row]]:
 
 
 def escaped_label(text: str) -> str:
-    """Plotly reads tags in labels."""
+    """Shortened and escaped, since Plotly interprets HTML tags in labels."""
     return escape(text if len(text) <= MAX_LABEL else f"{text[:MAX_LABEL]}…", quote=False)
 
 
@@ -237,7 +237,7 @@ def _figure(height: float) -> go.Figure:
 def _figure_with_rows(
     rows: list[Row], labels: Sequence[str], *, is_grouped: bool = True
 ) -> go.Figure:
-    """Gives each row its `y`. Neighbours with one label share it, and stand closer together."""
+    """An empty figure. Sets each row's `y`, grouping neighbours that have the same label."""
     groups: list[tuple[str, list[float]]] = []
     y = 0.0
     for row in rows:

@@ -1,4 +1,4 @@
-"""How each column of a report's tables reads. CSV and JSON keep the names and the exact values."""
+"""Each report column's heading and display format. CSV and JSON keep the raw names and values."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +12,7 @@ TAGS = {"terminal": "Possible in a terminal"}
 
 
 def _side(name: str) -> str:
-    """A table of outcomes from elsewhere may have an agent of any name."""
+    """Distinguishes people from an agent that a user's table happens to call "People"."""
     return {HUMANS: "People", "People": "People (an agent)"}.get(name, name)
 
 
@@ -30,7 +30,7 @@ def _plain(value: object) -> str:
     return f"{value:,.0f}" if isinstance(value, int | float) else str(value)
 
 
-# Any other has its name as its heading, and is plain.
+# Other columns get their name as the heading, and the plain format.
 COLUMNS: dict[str, tuple[str, Format]] = {
     "actor": ("Actor", _side),
     "first": ("First", _side),
@@ -88,9 +88,9 @@ COLUMNS: dict[str, tuple[str, Format]] = {
     "price": ("Cost", "{:,.2f}".format),
     "published": ("Success", "{:.1%}".format),
 }
-# Users choose their values, which may be long and have no space.
+# Columns with names that users choose, which may be long and have no space to wrap at.
 NAMES = {"agent", "actor", "first", "second", "task"}
-# They are in the CSV, and a page shows them otherwise or not at all.
+# In the CSV, but with no column of their own on a page.
 UNSHOWN = {"high", "low90", "high90", "primary"}
 
 

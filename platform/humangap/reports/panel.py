@@ -1,4 +1,4 @@
-"""A view is one table of a report, with its words and perhaps a chart."""
+"""Defines a report view: one table, with a title, an explanation and perhaps a chart."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ WHY_COLUMN_IS_EMPTY = {
 
 @dataclass(frozen=True)
 class ReportView:
-    """`needs` are columns of the outcomes. `empty` says what it means to have no rows."""
+    """The table is empty unless the outcomes have `needs`. `empty` is shown if it has no rows."""
 
     make: MakeTable
     title: str
@@ -76,7 +76,7 @@ def view(
 def study_view(
     name: str, title: str, about: str, *, chart: DrawChart | None = None, empty: str
 ) -> ReportView:
-    """One of the report's `records`, as it is."""
+    """A view of one of the report's `records`, which are computed from the database."""
 
     def make(report: Report) -> pl.DataFrame:
         return report.records.get(name, pl.DataFrame())

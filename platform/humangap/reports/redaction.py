@@ -1,4 +1,4 @@
-"""What is left out of the files that go to outsiders: addresses, paths and free notes."""
+"""Removes addresses, paths and free-text notes from the files that are given to outsiders."""
 
 import json
 import re
@@ -44,12 +44,12 @@ def redact_definition(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def without_names(report: Report) -> Report:
-    """Of the accounts that set tasks aside."""
+    """Without the names of the accounts that set tasks aside."""
     return _clear_set_aside_column(report, "by")
 
 
 def without_notes(report: Report) -> Report:
-    """A reason that somebody wrote may name a person, so it gets a number."""
+    """Replace each free-text reason with a number, since the text may name a person."""
     is_aside = col("excluded").str.starts_with(SET_ASIDE)
     reasons = pl.when(is_aside).then(pl.lit(SET_ASIDE)).otherwise("excluded").alias("excluded")
     source = report.source.with_columns(reasons)
@@ -77,7 +77,7 @@ def _redact_settings(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _redact_options(table: dict[str, Any]) -> dict[str, Any]:
-    """Numbers, and the words that say how a model reasons. Any other text may be an address."""
+    """Keep numbers and known model options. Any other text could be an address."""
 
     def kept(name: str, value: Any) -> Any:
         if isinstance(value, dict):
@@ -88,7 +88,7 @@ def _redact_options(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def _redact_contacts(value: Any, contact: str) -> Any:
-    """The contact and any email address, in all its texts."""
+    """Withhold the study's contact and every email address, at any depth."""
     match value:
         case str():
             named = re.sub(rf"(?<!\w){re.escape(contact)}(?!\w)", WITHHELD, value)

@@ -1,4 +1,4 @@
-"""What a report is about, and the tables that several of its views need."""
+"""A report: its outcomes, its method, and the derived tables that several views share."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -23,7 +23,7 @@ SPLITS = ("category", "app_group", "tag", "difficulty")
 
 @dataclass(frozen=True)
 class Method:
-    """With a `threshold`, a score counts as 1 from there on, and else as 0."""
+    """With a `threshold`, a score at or above it counts as 1, and any other as 0."""
 
     threshold: float | None = None
     margin: float | None = None
@@ -34,7 +34,7 @@ class Method:
 
 @dataclass(frozen=True)
 class Report:
-    """`records` are the tables that no row of outcomes holds, by the name of their view."""
+    """`source` is the table of outcomes. `records` are further tables, by their view's name."""
 
     source: pl.DataFrame
     title: str = ""
@@ -42,12 +42,12 @@ class Report:
     records: dict[str, pl.DataFrame] = field(default_factory=dict)
     is_simulated: bool = False
     is_from_files: bool = False
-    # One of SPLITS with a value, if the report is `only` on those tasks.
+    # The column of SPLITS and the value that `only` narrowed this report to.
     within: tuple[str, str] | None = None
 
     @cached_property
     def rows(self) -> pl.DataFrame:
-        """All of them, whether they count or not."""
+        """Every outcome, whether it counts or not."""
         rows, pairs = outcomes.with_time_limits_apart(self.source), self.method.pairs_imported
         rows = outcomes.with_keys(outcomes.with_imported_paired(rows) if pairs else rows)
         if (threshold := self.method.threshold) is None:
@@ -58,7 +58,7 @@ class Report:
 
     @cached_property
     def counted(self) -> pl.DataFrame:
-        """Voids included."""
+        """The outcomes of real attempts that are not excluded, voids included."""
         return self.rows.filter(IS_REAL & col("excluded").is_null())
 
     @cached_property
@@ -74,7 +74,7 @@ class Report:
 
     @cached_property
     def comparable(self) -> pl.DataFrame:
-        """Those that are paired, or all if none is."""
+        """The scored outcomes that are paired, or all of them if none is."""
         paired = self.scored.filter("is_paired")
         return self.scored if paired.is_empty() else paired
 
@@ -87,7 +87,7 @@ class Report:
 
     @cached_property
     def agents(self) -> list[str]:
-        """In the order in which they came."""
+        """In the order of their first attempts."""
         return self.rows.filter(IS_REAL & ~IS_HUMAN)["actor"].unique(maintain_order=True).to_list()
 
     @cached_property

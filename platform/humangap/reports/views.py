@@ -1,3 +1,5 @@
+"""The report's pages and downloads."""
+
 from functools import partial
 from typing import Any
 
@@ -35,7 +37,7 @@ def chosen_study(request: HttpRequest) -> Study | None:
 
 
 def tabs_context(request: HttpRequest, section: str) -> dict[str, Any]:
-    """What `reports/base.html` needs."""
+    """The context for `reports/base.html`."""
     links = _links(request)
     titles = {name: title for name, (title, _) in SECTIONS.items()} | {"planner": "Planner"}
     return {
@@ -65,8 +67,8 @@ def section_page(request: HttpRequest, section: str = "") -> HttpResponse:
         "kept": dict([within] if within else []),
         "studies": Study.objects.visible_to(request.user),
         "all_tasks": links.page("tasks"),
-        "offline_file": links.keeping(reverse("report-file")),
-        "bundle": links.keeping(reverse("report-bundle")),
+        "offline_file": links.with_query(reverse("report-file")),
+        "bundle": links.with_query(reverse("report-bundle")),
     }
     if section == "references":
         context["categories"] = (

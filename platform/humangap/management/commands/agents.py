@@ -33,9 +33,9 @@ class Command(base.Command):
         for action in (listing, add, remove, calibrate):
             base.add_json(action)
 
-    def handle(self, *, action: str, json: bool, **options: Any) -> None:
+    def handle(self, *, action: str, **options: Any) -> None:
         if action == "calibrate":
-            self._calibrate(_model(options["agent"]), options["screen"], json)
+            self._calibrate(_model(options["agent"]), options["screen"])
             return
         if action == "add":
             registry.save(_model(options["agent"]))
@@ -44,23 +44,19 @@ class Command(base.Command):
             if not removed:
                 raise Refusal(f"No agent {options['name']!r} is saved. See `humangap agents list`.")
         saved = [each.settings for each in SavedAgent.objects.all()]
-        if json:
-            self.print_json({"agents": saved})
-        else:
-            rows = [
-                [it["name"], it["harness"], it.get("model") or it["object"], it["mode"]]
-                for it in saved
-            ]
-            self.print_table(["Agent", "Harness", "Model", "Mode"], rows)
+        rows = [
+            [it["name"], it["harness"], it.get("model") or it["object"], it["mode"]] for it in saved
+        ]
+        self.print_listing({"agents": saved}, ["Agent", "Harness", "Model", "Mode"], rows)
 
-    def _calibrate(self, agent: Model, screen: tuple[int, int], as_json: bool) -> None:
+    def _calibrate(self, agent: Model, screen: tuple[int, int]) -> None:
         with base.progress_bar() as bar:
             coming = calibration.shots(agent, screen)
             shots = [*bar.track(coming, len(calibration.BUTTONS), description="Targets")]
         hits, error = sum(shot.is_hit for shot in shots), calibration.median_error(shots)
         advice = calibration.advice(agent, screen, shots)
         cost = prices.total(shot.cost for shot in shots)
-        if as_json:
+        if self.as_json:
             targets = [asdict(it) | {"error": it.error, "hit": it.is_hit} for it in shots]
             result = {"ok": not advice, "hits": hits, "median_error": error, "cost": cost}
             self.print_json(result | {"advice": advice or None, "targets": targets})
@@ -79,9 +75,8 @@ class Command(base.Command):
 
 
 def _miss(shot: calibration.Shot) -> str:
-    return (
-        "" if shot.error is None else f"{shot.error:.0f} px, {'hit' if shot.is_hit else 'missed'}"
-    )
+    verdict = "hit" if shot.is_hit else "missed"
+    return "" if shot.error is None else f"{shot.error:.0f} px, {verdict}"
 
 
 def _model(argument: str) -> Model:

@@ -16,28 +16,23 @@ class Command(base.Command):
         parser.add_argument("file", type=Path, metavar="FILE", help="a new file, such as lab.tar")
         base.add_json(parser)
 
-    def handle(self, *, file: Path, json: bool, **_: Any) -> None:
+    def handle(self, *, file: Path, **_: Any) -> None:
         doctor.require([doctor.DATABASE])
-        with base.progress_bar() as bar:
-            job = bar.add_task("", total=1)
-            made = create.create(
-                file, lambda it, done: bar.update(job, description=it, completed=done)
-            )
+        with base.stage_progress() as progress:
+            made = create.create(file, progress)
         size, has_secret = file.stat().st_size, not home.setting(home.SECRET)
         if made.missing:
             self.stderr.write(
                 f"Files that were lost before this backup: {len(made.missing)}, such as "
                 f"{base.printable(made.missing[0])}. --json lists them."
             )
-        if json:
-            self.print_json(
-                {"file": str(file), "bytes": size, "has_secret": has_secret} | vars(made)
-            )
-            return
-        counts = f"Attempts: {made.attempts:,}. Files: {made.files:,}."
-        self.stdout.write(f"Wrote {file}, of {size / 1e6:,.1f} MB. {counts}")
-        self.stdout.write(
+        advice = (
             "It holds personal data and the secret key. Keep it private."
             if has_secret
             else f"It holds personal data, but not {home.SECRET}. Keep both, and keep them private."
+        )
+        counts = f"Attempts: {made.attempts:,}. Files: {made.files:,}."
+        self.print_result(
+            {"file": str(file), "bytes": size, "has_secret": has_secret} | vars(made),
+            f"Wrote {file}, of {size / 1e6:,.1f} MB. {counts}\n{advice}",
         )

@@ -49,9 +49,8 @@ class Command(base.Command):
         self.stdout.write(f"{host} has joined, with {most} desktops. Ctrl+C stops it.")
         if host.is_draining:
             self.stdout.write(f"It is draining. Run: humangap hosts resume {host}")
-        if (usual := hosts.usual_image().digest) not in [
-            it.digest for it in image_store.finished()
-        ]:
+        usual = hosts.usual_image().digest
+        if usual not in [it.digest for it in image_store.finished()]:
             self.stdout.write(
                 f"It stays idle until it has the others' image, {usual[:12]}. Run "
                 "`humangap image export FILE` there, and `humangap image import FILE` here."

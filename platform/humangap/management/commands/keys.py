@@ -19,34 +19,26 @@ class Command(base.Command):
         )
         revoke = actions.add_parser("revoke", help="end a key, and stop its attempts")
         revoke.add_argument("id", metavar="ID")
-        for action in (
-            create,
-            actions.add_parser("list", help="list them, with their ids"),
-            revoke,
-        ):
+        listing = actions.add_parser("list", help="list them, with their ids")
+        for action in (create, listing, revoke):
             base.add_json(action)
 
-    def handle(self, *, action: str, json: bool, **options: Any) -> None:
+    def handle(self, *, action: str, **options: Any) -> None:
         if action == "create":
             owner = lookup.find_user(options["owner"]) if options["owner"] else None
             key, secret = keys.create(options["name"], owner, may_run_code=options["allow_code"])
-            if json:
-                self.print_json(_describe(key) | {"key": secret})
-            else:
-                self.stdout.write(secret)
+            self.print_result(_describe(key) | {"key": secret}, secret)
             return
         shown = Key.objects.all()
         if action == "revoke":
             keys.revoke(key := lookup.by_id(shown, options["id"], "key", "keys list"))
             shown = shown.filter(id=key.id)
-        if json:
-            self.print_json({"keys": [*map(_describe, shown)]})
-        else:
-            rows = [
-                [str(it)[:8], it.name, it.owner or "", _state(it), f"{it.created:%Y-%m-%d}"]
-                for it in shown
-            ]
-            self.print_table(["Key", "Name", "Owner", "State", "Created"], rows)
+        rows = [
+            [str(it)[:8], it.name, it.owner or "", _state(it), f"{it.created:%Y-%m-%d}"]
+            for it in shown
+        ]
+        headings = ["Key", "Name", "Owner", "State", "Created"]
+        self.print_listing({"keys": [*map(_describe, shown)]}, headings, rows)
 
 
 def _state(key: Key) -> str:

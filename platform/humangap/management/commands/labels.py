@@ -21,17 +21,14 @@ class Command(base.Command):
             action.add_argument("file", type=Path, metavar="FILE")
             base.add_json(action)
 
-    def handle(self, *, action: str, file: Path, json: bool, **options: Any) -> None:
+    def handle(self, *, action: str, file: Path, **options: Any) -> None:
         if action == "export":
             count, done = _export(file), f"Labels written to {base.printable(file)}"
         else:
             model = options["model"].strip()
             count = label_csv.store(textfiles.read_bytes(file, tables.MAX_BYTES), file, model)
             done = f"Model-made labels stored for {model}"
-        if json:
-            self.print_json({"labels": count})
-        else:
-            self.stdout.write(f"{done}: {count}.")
+        self.print_result({"labels": count}, f"{done}: {count}.")
 
 
 def _export(file: Path) -> int:

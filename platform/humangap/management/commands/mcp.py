@@ -9,7 +9,7 @@ from humangap.management import base
 from humangap.protocol import validation
 from humangap.protocol.interface import MAX_AGENT_STEPS, Interface, Mode
 
-# Clients shrink larger pictures without a word, and the model's clicks would miss.
+# MCP clients silently downscale larger images, and the model's clicks would then miss.
 PICTURE_SIDE = 1280
 
 

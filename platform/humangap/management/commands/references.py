@@ -23,7 +23,7 @@ class Command(base.Command):
         for action in (importing, removing, actions.add_parser("list", help="list imported files")):
             base.add_json(action)
 
-    def handle(self, *, action: str, json: bool, **options: Any) -> None:
+    def handle(self, *, action: str, **options: Any) -> None:
         if action == "import":
             content = textfiles.read_bytes(options["file"], tables.MAX_BYTES)
             base.console(stderr=True).print(
@@ -34,7 +34,5 @@ class Command(base.Command):
                 raise Refusal("No imported file has that name. See: humangap references list")
             published.remove(options["name"])
         rows = [{"name": each.name, "figures": len(each.figures)} for each in published.imported()]
-        if json:
-            self.print_json({"files": rows})
-        else:
-            self.print_table(["Imported file", "Figures"], [[*row.values()] for row in rows])
+        table = [[*row.values()] for row in rows]
+        self.print_listing({"files": rows}, ["Imported file", "Figures"], table)

@@ -42,7 +42,7 @@ class Command(base.Command):
         base.add_json(parser)
 
     def handle(self, *, json: bool, dry_run: bool, partial: bool, **options: Any) -> None:
-        tasks = _choose(options["tasks"], options["to"], options["cache"])
+        tasks = _select_tasks(options["tasks"], options["to"], options["cache"])
         with tempfile.TemporaryDirectory() as folder:
             plans = _plan(tasks, Path(folder))
             held = [plan for plan in plans if plan.obstacles and not partial]
@@ -55,7 +55,7 @@ class Command(base.Command):
                 "regraded": sum(plan.regraded for plan in due),
                 "changed": sum(plan.changed for plan in due),
             }
-            is_applied = bool(due) and not dry_run and (json or options["yes"] or _agrees(totals))
+            is_applied = bool(due) and not dry_run and (json or options["yes"] or _confirm(totals))
             late = sum(map(_apply, due)) if is_applied else 0
         if json:
             self.print_json(totals | {"applied": is_applied, "late": late, "tasks": rows})
@@ -96,11 +96,10 @@ _NOTABLE = ("regraded", "other_conditions", "obstacles", "superseded")
 _BONUS = {True: "given, though it now fails", False: "not given, though it now passes"}
 
 
-def _choose(words: list[str], version: str | None, cache: Path | None) -> list[Task]:
-    if cache and not cache.is_dir():
-        raise Refusal(f"--cache {cache} is not a folder. Name OSWorld's folder `cache`.")
+def _select_tasks(words: list[str], version: str | None, cache: Path | None) -> list[Task]:
+    base.check_cache(cache)
     if version is not None:
-        return [_stored(version)]
+        return [_stored_version(version)]
     known = known_tasks()
     named = catalog.select(words, known) if words else known
     by_id = {id(task) for task in known}
@@ -115,21 +114,21 @@ def _choose(words: list[str], version: str | None, cache: Path | None) -> list[T
         )
     used = set(TaskVersion.objects.exclude(attempts=None).values_list("task_id", flat=True))
     wanted = stored if words else used
-    return [_whole(task, cache) for task in tasks if task.id in wanted]
+    return [_with_downloads(task, cache) for task in tasks if task.id in wanted]
 
 
-def _stored(word: str) -> Task:
+def _stored_version(word: str) -> Task:
     start = base.printable(word).strip().lower()
     found = TaskVersion.objects.filter(hash__startswith=start)[:2]
     if len(start) < catalog.MIN_ID_PREFIX or len(found) != 1:
         raise Refusal(
             "There is no such version of a task. An attempt's earlier scores name theirs."
         )
-    return _whole(found[0].task, None)
+    return _with_downloads(found[0].task, None)
 
 
-def _whole(task: Task, cache: Path | None) -> Task:
-    """With its downloads. Those that an earlier version stored are not fetched again."""
+def _with_downloads(task: Task, cache: Path | None) -> Task:
+    """Files that an earlier version of the task stored are not downloaded again."""
     if unknown := task.instance(0).unknown:
         raise Refusal(f"The task {task.id} needs {'; '.join(unknown)}. Nothing was regraded.")
     task = downloads.with_cached(task, cache)
@@ -202,7 +201,7 @@ def _remarks(row: dict[str, Any]) -> list[str]:
     return remarks
 
 
-def _agrees(totals: dict[str, int]) -> bool:
+def _confirm(totals: dict[str, int]) -> bool:
     if not (sys.stdin and sys.stdin.isatty()):
         return True
     # On standard error, so that the question is seen when the changes go to a file.

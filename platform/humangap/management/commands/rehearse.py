@@ -16,7 +16,7 @@ from humangap.studies.models import Study
 from humangap.studies.rehearsal import run
 
 MAX_PARTICIPANTS = 2000
-REAL = 4
+DEFAULT_REAL_DESKTOPS = 4
 SAMPLE_TASKS = [
     "sort-stock",
     "total-expenses",
@@ -40,7 +40,7 @@ class Command(base.Command):
         parser.add_argument(
             "--real",
             type=number(0, MAX_PARTICIPANTS),
-            default=0 if settings.MANY_HOSTS else REAL,
+            default=0 if settings.MANY_HOSTS else DEFAULT_REAL_DESKTOPS,
             metavar="N",
             help="how many use real desktops, and not a light stand-in (default: %(default)s)",
         )
@@ -51,9 +51,9 @@ class Command(base.Command):
         with _server() as (origin, supervise), base.progress_bar() as bar:
             counter = bar.add_task("Simulated participants", total=participants)
 
-            def tick(through: int) -> None:
+            def tick(finished: int) -> None:
                 supervise()
-                bar.update(counter, completed=through)
+                bar.update(counter, completed=finished)
 
             result = run.rehearse(run.prepare(study, participants), origin, real, tick)
         if json:

@@ -44,7 +44,7 @@ def method_of(options: dict[str, Any]) -> Method:
 
 
 def with_bundled(options: dict[str, Any], files: list[Path], say: OnRemark) -> dict[str, Any]:
-    """A bundle repeats its report, apart from what the command line says."""
+    """Take the method's options from the bundles' READMEs, unless the command line gives them."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
     add_method(parser)
     taken: dict[str, Any] = {}

@@ -25,31 +25,25 @@ class Command(base.Command):
         )
         base.add_json(parser)
 
-    def handle(self, *, file: Path, journal: Path | None, json: bool, **_: Any) -> None:
+    def handle(self, *, file: Path, journal: Path | None, **_: Any) -> None:
         doctor.require([doctor.DATABASE])
-        with base.progress_bar() as bar:
-            job = bar.add_task("", total=1)
-            restored = restore.restore(
-                file, lambda it, done: bar.update(job, description=it, completed=done), journal
-            )
-        if not json:
-            self.stdout.write("\n".join(map(base.printable, _account(restored))))
-            return
-        self.print_json(
-            {
-                "made": restored.manifest.made.isoformat(),
-                "attempts": restored.attempts,
-                "files": restored.files,
-                "has_same_secret": restored.has_same_secret,
-                **vars(restored.aftermath),
-                "unsettled": [it.get_absolute_url() for it in restored.aftermath.unsettled],
-                "without_token": [it.get_absolute_url() for it in restored.aftermath.without_token],
-            }
-        )
+        with base.stage_progress() as progress:
+            restored = restore.restore(file, progress, journal)
+        after = restored.reconciliation
+        data = {
+            "made": restored.manifest.made.isoformat(),
+            "attempts": restored.attempts,
+            "files": restored.files,
+            "has_same_secret": restored.has_same_secret,
+            **vars(after),
+            "unsettled": [it.get_absolute_url() for it in after.unsettled],
+            "without_token": [it.get_absolute_url() for it in after.without_token],
+        }
+        self.print_result(data, "\n".join(map(base.printable, _summary(restored))))
 
 
-def _account(restored: restore.Restored) -> Iterator[str]:
-    made, after = f"{restored.manifest.made:%Y-%m-%d %H:%M} UTC", restored.aftermath
+def _summary(restored: restore.Restored) -> Iterator[str]:
+    made, after = f"{restored.manifest.made:%Y-%m-%d %H:%M} UTC", restored.reconciliation
     yield f"Restored to {made}. Attempts: {restored.attempts:,}. Files: {restored.files:,}."
     if after.voided:
         yield f"Attempts that were unfinished then, and are void: {after.voided}."

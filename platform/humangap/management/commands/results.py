@@ -31,17 +31,17 @@ class Command(base.Command):
 
     def handle(self, *, action: str, path: Path, **options: Any) -> None:
         if action == "import":
-            self._import(path, Importer(options["agent"], options["max_steps"]), options["json"])
+            self._import(path, Importer(options["agent"], options["max_steps"]))
             return
         chosen = exporting.exportable(lookup.selected_attempts(options)).order_by("created", "id")
         if not (attempts := list(chosen.select_related("score").prefetch_related("version"))):
             raise Refusal("No attempt matches. Pilots, practice and exclusions are left out.")
         with base.progress_bar() as bar:
             exporting.write(path, bar.track(attempts, description="Attempts"))
-        self._print(attempts, f"Wrote {len(attempts)} to {path}.", options["json"])
+        self._print(attempts, f"Wrote {len(attempts)} to {path}.")
 
-    def _import(self, path: Path, importer: Importer, as_json: bool) -> None:
-        """A folder that is refused does not hold up the others."""
+    def _import(self, path: Path, importer: Importer) -> None:
+        """A folder that is refused does not stop the others from being imported."""
         added, refused = [], []
         try:
             with folders.opened(path) as found, base.progress_bar() as bar:
@@ -56,7 +56,7 @@ class Command(base.Command):
         for attempt in (new := [*filter(None, added)]):
             attempt.refresh_from_db(fields=["actor"])
         said = f"Imported {len(new)}. Already here: {len(added) - len(new)}."
-        self._print(new, said, as_json, already_here=len(added) - len(new), refused=refused)
+        self._print(new, said, already_here=len(added) - len(new), refused=refused)
         if count := len(importer.unknown_tasks):
             hint = "Their replays show the instructions once you have run `tasks import`."
             self.stderr.write(f"Of their tasks, {count} are not here. {hint}", style_func=str)
@@ -65,8 +65,8 @@ class Command(base.Command):
                 "\n".join([*refused, "Those were left out. Mend them, and import again."])
             )
 
-    def _print(self, attempts: list[Attempt], said: str, as_json: bool, **more: Any) -> None:
-        if as_json:
+    def _print(self, attempts: list[Attempt], said: str, **more: Any) -> None:
+        if self.as_json:
             rows = [run_output.describe(it) | {"ending": it.ending or None} for it in attempts]
             self.print_json({"attempts": rows, **more})
             return

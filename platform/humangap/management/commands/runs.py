@@ -24,13 +24,13 @@ class Command(base.Command):
 
     def handle(self, *, action: str, json: bool, **options: Any) -> None:
         if action == "list":
-            self._list([*Run.objects.order_by("created")], json)
+            self._list([*Run.objects.order_by("created")])
             return
         run = lookup.by_id(Run.objects.all(), options["id"], "run", "runs list")
         if action == "cancel":
             scheduler.halt(run.id, RunState.CANCELLED, "It was cancelled from the command line.")
             run.refresh_from_db()
-            self._list([run], json)
+            self._list([run])
             return
 
         def resume(until: datetime) -> UUID:
@@ -40,11 +40,8 @@ class Command(base.Command):
 
         run_output.print_results(self, run_output.attend(resume, run.plan.backend), as_json=json)
 
-    def _list(self, found: list[Run], as_json: bool) -> None:
+    def _list(self, found: list[Run]) -> None:
         rows = [*map(run_output.summary, found)]
-        if as_json:
-            self.print_json({"runs": rows})
-            return
         table = [
             [
                 *(it["id"][:8], it["state"], ", ".join(it["agents"])),
@@ -52,4 +49,5 @@ class Command(base.Command):
             ]
             for run, it in zip(found, rows, strict=True)
         ]
-        self.print_table(["Run", "State", "Agents", "Attempts", "Spent", "Why"], table)
+        headings = ["Run", "State", "Agents", "Attempts", "Spent", "Why"]
+        self.print_listing({"runs": rows}, headings, table)

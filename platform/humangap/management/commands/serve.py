@@ -62,7 +62,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def listen_here(port: int | None) -> socket.socket:
-    """By default on the usual port, or any free one if that is taken."""
+    """Listen on loopback. With no `port`, try the default port, and then any free one."""
     try:
         return listen(LOOPBACK, DEFAULT_PORT if port is None else port)
     except Refusal:

@@ -65,13 +65,13 @@ class Command(base.Command):
     def handle(self, *, action: str, json: bool = False, **options: Any) -> None:
         install = self._install if action == "install" or options.get("allow_python") else None
         if action == "new":
-            task_edit.new(self, options["name"], json)
+            task_edit.new(self, options["name"])
             return
         if action == "edit":
             task_edit.edit(self, options["name"], options["port"], install)
             return
         if action in ("set-aside", "restore"):
-            self._set_aside(options["tasks"], options.get("reason"), json)
+            self._set_aside(options["tasks"], options.get("reason"))
             return
         self.backend = options["backend"]
         tasks = base.select_tasks(options["tasks"], options["cache"])
@@ -86,27 +86,24 @@ class Command(base.Command):
                 with_internet(it) if _gets_internet(it, options["internet"]) else it for it in tasks
             ]
             tasks = self._import(tasks, may_download=not options["no_download"])
-        self._list(tasks, json)
+        self._list(tasks)
 
     def _install(self, task: Task) -> None:
         for name in offered_tasks.install_python(task, _login_name()):
             said = f"Installed {name} of {task.id} (SHA-256 {task.checksums[name][:12]})."
             self.stderr.write(said, style_func=str)
 
-    def _set_aside(self, words: list[str], reason: str | None, as_json: bool) -> None:
-        """Without a reason, it restores them."""
+    def _set_aside(self, words: list[str], reason: str | None) -> None:
+        """With no `reason`, restore the tasks instead."""
         ids = sorted({task.id for task in select(words, known_tasks())})
         if reason is not None:
             for task_id in ids:
                 task_exclusion.set_aside(task_id, reason, _login_name())
         elif not (ids := [task_id for task_id in ids if task_exclusion.restore(task_id)]):
             raise Refusal("No such task is set aside. `humangap report` names those that are.")
-        if as_json:
-            self.print_json({"tasks": [{"id": it, "set_aside": reason is not None} for it in ids]})
-            return
         said = "counts again" if reason is None else "is set aside: reports leave its attempts out"
-        for task_id in ids:
-            self.stdout.write(f"{task_id} {said}.")
+        rows = [{"id": it, "set_aside": reason is not None} for it in ids]
+        self.print_result({"tasks": rows}, "\n".join(f"{it} {said}." for it in ids))
 
     def _import(self, tasks: list[Task], *, may_download: bool) -> list[Task]:
         first_with: dict[tuple[str, str], Task] = {}
@@ -135,7 +132,7 @@ class Command(base.Command):
             self.stderr.write(f"Earlier results that got their tasks: {count}.", style_func=str)
         return imported
 
-    def _list(self, tasks: list[Task], as_json: bool) -> None:
+    def _list(self, tasks: list[Task]) -> None:
         image = hosts.usual_image_or_none()
         rows: list[dict[str, Any]] = []
         for task in tasks:
@@ -143,12 +140,9 @@ class Command(base.Command):
             lacking += [] if image else [NO_IMAGE if linux.IS_HERE else "a Linux host"]
             named = {"id": task.id, "category": task.category, "title": task.title}
             rows.append(named | {"runnable": not lacking, "needs": lacking})
-        if as_json:
-            self.print_json({"tasks": rows})
-            return
         status = [f"no, needs {'; '.join(row['needs'])}" if row["needs"] else "yes" for row in rows]
         table = [[row["id"], row["category"], said] for row, said in zip(rows, status, strict=True)]
-        self.print_table(["Task", "Category", "Runnable"], table)
+        self.print_listing({"tasks": rows}, ["Task", "Category", "Runnable"], table)
 
 
 def _gets_internet(task: Task, asked: bool | None) -> bool:

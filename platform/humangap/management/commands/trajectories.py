@@ -18,7 +18,7 @@ class Command(base.Command):
         lookup.add_attempt_filters(parser)
         base.add_json(parser)
 
-    def handle(self, *, folder: Path, json: bool, **options: Any) -> None:
+    def handle(self, *, folder: Path, **options: Any) -> None:
         selection = Selection(
             lookup.selected_attempts(options), with_controls=options["agent"] is not None
         )
@@ -30,9 +30,8 @@ class Command(base.Command):
         with base.progress_bar() as bar:
             counter = bar.add_task("Trajectories", total=count)
             totals = export.write(folder, selection, lambda: bar.advance(counter))
-        if json:
-            self.print_json({"file": str(folder / LINES), **asdict(totals), "left_out": left_out})
-            return
         written = ", ".join(f"{name}: {number}" for name, number in asdict(totals).items())
-        self.stdout.write(f"Wrote {base.printable(folder / LINES)} ({written}).")
-        self.stdout.write(f"Left out: {reasons or 'none'}.")
+        self.print_result(
+            {"file": str(folder / LINES), **asdict(totals), "left_out": left_out},
+            f"Wrote {base.printable(folder / LINES)} ({written}).\nLeft out: {reasons or 'none'}.",
+        )

@@ -1,1 +1,1 @@
-"""OSWorld's result folders, in and out. See docs/osworld.md."""
+"""Imports and exports OSWorld's result folders. See docs/osworld.md."""

@@ -1,4 +1,4 @@
-"""Finds result folders on disk or in a zip file. Nothing is ever unpacked."""
+"""Finds result folders on disk or in a zip file, which is never unpacked, and their settings."""
 
 import contextlib
 import os
@@ -31,7 +31,7 @@ SettingText = Annotated[
 ]
 RunSettings = dict[SettingText, bool | int | float | SettingText]
 
-# Those that change how an agent does. The file also holds passwords, keys and paths.
+# The settings that affect an agent's results. The file also holds passwords, keys and paths.
 RUN_SETTINGS = (
     *("max_steps", "sleep_after_execution", "screen_width", "screen_height"),
     *("temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "effort", "thinking"),
@@ -44,11 +44,11 @@ RUN_SETTINGS = (
 class Folder:
     path: PurePosixPath
     files: dict[str, Opener]
-    arguments: "Folder | None" = None  # the nearest above it that has ARGUMENTS
+    arguments: "Folder | None" = None  # the nearest parent folder with an ARGUMENTS file
 
     @property
     def is_published(self) -> bool:
-        """In the form of UI-TARS's runs."""
+        """Whether it has the layout of the runs that UI-TARS published."""
         return self.files.keys() >= {"meta.json", "data.json"} and not self.files.keys() & RESULTS
 
     def read(self, name: str) -> bytes:
@@ -90,7 +90,7 @@ def opened(path: Path) -> Iterator[list[Folder]]:
 
 
 def _on_disk(root: Path) -> Iterator[tuple[PurePosixPath, Opener]]:
-    """Not through links, by which a stranger's folder could name this machine's files."""
+    """Skips symbolic links, through which an untrusted folder could expose this machine's files."""
     for parent, _, files in os.walk(root):
         for path in (Path(parent, name) for name in files):
             if path.is_file() and not path.is_symlink():
@@ -123,7 +123,7 @@ def _of_attempts(files: Iterable[tuple[PurePosixPath, Opener]], root: Path) -> l
 
 
 def read_settings(above: Folder, result: Folder) -> RunSettings:
-    """Empty if a later run of another model wrote over the file. Raises ValueError."""
+    """Empty if a later run of another model overwrote ARGUMENTS. Raises ValueError."""
     if not isinstance(given := textfiles.shallow_json(above.text(ARGUMENTS)), dict):
         raise ValueError("it is no object")
     is_shared = above.path != result.path.parent.parent

@@ -1,4 +1,4 @@
-"""The task of an imported result: an offered one, or a placeholder until that is imported."""
+"""Finds an imported result's task, or makes a placeholder until that task is imported."""
 
 import re
 
@@ -37,7 +37,7 @@ def make(category: str, task_id: str, instruction: str) -> Task:
 
 
 def replace() -> int:
-    """Gives results the tasks that have been imported since. Returns how many got theirs."""
+    """Replace placeholders whose tasks were imported since. Returns how many attempts changed."""
     imported = Attempt.objects.filter(is_imported=True)
     candidates = TaskVersion.objects.filter(imported=None, hash__in=imported.values("version"))
     placeholders = [it for it in candidates if it.task.definition["evaluator"]["func"] == IMPORTED]

@@ -1,4 +1,4 @@
-"""What one result folder says, in any of the forms that OSWorld's runners write."""
+"""Parses one result folder, in any of the layouts that OSWorld's runners write."""
 
 import contextlib
 import json
@@ -57,7 +57,7 @@ class ResultStep:
 
     @property
     def text(self) -> str:
-        """Without the places of marks that it does not use."""
+        """The action, without the definitions of set-of-marks tags that it does not use."""
         if (code := replies.code_of(self.action)) is None:
             return json.dumps(self.action, ensure_ascii=False)
         used = set(re.findall(r"\btag_\d+\b(?!=)", code))
@@ -170,7 +170,7 @@ def _refuse_too_many(result: Result, steps: int) -> None:
 
 
 def _implied_ending(line: dict[str, Any]) -> str:
-    """If this line is the last. A runner stops short of `done` only when its steps are used up."""
+    """The ending if this is the last line. A runner stops before `done` only at its step limit."""
     match line:
         case {"info": {"fail": True}}:
             return Ending.IMPOSSIBLE
@@ -233,7 +233,7 @@ def _reply(said: dict[str, Any]) -> str:
 
 
 def _timestamp(stamp: Any) -> datetime | None:
-    """It has no zone, and is taken as UTC."""
+    """OSWorld's timestamps have no time zone, and are read as UTC."""
     with contextlib.suppress(ValueError):
         if found := re.fullmatch(r"([12]\d{7}@\d{6})(\d{6})?", str(stamp)):
             moment = datetime.strptime(found[1], TIMESTAMP_FORMAT).replace(tzinfo=UTC)

@@ -1,7 +1,6 @@
 """One zip file from which a reviewer can repeat a report."""
 
 import hashlib
-import io
 import json
 import shlex
 import zipfile
@@ -16,7 +15,7 @@ from humangap.reports.report import Report
 from humangap.reports.text import conclusions
 from scoring.analysis import outcome_formats
 from scoring.analysis.outcomes import IS_HUMAN, IS_REAL, OVERALL
-from scoring.io import tables, textfiles
+from scoring.io import archives, tables, textfiles
 
 COMMAND = "humangap report outcomes.csv"
 README = """\
@@ -64,15 +63,12 @@ def pack(report: Report, plans: dict[str, str]) -> bytes:
         "report.json": json.dumps(rendering.as_json(report), indent=1),
         **{name: redaction.redact_plan(text) for name, text in plans.items()},
     }
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in files.items():
-            archive.writestr(name, text)
-    return packed.getvalue()
+    encoded = {name: text.encode() for name, text in files.items()}
+    return archives.packed(encoded, zipfile.ZIP_DEFLATED)
 
 
 def options(path: Path) -> list[str]:
-    """Those of the command that a bundle names. Empty for any other file. Raises ValueError."""
+    """The options of the command in a bundle's README. Empty for other files. Raises ValueError."""
     content = textfiles.read_bytes(path, outcome_formats.MAX_BYTES)
     readme = outcome_formats.from_bundle(content, path, "README.txt", textfiles.MAX_TEXT_BYTES)
     return shlex.split(textfiles.decode(readme, path).partition(f"\n    {COMMAND}")[2])

@@ -1,4 +1,4 @@
-"""Where a report's cells lead: from a category to its tasks, and from there to their attempts."""
+"""The links in a report's cells: from a category to its tasks, and on to their attempts."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,14 +15,14 @@ UNLINKED = ("references",)
 
 @dataclass(frozen=True)
 class Links:
-    """`query` keeps to the same report. The sample has no attempts to show."""
+    """`query` holds the URL parameters that select this report, which every link keeps."""
 
     query: dict[str, str]
 
     def page(self, section: str, **more: str) -> str:
-        return self.keeping(reverse("gap", args=[section] if section else []), **more)
+        return self.with_query(reverse("gap", args=[section] if section else []), **more)
 
-    def keeping(self, path: str, **more: str) -> str:
+    def with_query(self, path: str, **more: str) -> str:
         return f"{path}?{urlencode(self.query | more)}".rstrip("?")
 
     def of(self, view: str, row: Row, column: str) -> str:
@@ -33,7 +33,7 @@ class Links:
             return self.page("tasks", **{} if is_all else {column: row[column]})
         if "sample" in self.query:
             return ""
-        if (filters := _behind(view, row, column)) is None:
+        if (filters := _attempt_filters(view, row, column)) is None:
             return ""
         query = {name: row.get(name) for name in ("category", "task")} | self.query | filters
         given = {name: value for name, value in query.items() if value}
@@ -42,27 +42,29 @@ class Links:
         return f"{reverse('attempts')}?{urlencode(given)}"
 
 
-def _behind(view: str, row: Row, column: str) -> dict[str, str] | None:
-    """The filters of the list of attempts that give exactly those behind a cell, if any do."""
+def _attempt_filters(view: str, row: Row, column: str) -> dict[str, str] | None:
+    """The filters with which the attempt list shows exactly a cell's attempts. None if none do."""
     scored, voids = {"counted": "scored"}, {"counted": "all", "score": "none"}
     match view, column:
         case "gaps" | "tasks", "human" | "n":
-            return scored | {"paired_with": row["agent"]} | _whose(HUMANS)
+            return scored | {"paired_with": row["agent"]} | _by_side(HUMANS)
         case "gaps" | "tasks", "model" | "runs":
-            return scored | {"paired_with": row["agent"]} | _whose(row["agent"])
+            return scored | {"paired_with": row["agent"]} | _by_side(row["agent"])
         case "gaps" | "tasks", "gap" | "task":
             return scored | {"paired_with": row["agent"]}
         case "gaps", "human_voids" | "agent_voids" if row[column]:
-            return voids | _whose(HUMANS if column == "human_voids" else row["agent"])
+            return voids | _by_side(HUMANS if column == "human_voids" else row["agent"])
         case "differences" | "modes" | "modes_by_task", "one" | "other" | "difference" | "task":
-            whose = {"one": _whose(row["first"]), "other": _whose(row["second"])}.get(column, {})
+            whose = {"one": _by_side(row["first"]), "other": _by_side(row["second"])}.get(
+                column, {}
+            )
             return scored | {"paired_with": row["first"], "against": row["second"]} | whose
         case "rates" | "leaderboard" | "limits", "score" | "attempts":
-            return scored | _whose(row["actor"])
+            return scored | _by_side(row["actor"])
         case "leaderboard", "common_score":
-            return scored | {"common": "1"} | _whose(row["actor"])
+            return scored | {"common": "1"} | _by_side(row["actor"])
         case "limits", "at_limit" if row[column]:
-            return scored | {"ending": "limit"} | _whose(row["actor"])
+            return scored | {"ending": "limit"} | _by_side(row["actor"])
         case "health", "task":
             return {}  # controls and excluded attempts show what is wrong with it, too
         case "health", "attempts":
@@ -74,5 +76,5 @@ def _behind(view: str, row: Row, column: str) -> dict[str, str] | None:
     return None
 
 
-def _whose(side: str) -> dict[str, str]:
+def _by_side(side: str) -> dict[str, str]:
     return {"kind": "human"} if side == HUMANS else {"kind": "agent", "actor": side}

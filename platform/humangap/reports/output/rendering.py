@@ -1,4 +1,4 @@
-"""A report as its readers get it: a page, one offline file, or JSON."""
+"""Renders a report as template context, as one offline HTML file, or as JSON."""
 
 import base64
 from typing import Any
@@ -65,7 +65,7 @@ def summary_context(report: Report) -> dict[str, Any]:
 
 
 def view_context(view: ReportView, report: Report, links: Links | None) -> dict[str, Any]:
-    """What `reports/view.html` needs."""
+    """The context for `reports/view.html`."""
     found: dict[str, Any] = {"name": view.name, "title": view.title, "about": view.about}
     if (table := view.table(report)).is_empty():
         return found | {"empty": view.why_empty(report)}
@@ -85,7 +85,7 @@ def view_context(view: ReportView, report: Report, links: Links | None) -> dict[
 def table_context(
     table: pl.DataFrame, view: str = "", links: Links | None = None
 ) -> dict[str, Any]:
-    """What `reports/table.html` needs. A column that is empty in every row is left out."""
+    """The context for `reports/table.html`. A column that is empty in every row is left out."""
     rows = table.head(MAX_ROWS).to_dicts()
     names = [name for name in table.columns if name not in columns.UNSHOWN]
     names = [name for name in names if any(columns.text(row, name) for row in rows)]

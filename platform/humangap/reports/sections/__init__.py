@@ -1,4 +1,4 @@
-"""A report's pages, each with its views."""
+"""A report's sections. Each is a page with a list of views."""
 
 from humangap.reports.panel import ReportView
 from humangap.reports.sections import (
@@ -12,7 +12,7 @@ from humangap.reports.sections import (
     why,
 )
 
-# By the name in their address.
+# Each section's title and views, by its URL slug.
 SECTIONS: dict[str, tuple[str, list[ReportView]]] = {
     "": ("The gap", headline.VIEWS),
     "tasks": ("Tasks", tasks.VIEWS),

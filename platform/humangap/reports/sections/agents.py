@@ -1,4 +1,4 @@
-"""Agents against each other."""
+"""Views that compare agents with each other."""
 
 from itertools import combinations
 

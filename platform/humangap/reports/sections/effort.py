@@ -1,4 +1,4 @@
-"""Time, actions, money and limits."""
+"""Views on time, actions, cost and limits."""
 
 import polars as pl
 from polars import col
@@ -15,10 +15,10 @@ NO_SCORES = "No scored attempt has this."
 PEOPLE_FIRST = col("actor") != HUMANS, col("actor")
 
 
-def _solved_within(rows: pl.DataFrame, measure: str, marks: tuple[int, ...]) -> pl.DataFrame:
+def _solved_within(rows: pl.DataFrame, measure: str, budgets: tuple[int, ...]) -> pl.DataFrame:
     most = rows.select(col(measure).filter("solved").max().fill_null(0)).item()
-    last = next((mark for mark in marks if mark >= most), int(most) + 1)
-    found = measures.solved_within(rows, measure, [*(it for it in marks if it < last), last])
+    last = next((budget for budget in budgets if budget >= most), int(most) + 1)
+    found = measures.solved_within(rows, measure, [*(it for it in budgets if it < last), last])
     return found.rename({"side": "actor"}).sort(*PEOPLE_FIRST, measure)
 
 

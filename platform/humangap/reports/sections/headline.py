@@ -1,4 +1,4 @@
-"""How large the gap is, and how sure."""
+"""Views on the size of the gap and its uncertainty."""
 
 import polars as pl
 from polars import col

@@ -1,4 +1,4 @@
-"""Other people's figures. They are never paired with, or pooled into, measured attempts."""
+"""The view of published figures, which are never paired or pooled with measured attempts."""
 
 import plotly.graph_objects as go
 import polars as pl

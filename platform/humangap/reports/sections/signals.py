@@ -1,4 +1,4 @@
-"""What the logs hint at, and apart from that what reviewers found."""
+"""Views on why attempts failed: automatic failure signals, and reviewers' labels."""
 
 import polars as pl
 from polars import col

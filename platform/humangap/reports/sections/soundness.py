@@ -1,4 +1,4 @@
-"""What a reviewer asks for."""
+"""Views for a paper's reviewers: participant flow, exclusions and sensitivity analyses."""
 
 import polars as pl
 from polars import col

@@ -1,4 +1,4 @@
-"""Single tasks."""
+"""Views on single tasks: each task's gap, and signs that a task is broken."""
 
 import polars as pl
 from polars import col

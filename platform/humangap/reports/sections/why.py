@@ -1,4 +1,4 @@
-"""What the gap is made of."""
+"""Views that break the gap down by skill, difficulty and input mode."""
 
 from itertools import combinations
 
@@ -20,7 +20,7 @@ NO_MODES = "No model has attempted the same task in two input modes, with one cl
 
 
 def _mode_pairs(report: Report) -> gaps.Pairs:
-    """Only those that differ in no limit, which could as well have made the difference."""
+    """Pairs of agents with one model and equal limits, so that only the input mode differs."""
     known = report.scored.filter(~IS_HUMAN).drop_nulls(["model", "mode"]).group_by("actor")
     agents = known.agg(col("model", "mode", "clock").first(), col("max_steps").min())
     place = col("mode").replace_strict(MODES, range(len(MODES)), default=-1)

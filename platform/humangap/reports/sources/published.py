@@ -1,4 +1,4 @@
-"""Published figures: those that come with humangap, and those that were imported."""
+"""Stores and loads published success rates: those bundled with humangap, and imported ones."""
 
 import contextlib
 import hashlib
@@ -43,7 +43,7 @@ def imported() -> list[ImportedFile]:
 
 
 def store(content: bytes, name: str) -> str:
-    """In place of an earlier file of that name. Says what was read."""
+    """Replaces an earlier file of the same name. Returns a message on what was read."""
     figures, skipped = figure_files.read(content, name := name[-MAX_NAME:])
     if len({*_stored_names(), _storage_name(name)}) > MAX_LISTS:
         raise Refusal(f"At most {MAX_LISTS} files of figures are kept. Remove one.")
@@ -52,9 +52,8 @@ def store(content: bytes, name: str) -> str:
     default_storage.save(f"{FOLDER}/{_storage_name(name)}", ContentFile(stored.encode()))
     said = f"Read {len(figures):,} figures from {name}."
     more = f" and {len(skipped) - 10} more" * (len(skipped) > 10)
-    return said + f" Passed over, as no success rate: {'; '.join(skipped[:10])}{more}." * bool(
-        skipped
-    )
+    passed_over = f" Passed over, as no success rate: {'; '.join(skipped[:10])}{more}."
+    return said + passed_over if skipped else said
 
 
 def remove(name: str) -> None:

@@ -1,6 +1,7 @@
-"""Keeps the figures of the Gap pages, which take seconds to work out from many attempts.
+"""Caches the report pages' contents, which take seconds to compute from many attempts.
 
-One thread works them out, so that no request waits. They live in the web server's memory.
+One background thread computes them, so that no request waits. The cache is in the web server's
+memory, and `fingerprint` shows when it is outdated.
 """
 
 import threading
@@ -24,7 +25,7 @@ from humangap.studies.models import Assignment, Entry, Participant, Round, Stand
 from scoring.tasks.instances import digest
 from sessions.models import Attempt, Kind, Label, Member, SetAside, State, TaskVersion, Trace
 
-# With no more stored attempts than this, each request works its figures out, and nothing is kept.
+# Up to this many stored attempts, each request computes its page, and nothing is cached.
 FEW_ATTEMPTS = 2000
 MAX_PAGES = 40
 
@@ -35,7 +36,7 @@ _is_busy = threading.Lock()
 
 
 class ReportRequest(NamedTuple):
-    """With the user's rights, so that nobody is shown what they may no longer see."""
+    """The cache key. It includes the user's rights, so that losing access takes effect at once."""
 
     user: User
     is_superuser: bool
@@ -53,7 +54,7 @@ class ReportRequest(NamedTuple):
 
 
 class DataVersion(NamedTuple):
-    """`fingerprint` is empty if the data changed while it was read."""
+    """`fingerprint` is empty if the data changed while it was being read."""
 
     fingerprint: str
     at: datetime
@@ -61,49 +62,49 @@ class DataVersion(NamedTuple):
 
 @dataclass
 class _CachedPage:
-    kept: tuple[DataVersion, Figures] | None = None
+    cached: tuple[DataVersion, Figures] | None = None
     job: Future[tuple[DataVersion, Figures]] | None = None
 
 
-_last_report: dict[ReportRequest, tuple[DataVersion, Report]] = {}  # for its other tabs
+_last_report: dict[ReportRequest, tuple[DataVersion, Report]] = {}  # for its other sections
 
 
-def figures(asked: ReportRequest, page: Hashable, make: Callable[[Report], Figures]) -> Figures:
-    """Those that may be outdated have `outdated`, their time. The first are `pending`."""
+def figures(request: ReportRequest, page: Hashable, make: Callable[[Report], Figures]) -> Figures:
+    """The page's context. It has `outdated`, a time, if stale, and only `pending` on a miss."""
     if Attempt.objects.values("id")[: FEW_ATTEMPTS + 1].count() <= FEW_ATTEMPTS:
-        return make(asked.report())
-    now, known = fingerprint(), _cached_page(asked, page)
-    if (job := known.job) and job.done():
-        known.job = None
-        known.kept = job.result()
-    kept = known.kept
-    if kept and kept[0].fingerprint == now:
-        return kept[1]
-    if not known.job and _is_busy.acquire(blocking=False):  # or else a later request starts it
-        known.job = _worker.submit(_compute, asked, make)
-    return kept[1] | {"outdated": kept[0].at} if kept else {"pending": True}
+        return make(request.report())
+    now, entry = fingerprint(), _cached_page(request, page)
+    if (job := entry.job) and job.done():
+        entry.job = None
+        entry.cached = job.result()
+    cached = entry.cached
+    if cached and cached[0].fingerprint == now:
+        return cached[1]
+    if not entry.job and _is_busy.acquire(blocking=False):  # or else a later request starts it
+        entry.job = _worker.submit(_compute, request, make)
+    return cached[1] | {"outdated": cached[0].at} if cached else {"pending": True}
 
 
 def wait() -> None:
-    """Until nothing is being worked out."""
+    """Wait until the background thread is idle."""
     _worker.submit(int).result()
 
 
 @lru_cache(MAX_PAGES)
-def _cached_page(asked: ReportRequest, page: Hashable) -> _CachedPage:
+def _cached_page(request: ReportRequest, page: Hashable) -> _CachedPage:
     return _CachedPage()
 
 
 def _compute(
-    asked: ReportRequest, make: Callable[[Report], Figures]
+    request: ReportRequest, make: Callable[[Report], Figures]
 ) -> tuple[DataVersion, Figures]:
     try:
         at, before = timezone.now(), fingerprint()
-        if asked not in _last_report or _last_report[asked][0].fingerprint != before:
+        if request not in _last_report or _last_report[request][0].fingerprint != before:
             _last_report.clear()
-            report = asked.report()
-            _last_report[asked] = DataVersion(before * (fingerprint() == before), at), report
-        reading, report = _last_report[asked]
+            report = request.report()
+            _last_report[request] = DataVersion(before * (fingerprint() == before), at), report
+        reading, report = _last_report[request]
         return reading, make(report)
     finally:
         _is_busy.release()
@@ -111,18 +112,22 @@ def _compute(
 
 
 def fingerprint() -> str:
+    """A cheap hash that changes with anything that `queries.report` reads.
+
+    A new source of data needs a line here, and a case in test_report_cache.py.
+    """
     return digest(repr([*_attempts_state(), *_tasks_state(), *_studies_state()]))
 
 
 def _attempts_state() -> Iterator[object]:
-    """Once it has finished, one can be erased, excluded, or given a score with a higher id.
+    """A finished attempt can be erased, excluded, or regraded, which gives it a newer score.
 
-    An imported one can also get another name, other settings and its task.
+    An imported attempt can also get another name, other settings and its real task.
     """
     finished = Attempt.objects.filter(state=State.FINISHED).values_list("purpose", "excluded")
     erased = Count("id", Q(is_erased=True))
     yield sorted(finished.annotate(Count("id"), Max("created"), Sum("score"), erased=erased))
-    # By their conditions, which have an index.
+    # Imported attempts are found by `conditions`, since that column has an index.
     imported = Attempt.objects.filter(conditions__in=[f"unknown-{kind}" for kind in Kind])
     named = imported.values_list("actor", "kind", "version", Cast("driver", TextField()))
     yield sorted(named.annotate(Count("id"), Max("created"), Sum("score")))

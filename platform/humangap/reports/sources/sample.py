@@ -32,31 +32,30 @@ def report() -> Report:
 
 
 def table(tasks: int, people: int, runs: int = RUNS) -> pl.DataFrame:
-    chance = np.random.default_rng(7)
-    drawn = simulation.Tasks.drawn(tasks, chance)
+    rng = np.random.default_rng(7)
+    drawn = simulation.Tasks.drawn(tasks, rng)
     parts = [drawn.by_people(0.72, [TASKS_PER_PERSON] * people)]
     for name, model, mode, rate, price in AGENTS:
         own = drawn.by_agent(f"simulated-{name}", rate, runs)
         parts.append(own.with_columns(model=pl.lit(model), mode=pl.lit(mode), price=price))
     rows = pl.concat(parts, how="diagonal")
     count, task = len(rows), rows["task"].to_numpy()
-    length = np.exp(2.4 - 0.35 * drawn.ease[task, 0] + chance.normal(0, 0.35, count))
-    tags = np.array([" ".join(chance.choice(TAGS, 2, replace=False)) for _ in range(tasks)])
+    length = np.exp(2.4 - 0.35 * drawn.ease[task, 0] + rng.normal(0, 0.35, count))
+    tags = np.array([" ".join(rng.choice(TAGS, 2, replace=False)) for _ in range(tasks)])
     category = pl.Series(np.array(CATEGORIES)[task % len(CATEGORIES)])
     steps = pl.lit(pl.Series(length.round().clip(1, MAX_STEPS)))
-    is_void, luck = pl.Series(chance.random(count) < 0.02), pl.Series(chance.random(count))
+    is_void, luck = pl.Series(rng.random(count) < 0.02), pl.Series(rng.random(count))
     ending = pl.when(~IS_HUMAN & (steps == MAX_STEPS)).then(pl.lit("limit"))
     of_people: dict[str, pl.Expr | pl.Series] = {
         "order": pl.int_range(pl.len()) % TASKS_PER_PERSON + 1,
-        "experience": pl.Series(chance.integers(1, 6, count)),
-        "round_trip_ms": pl.Series(chance.lognormal(4.3, 0.7, count).round()),
+        "experience": pl.Series(rng.integers(1, 6, count)),
+        "round_trip_ms": pl.Series(rng.lognormal(4.3, 0.7, count).round()),
         "finished": luck > 0.08,
         "excluded": pl.when(luck > 0.98).then(pl.lit("too-fast")),
     }
     usual = pl.when(col("score") == 1).then(0.05).when(IS_HUMAN).then(0.15).otherwise(0.35)
     seen = (
-        pl.when(pl.Series(chance.random(count)) < usual).then(pl.lit(name))
-        for name in signals.SIGNALS
+        pl.when(pl.Series(rng.random(count)) < usual).then(pl.lit(name)) for name in signals.SIGNALS
     )
     rows = rows.with_columns(
         signals=pl.concat_str(seen, separator=" ", ignore_nulls=True).replace("", signals.NONE),

@@ -1,4 +1,4 @@
-"""What a study knows beyond its outcomes: how its people fared, who they were, and its plan."""
+"""A study's tables other than outcomes: participant flow, demographics and changes of plan."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator

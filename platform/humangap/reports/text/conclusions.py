@@ -1,4 +1,4 @@
-"""What can be concluded, and how it was found, in plain sentences."""
+"""Writes a report's conclusions and its methods paragraph."""
 
 from importlib.metadata import version
 from typing import Any
@@ -21,10 +21,10 @@ _EXCLUDED_FOR = pl.format("for “{}”", "excluded")
 
 
 def conclusions(report: Report) -> list[str]:
-    """One for each primary comparison, and those that qualify them."""
+    """A sentence for each primary comparison, followed by the caveats."""
     more = (
         OFF_PLAN * report.method.leaves_the_plan,
-        _on_imported(report),
+        _imported_caveat(report),
         limits.on_wall_time(report),
         unpaired.time_limits(report),
         unpaired.briefings(report),
@@ -32,7 +32,7 @@ def conclusions(report: Report) -> list[str]:
     return [*_findings(report), *filter(None, more)]
 
 
-def _on_imported(report: Report) -> str:
+def _imported_caveat(report: Report) -> str:
     if not report.imported:
         return ""
     some = _count(report.imported, "imported attempt")
@@ -50,7 +50,7 @@ def _findings(report: Report) -> list[str]:
     if not report.gaps.is_empty():
         names = " and ".join(map(category_name, report.method.primary))
         return [f"The primary comparison is {names}, which has no pair of attempts yet."]
-    return [f"There is no gap yet: {_why_none(report)}."]
+    return [f"There is no gap yet: {_why_no_gap(report)}."]
 
 
 def methods(report: Report) -> str:
@@ -69,7 +69,7 @@ def methods(report: Report) -> str:
         if report.has("conditions")
         else "Their conditions were not recorded, so attempts were paired by task"
         + (" and seed." if report.has("seed") else "."),
-        _on_imported(report),
+        _imported_caveat(report),
         f"Left out were {len(excluded):,} by exclusion{_by_cause(excluded, _EXCLUDED_FOR)} and "
         f"{len(scored.filter(~col('is_paired'))):,} for want of a counterpart.",
         f"Void, and so without a score, were {_voids(voids.filter(IS_HUMAN), 'people')} and "
@@ -138,7 +138,7 @@ def _conclusion(report: Report, row: dict[str, Any]) -> str:
     return f"On these {row['tasks']:,}{kind} tasks and others like them, {said}; {caveat}."
 
 
-def _why_none(report: Report) -> str:
+def _why_no_gap(report: Report) -> str:
     scored = report.scored
     if scored.is_empty():
         is_void = not report.counted.is_empty()
@@ -151,6 +151,7 @@ def _why_none(report: Report) -> str:
 
 
 def _size(fraction: float) -> int:
+    """In percentage points, without the sign."""
     return round(100 * abs(fraction))
 
 

@@ -1,4 +1,4 @@
-"""What a report says about limits and clocks, where they may have decided its result."""
+"""Writes a report's caveats on step limits, time limits and clocks."""
 
 import polars as pl
 from polars import col
@@ -19,7 +19,7 @@ _OUT_OF_TIME = (IS_HUMAN | (col("seconds") - _WAITED >= 0.9 * col("time_limit"))
 
 
 def reached(report: Report, agent: str, category: str) -> str:
-    """A clause on each side of one comparison whose attempts often ended at a limit."""
+    """A clause for each side of a comparison whose attempts often ended at a limit."""
     rows = report.scored.lazy().filter(col("side").is_in([HUMANS, agent]))
     if category != OVERALL:
         rows = rows.filter(category=category)
@@ -40,7 +40,7 @@ def reached(report: Report, agent: str, category: str) -> str:
         own = compared.filter(side=side)
         ended = own.filter(ending="limit")
         if (share := len(ended) / len(own)) > NOTABLE_SHARE:
-            clauses.append(f"{_which(ended)} ended {share:.0%} of {whose} attempts")
+            clauses.append(f"{_limit_names(ended)} ended {share:.0%} of {whose} attempts")
     return " and ".join(clauses)
 
 
@@ -48,27 +48,26 @@ def clocks(report: Report) -> str:
     return " ".join(
         f"The time limit of {names} ran on {meaning}."
         for clock, meaning in CLOCKS.items()
-        if (names := _on(report, clock))
+        if (names := _agents_on_clock(report, clock))
     )
 
 
 def on_wall_time(report: Report) -> str:
     """A sentence on the agents whose result a slow provider can have decided."""
-    names = _on(report, "wall")
+    names = _agents_on_clock(report, "wall")
     if not names:
         return ""
-    others = " The other agents' clock left it out." * bool(_on(report, "acting"))
+    others = " The other agents' clock left it out." * bool(_agents_on_clock(report, "acting"))
     return f"Waiting for the model counted against the time limit of {names} (wall time).{others}"
 
 
-def _on(report: Report, clock: str) -> str:
-    """The agents with that clock."""
+def _agents_on_clock(report: Report, clock: str) -> str:
     agents = report.scored.select("kind", "actor", "clock").filter(~IS_HUMAN).unique()
     names = agents.filter(clock=clock)["actor"].sort()
     return "every agent" if 1 < len(names) == len(agents) else ", ".join(names)
 
 
-def _which(ended: pl.DataFrame) -> str:
+def _limit_names(ended: pl.DataFrame) -> str:
     by_steps, others = ended.filter("by_steps"), ended.filter(~col("by_steps"))
     names = []
     if len(steps := by_steps["max_steps"].unique()):

@@ -11,7 +11,7 @@ MAX_NAMED = 3
 
 
 def cause(report: Report) -> pl.Expr:
-    """For a scored row. It is empty if the row has a counterpart."""
+    """Why a scored row is unpaired. Empty if it is paired."""
 
     def is_met(*columns: str) -> pl.Expr:
         return outcomes.paired(report.scored, pl.struct(columns).hash())
@@ -28,8 +28,8 @@ def cause(report: Report) -> pl.Expr:
 
 
 def time_limits(report: Report) -> str:
-    """A sentence with the remedy, if unequal ones leave attempts without a counterpart."""
-    if (apart := _apart(report, "time_limit")).is_empty():
+    """A sentence with the remedy, if different time limits leave attempts unpaired."""
+    if (apart := _unpaired_by(report, "time_limit")).is_empty():
         return ""
     met = report.scored.join(apart, on=["item", "seed"], how="semi", nulls_equal=True)
     people, agents = (
@@ -45,7 +45,7 @@ def time_limits(report: Report) -> str:
 
 
 def briefings(report: Report) -> str:
-    if (apart := _apart(report, "briefing")).is_empty():
+    if (apart := _unpaired_by(report, "briefing")).is_empty():
         return ""
     return (
         f"{_not_compared(apart)}, because people and agents had different briefings. An agent gets "
@@ -54,7 +54,7 @@ def briefings(report: Report) -> str:
 
 
 def _differs(report: Report, condition: str) -> pl.Expr:
-    """Whether the other side attempted a row's task and seed, but never with its value."""
+    """Whether the other side attempted a row's task and seed, but never with this `condition`."""
     known = report.scored.select("item", "seed", "kind", condition).drop_nulls(condition)
 
     def is_met(*columns: str) -> pl.Expr:
@@ -65,7 +65,7 @@ def _differs(report: Report, condition: str) -> pl.Expr:
     return is_known & is_met("item", "seed") & ~is_met("item", "seed", condition)
 
 
-def _apart(report: Report, condition: str) -> pl.DataFrame:
+def _unpaired_by(report: Report, condition: str) -> pl.DataFrame:
     return report.scored.filter(~col("is_paired")).filter(_differs(report, condition))
 
 
