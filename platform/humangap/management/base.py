@@ -190,7 +190,7 @@ def select_tasks(words: Sequence[str], cache: Path | None) -> list[Task]:
     return [downloads.with_files_of(task, earlier.get(task.id, task)) for task in cached]
 
 
-def fetch_if_useful(task: Task, backend: str) -> Task:
+def download_if_runnable(task: Task, backend: str) -> Task:
     """Download a task's files and its evaluator, unless it could not run even with them."""
     lacking = guests.unmet_requirements(
         task, task.instance(0), hosts.usual_image_or_none(), backend

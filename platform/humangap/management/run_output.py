@@ -1,4 +1,4 @@
-"""How the commands show a run and its attempts."""
+"""Prints a run's progress and results, for `run`, `runs` and `results`."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -40,10 +40,6 @@ def print_results(command: base.Command, run: Run, *, as_json: bool) -> None:
         print_attempts(command, shown)
         cost = f". Its cost is {spent(run)}" if run.spent or run.has_unknown_cost else ""
         command.stdout.write(f"\nThe run {run}{cost}.")
-    refuse_unless_finished(run)
-
-
-def refuse_unless_finished(run: Run) -> None:
     if run.state != RunState.FINISHED:
         remedy = f"humangap runs resume {run}" + " --budget DOLLARS" * run.is_spent
         raise Refusal(f"{base.printable(run.cause)}\nThe run is {run.state}. To go on: {remedy}")

@@ -68,7 +68,7 @@ def check(command: base.Command, tasks: list[Task], options: dict[str, Any]) -> 
 def _trials(task: Task, options: dict[str, Any]) -> list[Trial]:
     if options["certify"]:
         certificates.refuse_unless_certifiable(task)
-    whole = base.fetch_if_useful(task, options["backend"])
+    whole = base.download_if_runnable(task, options["backend"])
     if options["certify"] and whole.hash != task.hash:
         raise Refusal(f"The task {task.id} downloads files. Put them in its folder, to certify it.")
     seeds = dict.fromkeys(whole.instance(seed).seed for seed in options["seed"] or [0])

@@ -1,4 +1,7 @@
-"""Only the standard library, since OSWorld's pinned packages and ours cannot share a Python."""
+"""A drop-in for OSWorld's `DesktopEnv`, which forwards each call to an `env_server` process.
+
+It uses only the standard library, since OSWorld's pinned packages conflict with ours.
+"""
 
 import base64
 import contextlib
@@ -17,7 +20,7 @@ OSWorldObservation = dict[str, Any]
 
 
 class DesktopError(RuntimeError):
-    """The task cannot run, or its attempt is void. Neither is the agent's 0."""
+    """The task cannot run, or its attempt is void. Neither may be scored as the agent's 0."""
 
 
 class Controller:
@@ -32,7 +35,7 @@ class Controller:
     def end_recording(self, dest: str) -> None:
         """It never raises, since OSWorld's runners call it while they handle an error."""
         try:
-            self._env._ask("save_recording", path=str(Path(dest).absolute()))
+            self._env._call("save_recording", path=str(Path(dest).absolute()))
         except DesktopError as error:
             logging.getLogger(__name__).warning("%s was not saved. %s", dest, error)
 
@@ -42,7 +45,7 @@ class Controller:
 
 
 class DesktopEnv:
-    """It takes OSWorld's arguments in their order, and passes over those that choose a VM."""
+    """Takes OSWorld's arguments in the same order, and ignores those that choose a VM."""
 
     vm_ip = None
     client_password = "password"  # noqa: S105
@@ -88,7 +91,7 @@ class DesktopEnv:
             raise DesktopError("Pass the task's JSON as task_config.")
         screen = [self.screen_width, self.screen_height]
         given = {"definition": task_config, "agent": self._agent, "cache": self._cache}
-        started = self._ask("start", screen=screen, seed=seed or 0, **given)
+        started = self._call("start", screen=screen, seed=seed or 0, **given)
         self.instruction, self.attempt_url = started["instruction"], started["url"]
         self._briefing = started["briefing"]
         self.action_history = []
@@ -97,14 +100,14 @@ class DesktopEnv:
     def step(
         self, action: Any, pause: float = 2
     ) -> tuple[OSWorldObservation, int, bool, dict[str, bool]]:
-        """In place of the `pause`, it waits until the screen has settled."""
+        """Ignores `pause`, and waits until the screen has settled instead."""
         self.action_history.append(action)
-        said = self._ask("act", action=action)
+        said = self._call("act", action=action)
         info = {"done": {"done": True}, "impossible": {"fail": True}}.get(said["ending"], {})
         return self._observation(said["seen"]), 0, bool(said["ending"]), info
 
     def evaluate(self) -> float:
-        score: float = self._ask("score")
+        score: float = self._call("score")
         return score
 
     def render(self, mode: str = "rgb_array") -> bytes:
@@ -116,15 +119,15 @@ class DesktopEnv:
             assert process.stdin and process.stdout
             with contextlib.suppress(BrokenPipeError), process.stdin:
                 process.stdin.write("\n")  # a forked child of the runner may keep the pipe open
-            # It stays for as long as other environments use the workers that it started.
+            # The process outlives this call while other environments use the workers it started.
             with contextlib.suppress(subprocess.TimeoutExpired), process.stdout:
                 process.wait(CLOSE_SECONDS)
 
     def _get_obs(self) -> OSWorldObservation:
-        return self._observation(self._ask("observe"))
+        return self._observation(self._call("observe"))
 
     def _observation(self, seen: dict[str, str] | None) -> OSWorldObservation:
-        """After the ending, the last one."""
+        """Once the attempt has ended, this repeats the last observation."""
         if seen:
             self._seen = {
                 "screenshot": base64.b64decode(seen["screenshot"]),
@@ -135,7 +138,7 @@ class DesktopEnv:
             }
         return dict(self._seen)
 
-    def _ask(self, op: str, **request: Any) -> Any:
+    def _call(self, op: str, **request: Any) -> Any:
         python = os.environ.get("HUMANGAP_PYTHON", sys.executable)
         self._process = self._process or subprocess.Popen(
             [python, "-P", "-m", "humangap.processes", "env_server"],

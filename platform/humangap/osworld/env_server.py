@@ -1,4 +1,4 @@
-"""Does for a `DesktopEnv` what the HTTP API does for a key. Both speak one JSON object a line."""
+"""The process behind a `DesktopEnv`: it runs attempts for requests that arrive as JSON lines."""
 
 import json
 import os
@@ -57,7 +57,7 @@ class EnvServer:
         with validation.refusing("DesktopEnv"):
             interface = validation.validate(Interface, agent | limits)
         task = downloads.with_cached(_task(definition, screen), Path(cache))
-        task = base.fetch_if_useful(task, settings.BACKEND)
+        task = base.download_if_runnable(task, settings.BACKEND)
         self._started = attempt = registry.start(interface, task, seed, None)
         self._await()
         url = base.origin() + attempt.get_absolute_url()
@@ -83,14 +83,14 @@ class EnvServer:
         return {"seen": seen, "ending": self._attempt.ending}
 
     def score(self) -> float:
-        """Without DONE or FAIL, the runner has come to its limit."""
+        """If the agent never said DONE or FAIL, the runner has reached its step limit."""
         step_queue.end(self._attempt, Ending.LIMIT)
         self._await()
         assert self._attempt.score
         return self._attempt.score.value
 
     def save_recording(self, path: str) -> None:
-        """Runners also ask for it after their agent has crashed, which must not earn a 0."""
+        """Never ends the attempt: runners also call this after a crash, which must not score 0."""
         self._attempt.refresh_from_db()
         if not self._attempt.ending:
             raise Refusal("The attempt has not ended. Call evaluate first.")
@@ -133,7 +133,7 @@ class EnvServer:
 
 
 def _task(definition: Any, screen: list[int]) -> Task:
-    """The offered one if that says the same, so that people meet equal conditions."""
+    """Prefer the offered task if its definition is equal, so that conditions match people's."""
     task = Task(definition, "other", {}, "task_config")
     task.instance(0)  # refuses a faulty one
     offered = offered_tasks.with_id(task.id)
@@ -147,7 +147,7 @@ def _task(definition: Any, screen: list[int]) -> Task:
 
 
 def _category(task: Task, offered: Task | None) -> str:
-    """A task's JSON does not have it."""
+    """Guess the category, since OSWorld's task JSON does not contain it."""
     if offered:
         return offered.category
     if path := next(EXAMPLES.glob(f"*/{task.id}.json"), None):
@@ -176,7 +176,7 @@ def serve() -> None:
 
 
 def _is_gone(runner: int) -> bool:
-    """It has closed the pipe, or has died while a forked child of it keeps that open."""
+    """The runner closed the pipe, or died while one of its forked children keeps the pipe open."""
     hang_ups = select.poll()
     hang_ups.register(sys.stdin, select.POLLHUP)
     return os.getppid() != runner or bool(hang_ups.poll(0))

@@ -50,7 +50,7 @@ class Command(base.Command):
     def handle(self, **options: Any) -> None:
         agents = [*map(registry.from_argument, options["agent"])]
         chosen = base.select_tasks(options["tasks"], options["cache"])
-        tasks = [base.fetch_if_useful(task, options["backend"]) for task in chosen]
+        tasks = [base.download_if_runnable(task, options["backend"]) for task in chosen]
         if options["skip_unrunnable"]:
             tasks = [it for it in tasks if self._can_run(it, options["seed"], options["backend"])]
             if not tasks:
@@ -64,7 +64,8 @@ class Command(base.Command):
         plan = scheduler.plan(asked)
         estimates = costs.of_run(plan)
         if options["estimate"]:
-            self._print_estimates(estimates, as_json=options["json"])
+            text = "\n".join(map(str, estimates)) or "No agent is hosted or has prices."
+            self.print_result({"estimates": [*map(asdict, estimates)]}, text)
             return
         for estimate in estimates:
             self.stderr.write(str(estimate), style_func=str)
@@ -74,12 +75,6 @@ class Command(base.Command):
 
         run = run_output.attend(create, asked.backend)
         run_output.print_results(self, run, as_json=options["json"])
-
-    def _print_estimates(self, estimates: list[costs.Estimate], *, as_json: bool) -> None:
-        if as_json:
-            self.print_json({"estimates": [*map(asdict, estimates)]})
-        else:
-            self.stdout.write("\n".join(map(str, estimates)) or "No agent is hosted or has prices.")
 
     def _can_run(self, task: Task, seed: int, backend: str) -> bool:
         if lacking := guests.unmet_requirements(

@@ -30,19 +30,15 @@ class Command(base.Command):
         base.add_json(create)
         base.add_json(actions.add_parser("list", help="list them, with their ids"))
 
-    def handle(self, *, action: str, json: bool, **options: Any) -> None:
+    def handle(self, *, action: str, **options: Any) -> None:
         if action == "create":
-            self._create(options["file"], options["owner"], json)
+            self._create(options["file"], options["owner"])
             return
         rows = [_describe(study) for study in Study.objects.order_by("created")]
-        if json:
-            self.print_json({"studies": rows})
-        else:
-            self.print_table(
-                ["Study", "State", "Title"], [[it["id"], it["state"], it["title"]] for it in rows]
-            )
+        table = [[it["id"], it["state"], it["title"]] for it in rows]
+        self.print_listing({"studies": rows}, ["Study", "State", "Title"], table)
 
-    def _create(self, file: Path, owner_name: str | None, as_json: bool) -> None:
+    def _create(self, file: Path, owner_name: str | None) -> None:
         owner = find_user(owner_name) if owner_name else default_owner()
         definition = _with_files(from_toml(textfiles.read_text(file), file), file.parent)
         try:
@@ -51,14 +47,12 @@ class Command(base.Command):
             raise Refusal(f"{file}: {refusal}") from refusal
         page = study if owner else study.team_invitations.create(is_owner=True)
         url, figures = base.origin() + page.get_absolute_url(), estimate.estimate(definition)
-        if as_json:
-            self.print_json(_describe(study) | {"url": url, "estimate": asdict(figures)})
-            return
         cost, most, agents = (
             estimate.money(it, definition.pay.currency)
             for it in (figures.cost, figures.max_cost, figures.agents_cost)
         )
-        self.stdout.write(
+        self.print_result(
+            _describe(study) | {"url": url, "estimate": asdict(figures)},
             f"Created the study {study.pk}.\nIt needs {figures.people} people for "
             f"{figures.minutes_each} minutes each. On {figures.desktops} desktops that takes "
             f"{figures.minutes_in_all} minutes or more.\nIt costs about {cost}, and up to {most}, "
@@ -66,12 +60,12 @@ class Command(base.Command):
             + (f" About {agents} of that is for agents." if figures.agents_cost else "")
             + "".join(f" The cost of {it} is not known, and left out." for it in figures.unpriced)
             + f"\n\nWith the server running, preview and launch it at\n\n    {url}\n\n"
-            + (f"{owner} owns it." if owner else "Whoever opens that link first owns it.")
+            + (f"{owner} owns it." if owner else "Whoever opens that link first owns it."),
         )
 
 
 def _with_files(definition: Definition, folder: Path) -> Definition:
-    """Here tasks may also be categories or files, and agents files or saved names."""
+    """Resolve what only a file may name: task categories and paths, and agents' files and names."""
     names = {each for task in offered_tasks.offered() for each in (task.id, task.category)}
     words = [
         str(folder / it) if it not in names and (folder / it).exists() else it
@@ -80,7 +74,7 @@ def _with_files(definition: Definition, folder: Path) -> Definition:
     tasks, offered = base.select_tasks(words, None), {task.hash for task in offered_tasks.offered()}
     for task in tasks:
         if task.hash not in offered:
-            offered_tasks.offer(base.fetch_if_useful(task, definition.desktops.backend))
+            offered_tasks.offer(base.download_if_runnable(task, definition.desktops.backend))
     placeholders.replace()
     scripts, agents = dict(definition.scripts), []
     models = [it.found_from(folder.absolute()) for it in definition.models]

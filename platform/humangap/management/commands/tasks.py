@@ -119,7 +119,7 @@ class Command(base.Command):
             for task in bar.track(tasks, description="Tasks"):
                 try:
                     imported.append(
-                        base.fetch_if_useful(task, self.backend) if tries_left else task
+                        base.download_if_runnable(task, self.backend) if tries_left else task
                     )
                 except Refusal as refusal:
                     imported.append(task)

@@ -1,4 +1,4 @@
-"""Keeps one model's imported runs apart where their settings differ."""
+"""Gives one model's imported runs distinct agent names, if their settings differ."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -29,7 +29,7 @@ class _Row:
 
 @transaction.atomic
 def disambiguate(attempts: QuerySet[Any]) -> None:
-    """Where one name has several settings, each gets a name that says which."""
+    """Where attempts under one name have different settings, add those settings to the name."""
     by_name: dict[str, list[_Row]] = defaultdict(list)
     imported = attempts.filter(is_imported=True, kind=Kind.AGENT)
     columns = ("id", "actor", "version__category", "version__task_id", "ending", "driver")
@@ -56,7 +56,7 @@ def _labels(rows: list[_Row]) -> list[str]:
 
 
 def _inferred_step_limits(unstated: list[_Row], rows: list[_Row]) -> dict[str | None, int]:
-    """By run. Attempts that ran out of steps show the limit, if none of their run took more."""
+    """Each run's step limit: where attempts ran out of steps, if none in the run took more."""
     runs_at: dict[tuple[str, str], set[str | None]] = defaultdict(set)
     for row in rows:
         runs_at[row.task].add(row.config.run)

@@ -1,4 +1,4 @@
-"""Writes attempts as OSWorld's runner would have."""
+"""Exports attempts as the result folders that OSWorld's runner would have written."""
 
 import contextlib
 import json
@@ -33,28 +33,28 @@ INFO: dict[str, dict[str, bool]] = {Ending.DONE: {"done": True}, Ending.IMPOSSIB
 
 
 def exportable(attempts: AttemptQuerySet) -> AttemptQuerySet:
-    """Those that reports count, and the controls."""
+    """The attempts that reports count, and controls' attempts."""
     control = Q(kind=Kind.CONTROL, state=State.FINISHED, is_erased=False)
     return attempts.filter(control | Q(id__in=attempts.counted().values("id")))
 
 
 def write(root: Path, attempts: Iterable[Attempt]) -> None:
-    """Whole or not at all."""
+    """Writes all folders or none."""
     try:
         if root.exists() and any(root.iterdir()):
             raise Refusal(f"{root} is not empty. Name a new folder.")
         root.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=root) as stage:
+        with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=root) as temporary:
             repeats = Counter[Path]()
             for attempt in attempts:
-                _write_one(attempt, Path(stage, _place(attempt, repeats)))
-            for written in Path(stage).iterdir():
+                _write_one(attempt, Path(temporary, _relative_path(attempt, repeats)))
+            for written in Path(temporary).iterdir():
                 written.rename(root / written.name)
     except OSError as error:
         raise Refusal(f"{root} cannot be written: {error.strerror}. Choose another.") from error
 
 
-def _place(attempt: Attempt, repeats: Counter[Path]) -> Path:
+def _relative_path(attempt: Attempt, repeats: Counter[Path]) -> Path:
     """OSWorld has one folder for a model and a task, so a repeat goes under MODEL@2."""
     mode = FOLDER_OF_MODE.get(getattr(agent_config.of(attempt), "mode", ""), "screenshot")
     name = "control-" * (attempt.kind == Kind.CONTROL) + public_name(attempt)
@@ -65,7 +65,7 @@ def _place(attempt: Attempt, repeats: Counter[Path]) -> Path:
 
 
 def _settings(attempt: Attempt) -> RunSettings:
-    """Enough to tell apart two installations' agents of one name, without what they were told."""
+    """Enough to tell apart two agents of the same name, without revealing their prompts."""
     agent = agent_config.of(attempt)
     if isinstance(agent, agent_config.ImportedAgent):
         return agent.settings | ({"max_steps": agent.max_steps} if agent.max_steps else {})
@@ -75,7 +75,7 @@ def _settings(attempt: Attempt) -> RunSettings:
 
 
 def _cause(attempt: Attempt) -> str:
-    """As it is stored, it may name a server or an account."""
+    """Only the kind of void, since the stored cause may name a server or an account."""
     kind = VOID_KINDS.get(attempt.void_kind)
     return f"It was void, {kind}." if kind else ""
 

@@ -1,4 +1,4 @@
-"""Reports on the attempts in the database."""
+"""Builds a report's table of outcomes from the attempts in the database."""
 
 import json
 from dataclasses import replace
@@ -41,7 +41,7 @@ IN_REPORTS = Q(kind=Kind.CONTROL) | Q(kind__in=outcomes.SIDES, purpose=Purpose.S
 
 
 def report(attempts: AttemptQuerySet, study: Study | None, method: Method) -> Report:
-    """For a study, only its own of the attempts count, and its frozen plan gives the method."""
+    """With a `study`, only its attempts count, and its frozen plan sets the method."""
     attempts = attempts.filter(IN_REPORTS)
     if study:
         attempts = attempts.filter(pairing.of_study(study.pk, with_imported=method.pairs_imported))
@@ -63,7 +63,7 @@ def plans(study: Study | None) -> dict[str, str]:
 
 
 def outcomes_table(attempts: AttemptQuerySet, round: Round | None) -> pl.DataFrame:
-    """The finished ones' outcomes, oldest first. A round says what counts as solved."""
+    """The finished attempts' outcomes, oldest first. `round` sets the pass threshold."""
     solved_from = float(round.analysis.pass_threshold) if round else outcomes.SOLVED_FROM
     attempts = attempts.filter(state=State.FINISHED, is_erased=False)
     ids = attempts.values("id")
@@ -113,7 +113,7 @@ def outcomes_table(attempts: AttemptQuerySet, round: Round | None) -> pl.DataFra
 
 
 def _dataframe(rows: QuerySet[Any, Any], **columns: tuple[Any, type[pl.DataType]]) -> pl.DataFrame:
-    """Past Django's conversion of each value, which would take most of a report's time."""
+    """Uses a raw cursor, since Django's conversion of each value would dominate a report's time."""
     chosen = {
         f"_{name}": F(source) if isinstance(source, str) else source
         for name, (source, _) in columns.items()
@@ -134,7 +134,7 @@ def _text(name: str) -> Cast:
 
 
 def _as_uuid(text: pl.Expr) -> pl.Expr:
-    """SQLite stores it without its dashes."""
+    """Add the dashes, which SQLite does not store."""
     return text.str.replace(r"^(\w{8})(\w{4})(\w{4})(\w{4})(\w{12})$", "$1-$2-$3-$4-$5")
 
 
@@ -176,7 +176,7 @@ def _agents(attempts: AttemptQuerySet) -> pl.DataFrame:
 
 
 def _usage(ids: QuerySet[Any, Any]) -> pl.DataFrame:
-    """Imported turns have 0 seconds, since theirs are not known."""
+    """Imported turns store 0 seconds for an unknown duration, which becomes null here."""
     sums = {"cost": (Turn.total_cost(), NUMBER), "model_seconds": (Sum("model_seconds"), NUMBER)}
     turns = Turn.objects.filter(attempt__in=ids).order_by().values("attempt")
     found = _dataframe(turns, attempt=(_text("attempt"), TEXT), **sums)
@@ -239,7 +239,7 @@ def _skills(ids: QuerySet[Any, Any]) -> pl.DataFrame:
 
 
 def _set_aside(attempts: AttemptQuerySet) -> pl.DataFrame:
-    """Only tasks that have some of these attempts."""
+    """The tasks that are set aside and have any of these attempts."""
     theirs = attempts.filter(version__in=SetAside.versions())
     counts = dict(theirs.countable().values_list("version__task_id").annotate(Count("id")))
     rows = [
