@@ -10,8 +10,8 @@ import plotly.graph_objects as go
 import polars as pl
 
 from humangap.reports import columns
-from humangap.reports.panel import DrawChart
 from humangap.reports.report import Report
+from humangap.reports.report_view import DrawChart
 from scoring.analysis.outcomes import HUMANS
 
 Row = dict[str, Any]

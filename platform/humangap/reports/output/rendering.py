@@ -10,8 +10,8 @@ from plotly.offline import get_plotlyjs
 
 from humangap.reports import columns, redaction
 from humangap.reports.output.links import Links
-from humangap.reports.panel import ReportView
 from humangap.reports.report import Report
+from humangap.reports.report_view import ReportView
 from humangap.reports.sections import SECTIONS, VIEWS
 from humangap.reports.text import conclusions
 from scoring.analysis.outcomes import HUMANS

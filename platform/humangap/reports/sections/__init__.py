@@ -1,6 +1,6 @@
 """A report's sections. Each is a page with a list of views."""
 
-from humangap.reports.panel import ReportView
+from humangap.reports.report_view import ReportView
 from humangap.reports.sections import (
     agents,
     effort,

@@ -4,8 +4,8 @@ import polars as pl
 from polars import col
 
 from humangap.reports import charts
-from humangap.reports.panel import view
 from humangap.reports.report import Report
+from humangap.reports.report_view import view
 from scoring.analysis import gaps, measures
 from scoring.analysis.outcomes import HUMANS, IS_HUMAN
 

@@ -5,8 +5,8 @@ import polars as pl
 from polars import col
 
 from humangap.reports import charts
-from humangap.reports.panel import view
 from humangap.reports.report import Report
+from humangap.reports.report_view import view
 from humangap.reports.sources import published
 from scoring.analysis.outcomes import OVERALL
 from scoring.tasks.catalog import category_name

@@ -4,8 +4,8 @@ import polars as pl
 from polars import col
 
 from humangap.reports import charts
-from humangap.reports.panel import study_view, view
 from humangap.reports.report import Report
+from humangap.reports.report_view import study_view, view
 from scoring.analysis.outcomes import HUMANS, OVERALL
 from scoring.analysis.signals import NEED_AN_EXAMPLE, SIGNALS, leaning
 

@@ -4,8 +4,8 @@ import polars as pl
 from polars import col
 
 from humangap.reports import charts
-from humangap.reports.panel import study_view, view
 from humangap.reports.report import Report
+from humangap.reports.report_view import study_view, view
 from humangap.reports.sections.headline import SHOWN
 from humangap.reports.text import unpaired
 from scoring.analysis import gaps, outcomes

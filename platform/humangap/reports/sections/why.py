@@ -6,8 +6,8 @@ import polars as pl
 from polars import col
 
 from humangap.reports import charts
-from humangap.reports.panel import view
 from humangap.reports.report import EASY, HARD, MEDIUM, Report
+from humangap.reports.report_view import view
 from humangap.reports.sections.agents import DIFFERENCE
 from humangap.reports.sections.headline import split
 from scoring.analysis import gaps

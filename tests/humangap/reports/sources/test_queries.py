@@ -15,7 +15,7 @@ from humangap.studies import rounds
 from scoring.analysis import outcomes
 from sessions.lifecycle import leases, transitions
 from sessions.models import Attempt, Kind, Purpose, State, Void
-from tests.humangap.reports.sections.test_panels import run
+from tests.humangap.reports.sections.test_views import run
 from tests.humangap.studies.conftest import launch, owner  # noqa: F401
 from tests.humangap.studies.crowd import Person, definition
 

@@ -12,8 +12,8 @@ from django.core.management import call_command
 
 from humangap.reports import charts
 from humangap.reports.output import bundle, rendering
-from humangap.reports.panel import WHY_COLUMN_IS_EMPTY
 from humangap.reports.report import Method, Report
+from humangap.reports.report_view import WHY_COLUMN_IS_EMPTY
 from humangap.reports.sections import VIEWS
 from humangap.reports.sources import published, sample
 from humangap.reports.text import conclusions
