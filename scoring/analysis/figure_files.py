@@ -67,11 +67,8 @@ def _cells(content: bytes, name: str) -> Iterator[tuple[tables.Row, str, str]]:
     except Refusal:
         for row in tables.read(content, name, required=LONG):
             category = names.tidy(row.cells["category"])
-            yield (
-                row,
-                COLUMNS.get(tables.normal_heading(category), category),
-                row.cells["success percent"],
-            )
+            category = COLUMNS.get(tables.normal_heading(category), category)
+            yield row, category, row.cells["success percent"]
         return
     for row in tables.read(content, name, required=WIDE):
         yield from ((row, it, row.cells[key]) for key, it in COLUMNS.items() if row.cells.get(key))

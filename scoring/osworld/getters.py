@@ -1,4 +1,4 @@
-"""OSWorld's getters for particular apps."""
+"""OSWorld's getters for particular apps, such as the browser, GIMP and VLC."""
 
 from datetime import date, datetime
 from typing import Any, Literal, Self
@@ -14,29 +14,29 @@ from scoring.osworld.guest import devtools, profile, system
 from vm_gateway.observation import accessibility
 
 ADDRESS_BAR = "Address and search bar"
-OF_THE_PROFILE: list[probing.Probe] = [
+PROFILE_PROBES: list[probing.Probe] = [
     *(profile.default_search_engine, profile.profile_name, profile.chrome_font_size),
     *(profile.chrome_appearance_mode_ui, profile.enable_do_not_track, profile.enable_safe_browsing),
     *(profile.new_startup_page, profile.data_delete_automacally, profile.bookmarks),
     *(profile.find_unpacked_extension_path, profile.find_installed_extension_name),
     *(profile.history, profile.cookie_data),
 ]
-FOR_FILES: list[probing.Probe] = [
+FILE_PROBES: list[probing.Probe] = [
     *(system.vm_wallpaper, system.vlc_playing_info, system.vscode_config, system.audio_in_slide),
     *(system.background_image_in_slide, devtools.pdf_from_url),
 ]
-FOR_VALUES: list[probing.Probe] = [
+VALUE_PROBES: list[probing.Probe] = [
     *(system.list_directory, system.shortcuts_on_desktop, system.default_video_player),
     *(system.vm_screen_size, system.vm_window_size, devtools.open_tabs_info, devtools.page_info),
     *(devtools.active_tab_info, devtools.active_tab_html_parse, devtools.info_from_website),
 ]
-# They fetch what is expected, so their failure is never the actor's.
-FOR_ANSWERS: list[probing.Probe] = [devtools.pdf_from_url, devtools.info_from_website]
-PROBES = {it.__name__: it for it in (*OF_THE_PROFILE, *FOR_FILES, *FOR_VALUES)}
+# These fetch the expected value, so their failure is never the actor's fault.
+EXPECTED_VALUE_PROBES: list[probing.Probe] = [devtools.pdf_from_url, devtools.info_from_website]
+PROBES = {it.__name__: it for it in (*PROFILE_PROBES, *FILE_PROBES, *VALUE_PROBES)}
 
 
 class Probed(Getter, frozen=True, extra="allow"):
-    """Its other keys are the arguments of the probe that has its name."""
+    """Runs the probe that is named by `type`, with the getter's other keys as arguments."""
 
     @model_validator(mode="after")
     def _fits_its_probe(self) -> Self:
@@ -49,7 +49,7 @@ class Probed(Getter, frozen=True, extra="allow"):
 
     @property
     def closes_apps(self) -> bool:
-        return PROBES[self.type] in OF_THE_PROFILE
+        return PROBES[self.type] in PROFILE_PROBES
 
     def get(self, sources: Sources) -> Any:
         assert sources.guest
@@ -57,10 +57,10 @@ class Probed(Getter, frozen=True, extra="allow"):
         try:
             found = probing.ask(sources.guest, probe, **self._arguments)
         except Missing as missing:
-            if probe in FOR_ANSWERS:
+            if probe in EXPECTED_VALUE_PROBES:
                 raise BrokenCommand(str(missing)) from missing
             raise
-        return read_file(sources, str(found)) if probe in FOR_FILES else found
+        return read_file(sources, str(found)) if probe in FILE_PROBES else found
 
 
 class GimpConfig(Getter, frozen=True):
@@ -94,7 +94,7 @@ class Terminal(Getter, frozen=True):
 
 
 class Address(Getter, frozen=True):
-    """The bar leaves out the scheme, which `goto_prefix` puts back."""
+    """The URL in the address bar. The bar omits the scheme, which `goto_prefix` restores."""
 
     goto_prefix: str = "https://"
 
@@ -102,12 +102,12 @@ class Address(Getter, frozen=True):
         for node in sources.read_tree().descendants():
             if (node.role, node.name) == ("entry", ADDRESS_BAR) and node.text:
                 try:
-                    return self.of(self.goto_prefix + node.text)
+                    return self.extract(self.goto_prefix + node.text)
                 except (ValueError, IndexError) as error:
                     raise Missing(f"the address {node.text[:200]} has no such part") from error
         raise Missing("the browser shows no address")
 
-    def of(self, url: str) -> Any:
+    def extract(self, url: str) -> Any:
         return url
 
 
@@ -116,7 +116,7 @@ class Query(Address, frozen=True):
     replace: dict[str, str] = {}
     split_list: bool = False
 
-    def of(self, url: str) -> dict[str, Any]:
+    def extract(self, url: str) -> dict[str, Any]:
         query = parse_qs(urlsplit(url).query)
         found = {self.replace.get(key, key): query.get(key, [""])[0] for key in self.parse_keys}
         return {key: it.split(",") if self.split_list else it for key, it in found.items()}
@@ -128,7 +128,7 @@ class AddressPart(Address, frozen=True):
     form: Literal["string", "json"] = Field(alias="returnType")
     key: str = ""
 
-    def of(self, url: str) -> Any:
+    def extract(self, url: str) -> Any:
         part = url.split("/")[self.index]
         part = part.partition("?")[0] if self.without_query else part
         return {self.key: part} if self.form == "json" else part
@@ -139,7 +139,7 @@ class ShopFilters(Address, frozen=True):
 
     parse_keys: list[str]
 
-    def of(self, url: str) -> dict[str, Any]:
+    def extract(self, url: str) -> dict[str, Any]:
         path = unquote(urlsplit(url).path)
         lists = [it.split(",") for it in path.split("/") if "," in it]
         keys, values = lists[:2] if lists[1:] else ([], [])
@@ -159,7 +159,7 @@ class ShopFilters(Address, frozen=True):
 
 
 class RelativeRule(Getter, frozen=True):
-    """It is evidence, since it depends on the day of the ending."""
+    """Stored as evidence, unlike other rules, since it depends on the day of the attempt."""
 
     rules: dict[str, Any]
 

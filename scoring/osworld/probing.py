@@ -2,9 +2,8 @@
 
 import inspect
 import json
+import sys
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from scoring.guest.getters import GuestAccess, Missing
@@ -17,7 +16,7 @@ CALL = "\nimport json, sys\nprint(json.dumps(globals()[sys.argv[1]](**json.loads
 
 def ask(guest: GuestAccess, probe: Probe, **arguments: Any) -> Any:
     """Any failure raises Missing, since the actor can close or break what a probe looks at."""
-    program = _source(inspect.getfile(probe)) + CALL
+    program = inspect.getsource(sys.modules[probe.__module__]) + CALL
     argv = ["/usr/bin/python3", "-I", "-S", "-c", program, probe.__name__, json.dumps(arguments)]
     try:
         outcome = guest.run(argv, COMMAND_SECONDS)
@@ -37,8 +36,3 @@ def refuse_unless_callable(probe: Probe, arguments: dict[str, Any]) -> None:
     except TypeError as error:
         keys = ", ".join(inspect.signature(probe).parameters) or "none"
         raise ValueError(f"{error}. Its keys are: {keys}.") from error
-
-
-@cache
-def _source(path: str) -> str:
-    return Path(path).read_text()

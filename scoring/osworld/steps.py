@@ -1,4 +1,4 @@
-"""OSWorld's steps that act through a probe."""
+"""OSWorld's set-up steps for the browser, each of which runs a probe."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -13,15 +13,15 @@ from scoring.osworld.guest import devtools, profile, system
 class OpenTabs(Step, frozen=True):
     urls_to_open: list[str]
 
-    def run(self, stage: Stage) -> None:
-        _do(stage, devtools.chrome_open_tabs, **self.model_dump())
+    def run(self, context: Stage) -> None:
+        _run_probe(context, devtools.chrome_open_tabs, **self.model_dump())
 
 
 class CloseTabs(Step, frozen=True):
     urls_to_close: list[str]
 
-    def run(self, stage: Stage) -> None:
-        _do(stage, devtools.chrome_close_tabs, **self.model_dump())
+    def run(self, context: Stage) -> None:
+        _run_probe(context, devtools.chrome_close_tabs, **self.model_dump())
 
 
 class Visit(Strict, frozen=True):
@@ -33,23 +33,23 @@ class Visit(Strict, frozen=True):
 class AddHistory(Step, frozen=True):
     history: list[Visit]
 
-    def run(self, stage: Stage) -> None:
-        _do(stage, profile.update_browse_history, **self.model_dump())
+    def run(self, context: Stage) -> None:
+        _run_probe(context, profile.update_browse_history, **self.model_dump())
 
 
-def resemble_osworld(stage: Stage, getters: Iterable[Getter]) -> None:
-    """Undo what our image has from the start, where a task is scored on it."""
+def resemble_osworld(context: Stage, getters: Iterable[Getter]) -> None:
+    """Undo a default of our image that would make a task pass without any work."""
     # OSWorld's image has another video player as its default. On ours VLC is the only one.
     if any(it.type == "default_video_player" for it in getters):
-        _do(stage, system.open_videos_in_the_browser)
+        _run_probe(context, system.open_videos_in_the_browser)
 
 
-def _do(stage: Stage, probe: probing.Probe, **arguments: Any) -> None:
+def _run_probe(context: Stage, probe: probing.Probe, **arguments: Any) -> None:
     try:
-        probing.ask(stage.desktop, probe, **arguments)
+        probing.ask(context.desktop, probe, **arguments)
     except Missing as problem:
         raise StepFailed(str(problem)) from problem
-    stage.desktop.settle(SETTLE_SECONDS)
+    context.desktop.settle(SETTLE_SECONDS)
 
 
 STEPS: dict[str, type[Step]] = {

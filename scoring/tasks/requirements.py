@@ -1,4 +1,4 @@
-"""What a task lacks here. It is asked before any desktop starts."""
+"""Finds the requirements of a task that an installation does not meet, before a desktop starts."""
 
 import re
 from collections.abc import Iterator
@@ -20,8 +20,8 @@ ROOT = "real root, so a VM (the back end libvirt)"
 WINDOWS = "a Windows desktop"
 INTERNET = "the internet (tasks import --internet allows it)"
 
-_APPS = {"chrome": "google-chrome", "gimp": "gimp", "thunderbird": "thunderbird"}
-_APPS |= {"vs_code": "code", "vscode": "code"}
+_PROGRAM_OF_APP = {"chrome": "google-chrome", "gimp": "gimp", "thunderbird": "thunderbird"}
+_PROGRAM_OF_APP |= {"vs_code": "code", "vscode": "code"}
 # OSWorld's tasks whose set-up and check work offline, but whose solution does not.
 _SOLVED_ONLINE = {"48d05431", "69acbb55", "e1fc0df3", "f8369178", "94d95f96", "bba3381f"}
 _SOLVED_ONLINE |= {"4e60007a", "eabc805a"}
@@ -46,7 +46,7 @@ def unmet_on_built_image(
 ) -> list[str]:
     if task.is_for_windows:
         return [WINDOWS]
-    return _unmet(task, instance, _of_desktop(task, instance, image, backend))
+    return _unmet(task, instance, _unmet_by_image(task, instance, image, backend))
 
 
 def unmet_on_own_vm(
@@ -55,8 +55,8 @@ def unmet_on_own_vm(
     assert image
     if task.is_for_windows and image.system != "windows":
         return [WINDOWS]
-    is_online = INTERNET in _of_desktop(task, instance, image, backend)
-    return _unmet(task, instance, _of_added(task, image.system, backend, is_online))
+    is_online = INTERNET in _unmet_by_image(task, instance, image, backend)
+    return _unmet(task, instance, _unmet_by_own_vm(task, image.system, backend, is_online))
 
 
 def _unmet(task: Task, instance: Instance, of_guest: Iterator[str]) -> list[str]:
@@ -66,16 +66,16 @@ def _unmet(task: Task, instance: Instance, of_guest: Iterator[str]) -> list[str]
     found += [f"the file {unquote(PurePosixPath(url).name)} (a download)" for url in missing]
     missing = [name for name in local_names(instance) if name not in task.files]
     found += [f"the file {name}, in the task's folder" for name in missing]
-    return list(dict.fromkeys([*found, *of_operator(task, instance)]))
+    return list(dict.fromkeys([*found, *uninstalled_python(task, instance)]))
 
 
 def with_internet(task: Task) -> Task:
     """The task with a network, if it needs one."""
-    needs_it = INTERNET in _of_desktop(task, task.instance(0), None, "sandbox")
+    needs_it = INTERNET in _unmet_by_image(task, task.instance(0), None, "sandbox")
     return task.with_extras(network="internet") if needs_it else task
 
 
-def of_operator(task: Task, instance: Instance) -> list[str]:
+def uninstalled_python(task: Task, instance: Instance) -> list[str]:
     return [
         f"its Python file {name} installed (read it, then run: humangap tasks install TASK)"
         for name in instance.python_files
@@ -87,8 +87,8 @@ def only_downloads(found: list[str]) -> bool:
     return all(need.endswith("(a download)") for need in found)
 
 
-def _of_added(task: Task, system: str, backend: str, is_online: bool) -> Iterator[str]:
-    """What such a machine has installed is not known."""
+def _unmet_by_own_vm(task: Task, system: str, backend: str, is_online: bool) -> Iterator[str]:
+    """Programs are not checked, since what a user's VM has installed is unknown."""
     if backend != "libvirt":
         yield "the back end libvirt, for an added machine"
     if is_online or task.extras.network != "none":
@@ -99,7 +99,7 @@ def _of_added(task: Task, system: str, backend: str, is_online: bool) -> Iterato
         yield "a Linux desktop"
 
 
-def _of_desktop(
+def _unmet_by_image(
     task: Task, instance: Instance, image: Summary | None, backend: str
 ) -> Iterator[str]:
     parts = [*instance.config, *instance.postconfig, *instance.getters]
@@ -118,13 +118,13 @@ def _of_desktop(
         yield "the GNOME desktop"
     installed = " ".join(_INSTALLS.findall("\n".join(it.line for it in commands))).split()
     programs = [name for it in commands for name in _programs(it) if name not in installed]
-    for program in [*programs, *map(_APPS.get, _named_apps(task))]:
+    for program in [*programs, *map(_PROGRAM_OF_APP.get, _named_apps(task))]:
         if image and program and program not in image.programs:
             yield f"the program {program}"
 
 
 def _named_apps(task: Task) -> list[str]:
-    """A task that is impossible in an app must not be impossible for want of the app."""
+    """These must be installed, or an impossible task would be impossible for the wrong reason."""
     related = as_list(task.definition.get("related_apps", []))
     return [str(name).lower() for name in (task.category, *related)]
 
@@ -137,7 +137,7 @@ def _needs_root(command: Command) -> bool:
 
 
 def _programs(command: Command) -> Iterator[str]:
-    """Those that are named plainly, at the start of the line or of a further command in it."""
+    """The programs that a command visibly starts: the first word of each of its sub-commands."""
     parts = [command.argv()]
     if command.shell:
         line = _QUOTED.sub('""', command.argv()[2].partition("<<")[0])

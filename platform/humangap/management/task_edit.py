@@ -97,7 +97,7 @@ def _reload(command: base.Command, folder: Path, install: Callable[[Task], None]
         task = folders.read(folder)
         if install:
             install(task)
-        elif requirements.of_operator(task, task.instance(0)):
+        elif requirements.uninstalled_python(task, task.instance(0)):
             _say(command, "To run its Python checks as you change them, add --allow-python.")
         downloads.with_fetched(downloads.with_cached(task, None))
     except Refusal as refusal:

@@ -16,7 +16,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 CLOSE_SECONDS = 30
-OSWorldObservation = dict[str, Any]
+Obs = dict[str, Any]  # an observation, in OSWorld's form
 
 
 class DesktopError(RuntimeError):
@@ -79,13 +79,11 @@ class DesktopEnv:
         self._cache = str(Path(cache_dir).absolute())
         mode = "both" if require_a11y_tree or require_terminal else "screenshot"
         self._agent = {"name": _agent_name(agent), "mode": mode, "allow_code": allow_code}
-        self._seen: OSWorldObservation = {}
+        self._seen: Obs = {}
         self._process: subprocess.Popen[str] | None = None
         self._is_awaiting = False
 
-    def reset(
-        self, task_config: Any = None, seed: Any = None, options: Any = None
-    ) -> OSWorldObservation:
+    def reset(self, task_config: Any = None, seed: Any = None, options: Any = None) -> Obs:
         """An attempt that was not evaluated becomes void."""
         if not task_config:
             raise DesktopError("Pass the task's JSON as task_config.")
@@ -97,9 +95,7 @@ class DesktopEnv:
         self.action_history = []
         return self._get_obs()
 
-    def step(
-        self, action: Any, pause: float = 2
-    ) -> tuple[OSWorldObservation, int, bool, dict[str, bool]]:
+    def step(self, action: Any, pause: float = 2) -> tuple[Obs, int, bool, dict[str, bool]]:
         """Ignores `pause`, and waits until the screen has settled instead."""
         self.action_history.append(action)
         said = self._call("act", action=action)
@@ -123,10 +119,10 @@ class DesktopEnv:
             with contextlib.suppress(subprocess.TimeoutExpired), process.stdout:
                 process.wait(CLOSE_SECONDS)
 
-    def _get_obs(self) -> OSWorldObservation:
+    def _get_obs(self) -> Obs:
         return self._observation(self._call("observe"))
 
-    def _observation(self, seen: dict[str, str] | None) -> OSWorldObservation:
+    def _observation(self, seen: dict[str, str] | None) -> Obs:
         """Once the attempt has ended, this repeats the last observation."""
         if seen:
             self._seen = {

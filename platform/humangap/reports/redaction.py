@@ -17,7 +17,7 @@ WITHHELD = "[withheld]"
 SET_ASIDE = "its task is set aside"
 # The keys of a plan that say who runs a study and where.
 PRIVATE = ("contact", "prolific_project", "base_url", "key_variable", "python", "folder")
-FREE_FORM_OPTIONS = ("extra", "arguments")
+FREE_FORM = ("extra", "arguments")
 _PUBLIC_OPTIONS = (*RUN_SETTINGS, "reasoning", "type", "budget_tokens")
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(\.[\w-]+)+")
 _FLAG = "|".join(get_args(Flag))
@@ -26,21 +26,17 @@ _BUILT_IN_REASON = re.compile(rf"{NO_INPUT}|{SET_ASIDE}|({_FLAG})( ({_FLAG}))*")
 
 def redact_plan(text: str) -> str:
     plan = json.loads(text)
-    plan["briefing"] = _redact_contacts(plan["briefing"], plan["definition"]["contact"])
+    plan["briefing"] = _mask_contacts(plan["briefing"], plan["definition"]["contact"])
     plan["definition"] = redact_definition(plan["definition"])
     return json.dumps(plan, indent=1, ensure_ascii=False)
 
 
 def redact_definition(given: dict[str, Any]) -> dict[str, Any]:
     worded = {
-        name: _redact_contacts(given[name], given["contact"]) for name in ("texts", "questions")
+        name: _mask_contacts(given[name], given["contact"]) for name in ("texts", "questions")
     }
-    models = [*map(_redact_settings, given.get("models", []))]
-    return (
-        _redact_settings(given)
-        | worded
-        | {"recruiting": _redact_settings(given["recruiting"]), "models": models}
-    )
+    models = [*map(_mask, given.get("models", []))]
+    return _mask(given) | worded | {"recruiting": _mask(given["recruiting"]), "models": models}
 
 
 def without_names(report: Report) -> Report:
@@ -67,34 +63,32 @@ def _clear_set_aside_column(report: Report, column: str) -> Report:
     return replace(report, records=report.records | {"set_aside": blank})
 
 
-def _redact_settings(settings: dict[str, Any]) -> dict[str, Any]:
+def _mask(settings: dict[str, Any]) -> dict[str, Any]:
     private = {name: WITHHELD for name in PRIVATE if settings.get(name)}
     return (
-        settings
-        | private
-        | {it: _redact_options(settings[it]) for it in FREE_FORM_OPTIONS if it in settings}
+        settings | private | {it: _mask_options(settings[it]) for it in FREE_FORM if it in settings}
     )
 
 
-def _redact_options(table: dict[str, Any]) -> dict[str, Any]:
+def _mask_options(table: dict[str, Any]) -> dict[str, Any]:
     """Keep numbers and known model options. Any other text could be an address."""
 
     def kept(name: str, value: Any) -> Any:
         if isinstance(value, dict):
-            return _redact_options(value)
+            return _mask_options(value)
         return WITHHELD if isinstance(value, str | list) and name not in _PUBLIC_OPTIONS else value
 
     return {name: kept(name, value) for name, value in table.items()}
 
 
-def _redact_contacts(value: Any, contact: str) -> Any:
+def _mask_contacts(value: Any, contact: str) -> Any:
     """Withhold the study's contact and every email address, at any depth."""
     match value:
         case str():
             named = re.sub(rf"(?<!\w){re.escape(contact)}(?!\w)", WITHHELD, value)
             return _EMAIL.sub(WITHHELD, named)
         case list():
-            return [_redact_contacts(it, contact) for it in value]
+            return [_mask_contacts(it, contact) for it in value]
         case dict():
-            return {name: _redact_contacts(it, contact) for name, it in value.items()}
+            return {name: _mask_contacts(it, contact) for name, it in value.items()}
     return value

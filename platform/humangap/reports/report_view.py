@@ -33,16 +33,13 @@ WHY_COLUMN_IS_EMPTY = {
 class ReportView:
     """The table is empty unless the outcomes have `needs`. `empty` is shown if it has no rows."""
 
+    name: str
     make: MakeTable
     title: str
     about: str
     chart: DrawChart | None
     needs: tuple[str, ...]
     empty: str
-
-    @property
-    def name(self) -> str:
-        return self.make.__name__
 
     def table(self, report: Report) -> pl.DataFrame:
         if not all(map(report.has, self.needs)):
@@ -55,11 +52,9 @@ class ReportView:
             return self.empty
         if report.is_from_files:
             return f"This needs the column “{lacking[0]}”, which no attempt here has."
-        return (
-            "There is no attempt yet."
-            if report.source.is_empty()
-            else WHY_COLUMN_IS_EMPTY[lacking[0]]
-        )
+        if report.source.is_empty():
+            return "There is no attempt yet."
+        return WHY_COLUMN_IS_EMPTY[lacking[0]]
 
 
 def view(
@@ -70,7 +65,7 @@ def view(
     needs: tuple[str, ...] = (),
     empty: str = NO_PAIRS,
 ) -> Callable[[MakeTable], ReportView]:
-    return lambda make: ReportView(make, title, about, chart, needs, empty)
+    return lambda make: ReportView(make.__name__, make, title, about, chart, needs, empty)
 
 
 def study_view(
@@ -81,5 +76,4 @@ def study_view(
     def make(report: Report) -> pl.DataFrame:
         return report.records.get(name, pl.DataFrame())
 
-    make.__name__ = name
-    return ReportView(make, title, about, chart, (), empty)
+    return ReportView(name, make, title, about, chart, (), empty)

@@ -71,9 +71,8 @@ def section_page(request: HttpRequest, section: str = "") -> HttpResponse:
         "bundle": links.with_query(reverse("report-bundle")),
     }
     if section == "references":
-        context["categories"] = (
-            published.all_figures()["category"].unique(maintain_order=True).to_list()
-        )
+        categories = published.all_figures()["category"]
+        context["categories"] = categories.unique(maintain_order=True).to_list()
         context["imported"] = published.imported()
     return render(request, "reports/section.html", context)
 

@@ -145,9 +145,8 @@ class Command(base.Command):
                 if "category" in table.columns and not has_categories:
                     table = table.filter(category=OVERALL).drop("category")
                     title = "The gap" if view.name == "gaps" else title
-                shown = rendering.table_context(
-                    table.drop("p", "human_voids", "agent_voids", strict=False)
-                )
+                table = table.drop("p", "human_voids", "agent_voids", strict=False)
+                shown = rendering.table_context(table)
                 self.stdout.write(f"{title}\n\n")
                 rows = [[cell[0] for cell in row["cells"]] for row in shown["rows"]]
                 self.print_table([heading for heading, _ in shown["headings"]], rows)

@@ -138,9 +138,8 @@ def read_settings(above: Folder, result: Folder) -> RunSettings:
 
 def _setting_value(value: str | float) -> str | float:
     if isinstance(value, str):
-        return names.tidy(value[:MAX_SETTING_LENGTH].encode(errors="replace").decode())[
-            :MAX_SETTING_LENGTH
-        ]
+        valid = value[:MAX_SETTING_LENGTH].encode(errors="replace").decode()
+        return names.tidy(valid)[:MAX_SETTING_LENGTH]
     if not -1e12 < value < 1e12:
         raise ValueError("it has a number that is out of range")
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -81,7 +81,7 @@ def figures(request: ReportRequest, page: Hashable, make: Callable[[Report], Fig
     if cached and cached[0].fingerprint == now:
         return cached[1]
     if not entry.job and _is_busy.acquire(blocking=False):  # or else a later request starts it
-        entry.job = _worker.submit(_compute, request, make)
+        entry.job = _worker.submit(_build, request, make)
     return cached[1] | {"outdated": cached[0].at} if cached else {"pending": True}
 
 
@@ -95,7 +95,7 @@ def _cached_page(request: ReportRequest, page: Hashable) -> _CachedPage:
     return _CachedPage()
 
 
-def _compute(
+def _build(
     request: ReportRequest, make: Callable[[Report], Figures]
 ) -> tuple[DataVersion, Figures]:
     try:
