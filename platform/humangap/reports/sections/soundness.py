@@ -7,7 +7,7 @@ from humangap.reports import charts
 from humangap.reports.report import Report
 from humangap.reports.report_view import study_view, view
 from humangap.reports.sections.headline import SHOWN
-from humangap.reports.text import unpaired
+from humangap.reports.text import caveats
 from scoring.analysis import gaps, outcomes
 from scoring.analysis.outcomes import IS_HUMAN, IS_REAL, IS_SCORED, SIDES, VOID_CAUSE
 
@@ -41,7 +41,7 @@ def left_out(report: Report) -> pl.DataFrame:
         pl.when(~IS_REAL).then("Its purpose is " + col("purpose")),
         "Excluded: " + col("excluded"),
         pl.when(~IS_SCORED).then("Void, " + VOID_CAUSE),
-        unpaired.cause(report),
+        caveats.why_unpaired(report),
     ]
     found = report.rows.group_by(cause=pl.coalesce(causes), kind="kind").len("attempts")
     return found.filter(col("cause") != "").sort("cause", "kind")

@@ -7,7 +7,7 @@ import polars as pl
 from polars import col
 
 from humangap.reports.report import Report
-from humangap.reports.text import caveats, unpaired
+from humangap.reports.text import caveats
 from scoring.analysis.outcomes import IS_HUMAN, IS_REAL, IS_SCORED, OVERALL, VOID_CAUSE
 from scoring.tasks.catalog import category_name
 from sessions.templatetags.wording import points
@@ -26,8 +26,8 @@ def conclusions(report: Report) -> list[str]:
         OFF_PLAN * report.method.leaves_the_plan,
         _imported_caveat(report),
         caveats.on_wall_time(report),
-        unpaired.time_limits(report),
-        unpaired.briefings(report),
+        caveats.on_time_limits(report),
+        caveats.on_briefings(report),
     )
     return [*_findings(report), *filter(None, more)]
 
@@ -77,7 +77,7 @@ def methods(report: Report) -> str:
         if len(voids)
         else "No attempt was void.",
         "Attempts that ended at a limit, or that were given up or abandoned, were scored.",
-        caveats.clocks(report),
+        caveats.on_clocks(report),
         "Scores from 0 to 1 were averaged."
         if method.threshold is None
         else f"A score of {method.threshold:g} or more counted as 1, and any other as 0.",
@@ -113,7 +113,10 @@ def _by_cause(rows: pl.DataFrame, cause: pl.Expr) -> str:
 def _conclusion(report: Report, row: dict[str, Any]) -> str:
     agent, finding, size = row["agent"], row["finding"], _size(row["gap"])
     kind = "" if row["category"] == OVERALL else f" {category_name(row['category'])}"
-    margin, reached = report.method.margin or 0, caveats.reached(report, agent, row["category"])
+    margin, reached = (
+        report.method.margin or 0,
+        caveats.on_limits_reached(report, agent, row["category"]),
+    )
     if row["low"] is None:
         return (
             f"People scored {row['human']:.0%} and {agent} {row['model']:.0%}, but with {finding} "
