@@ -9,7 +9,6 @@ from humangap.common.errors import Refusal
 from scoring.evaluation import guests
 from scoring.tasks import catalog
 from scoring.tasks.task import Task
-from sessions.fields import storable
 from sessions.fleet import hosts
 from sessions.models import InstalledPython, StoredCard, TaskVersion
 from vm_gateway.images.image_store import Summary
@@ -34,7 +33,7 @@ def with_id(task_id: str) -> Task | None:
     """An offered task, found without loading the others."""
     if found := next((it for it in catalog.bundled() if it.id == task_id), None):
         return found
-    imported = _imported(TaskVersion.objects.filter(task_id=storable(task_id)))
+    imported = _imported(TaskVersion.objects.filter(task_id=task_id))
     imported.sort(key=lambda task: not task.is_for_windows)  # those repeat the ids of others
     return {task.id: task for task in imported}.get(task_id)
 
@@ -85,7 +84,7 @@ def install_python(task: Task, by: str) -> list[str]:
     """
     new = []
     for name in task.instance(0).python_files:
-        record = {"origin": storable(f"{task.origin}: {name}"), "by": by}
+        record = {"origin": f"{task.origin}: {name}", "by": by}
         if InstalledPython.objects.get_or_create(record, checksum=task.checksums[name])[1]:
             new.append(name)
             # Other tasks may share the file.

@@ -20,7 +20,7 @@ class WallConsumer(PageStateConsumer):
         asked = QueryDict(self.scope["query_string"])
         try:
             self.filters = {
-                field: value.replace("\0", "") if name == "category" else UUID(value)
+                field: value if name == "category" else UUID(value)
                 for name, field in FILTERS.items()
                 if (value := asked.get(name))
             }

@@ -10,7 +10,6 @@ from django.utils import timezone
 
 from humangap.common.errors import Refusal
 from sessions import blobs
-from sessions.fields import storable
 from sessions.fleet import disk
 from sessions.models import Host
 from vm_gateway import client, operations
@@ -41,7 +40,7 @@ def gateway_status() -> tuple[operations.Status, str]:
 def send_heartbeat() -> None:
     status, problem = gateway_status()
     host = Host.objects.get(name=settings.HOST_NAME)
-    found = _state(problem) | {"spares": status.spares, "pool_fault": storable(status.pool_fault)}
+    found = _state(problem) | {"spares": status.spares, "pool_fault": status.pool_fault}
     news = {name: value for name, value in found.items() if value != getattr(host, name)}
     Host.objects.filter(name=host.name).update(seen=timezone.now(), **news)
 
@@ -74,7 +73,7 @@ def listed() -> list[Host]:
 
 
 def drain(name: str, *, is_draining: bool = True) -> None:
-    if not Host.objects.filter(name=storable(name)).update(is_draining=is_draining):
+    if not Host.objects.filter(name=name).update(is_draining=is_draining):
         raise Refusal(f"There is no host {name!r}. `humangap hosts` lists them.")
 
 
@@ -132,6 +131,6 @@ def _state(problem: str = "") -> dict[str, Any]:
     except Refusal as refusal:
         found, problem = [], str(refusal)
     return {
-        "problem": storable(problem or disk.shortage() or "".join(_storage_problem)),
+        "problem": problem or disk.shortage() or "".join(_storage_problem),
         "images": [it.model_dump(mode="json", include=set(Summary.model_fields)) for it in found],
     }

@@ -13,7 +13,7 @@ def set_aside(task_id: str, reason: str, by: str) -> SetAside:
     reason = " ".join(storable(reason).split())
     if not 0 < len(reason) <= MAX_REASON:
         raise Refusal(f"The report shows the reason. Give one of 1 to {MAX_REASON} characters.")
-    said = {"reason": reason, "by": storable(by)[:200], "at": timezone.now()}
+    said = {"reason": reason, "by": by, "at": timezone.now()}
     return SetAside.objects.update_or_create(task_id=task_id, defaults=said)[0]
 
 

@@ -21,7 +21,6 @@ from scoring.evaluation import guests
 from scoring.evaluation.guests import TaskFault
 from scoring.tasks.task import Task
 from sessions import notify
-from sessions.fields import storable
 from sessions.fleet import disk, hosts, placement
 from sessions.lifecycle import conditions, leases
 from sessions.models import Attempt, Ending, Kind, Purpose, State, TaskVersion, Team, Void
@@ -125,7 +124,7 @@ def void(attempt: Attempt, cause: str, kind: str = Void.FAULT) -> bool:
     if attempt.state == State.FINISHED or (attempt.state, attempt.ending) == _VOIDED:
         return False
     result: dict[str, Any] = {"ending": Ending.VOID, "void_kind": kind}
-    result["cause"] = storable(cause)[:2000]
+    result["cause"] = cause
     if not attempt.host:  # so there is no desktop to close, and no log to store
         return leases.move(attempt, State.FINISHED, finished=timezone.now(), **result)
     if not leases.move(attempt, State.JUDGING, **result):

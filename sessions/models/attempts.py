@@ -15,7 +15,7 @@ from django.utils import timezone
 from scoring.evaluation.evidence import Evidence
 from scoring.tasks.instances import Instance
 from sessions import blobs
-from sessions.fields import JSONText
+from sessions.fields import JSONText, StorableCharField, StorableJSONText, StorableTextField
 from sessions.models.tasks import SetAside, TaskVersion
 from sessions.models.teams import OfATeam, Team, seen_by
 from sessions.models.words import Words
@@ -128,7 +128,7 @@ class Attempt(OfATeam, models.Model):
     version = models.ForeignKey(TaskVersion, models.PROTECT, related_name="attempts")
     seed = models.PositiveIntegerField()
     kind = models.CharField(max_length=10, choices=Kind)
-    actor = models.CharField(max_length=200)
+    actor = StorableCharField(max_length=200)
     driver = JSONText(default=dict)  # the agent's settings, which `agent_config` reads
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="attempts")
@@ -171,8 +171,8 @@ class Attempt(OfATeam, models.Model):
     # Its result.
     ending = models.CharField(max_length=10, choices=Ending, blank=True)
     void_kind = models.CharField(max_length=12, choices=Void, blank=True)
-    cause = models.TextField(blank=True)  # of its void, or of a wait while it runs
-    notes = JSONText(default=list)
+    cause = StorableTextField(max_length=2000, blank=True)  # of its void, or of a present wait
+    notes = StorableJSONText(default=list)
     evidence = models.TextField(blank=True)
     score = models.OneToOneField("Score", models.SET_NULL, null=True, related_name="+")
     seconds = models.FloatField(null=True)
@@ -317,7 +317,7 @@ class Presence(models.Model):
     """What a person's browser has said of its connection to the desktop."""
 
     attempt = models.OneToOneField(Attempt, models.CASCADE, related_name="presence")
-    tab = models.CharField(max_length=40, blank=True)  # the one that has the desktop
+    tab = StorableCharField(max_length=40, blank=True)  # the one that has the desktop
     seen = models.DateTimeField(null=True)
     returned = models.DateTimeField(null=True)  # from the newest time that they were cut off
     has_left = models.BooleanField(default=False)  # the page was closed, and not cut off

@@ -4,7 +4,7 @@ from uuid import UUID
 from django.db import models
 from django.utils import timezone
 
-from sessions.fields import JSONText
+from sessions.fields import JSONText, StorableCharField, StorableTextField
 from sessions.models.teams import Team
 from vm_gateway.backends import uses_capacity
 
@@ -14,7 +14,7 @@ SILENT_AFTER = timedelta(seconds=20)
 class Host(models.Model):
     """A machine with a gateway and workers, as of its last heartbeat."""
 
-    name = models.CharField(max_length=100, primary_key=True)
+    name = StorableCharField(max_length=100, primary_key=True)
     is_draining = models.BooleanField(default=False)
 
     # Reported at its start.
@@ -27,10 +27,10 @@ class Host(models.Model):
     seen = models.DateTimeField()
     is_stopping = models.BooleanField(default=False)  # it waits for its attempts first
     is_stopped = models.BooleanField(default=False)
-    problem = models.TextField(blank=True)
+    problem = StorableTextField(blank=True)
     images = JSONText(default=list)
     spares = JSONText(default=list)
-    pool_fault = models.TextField(blank=True)
+    pool_fault = StorableTextField(blank=True)
 
     class Meta:
         ordering = ("name",)

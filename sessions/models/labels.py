@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.db import models
 
+from sessions.fields import StorableTextField
 from sessions.models.attempts import Attempt
 
 MAX_NOTE_LENGTH = 10_000
@@ -30,7 +31,7 @@ class Label(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     cause = models.CharField(max_length=20, choices=Cause)
     step = models.PositiveIntegerField(null=True)  # the first wrong one, from 1
-    note = models.TextField(blank=True)
+    note = StorableTextField(blank=True)
     saved = models.DateTimeField(auto_now=True)
 
     class Meta:

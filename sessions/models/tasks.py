@@ -6,21 +6,21 @@ from django.db import models
 
 from scoring.tasks.task import Task
 from sessions import blobs
-from sessions.fields import JSONText
+from sessions.fields import JSONText, StorableCharField, StorableTextField
 
 
 class TaskVersion(models.Model):
     """A task as it was when it was attempted or imported. Its content never changes."""
 
     hash = models.CharField(max_length=64, primary_key=True)
-    task_id = models.CharField(max_length=100, db_index=True)
-    category = models.CharField(max_length=100)
+    task_id = StorableCharField(max_length=100, db_index=True)
+    category = StorableCharField(max_length=100)
     title = models.CharField(max_length=200)
     definition = models.TextField()
     files = JSONText()
     created = models.DateTimeField(auto_now_add=True)
     imported = models.DateTimeField(null=True)
-    paused_because = models.TextField(blank=True)
+    paused_because = StorableTextField(max_length=2000, blank=True)
     # The mended version whose evaluator scores its attempts, and when a regrade last chose it.
     judged_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="judges")
     regraded = models.DateTimeField(null=True)
@@ -51,7 +51,7 @@ class InstalledPython(models.Model):
     """A file of Python checks that may run here. Only the command line adds one."""
 
     checksum = models.CharField(max_length=64, primary_key=True)
-    origin = models.TextField()
+    origin = StorableTextField()
     by = models.CharField(max_length=200)
     at = models.DateTimeField(auto_now_add=True)
 
@@ -68,7 +68,7 @@ class SetAside(models.Model):
 
     task_id = models.CharField(max_length=100, unique=True)
     reason = models.TextField()
-    by = models.CharField(max_length=200)
+    by = StorableCharField(max_length=200)
     at = models.DateTimeField()
 
     def __str__(self) -> str:

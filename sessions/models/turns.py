@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models.functions import NullIf
 from django.db.models.lookups import Exact
 
-from sessions.fields import JSONText
+from sessions.fields import JSONText, StorableCharField, StorableJSONText, StorableTextField
 from sessions.models.attempts import Attempt
 
 
@@ -14,14 +14,14 @@ class Turn(models.Model):
     attempt = models.ForeignKey(Attempt, models.CASCADE, related_name="turns")
     number = models.PositiveIntegerField()
     # Messages with `role` and `text`, and perhaps the checksums of a `picture` and a tree's `xml`.
-    prompt = JSONText()
+    prompt = StorableJSONText()
     continues = models.BooleanField(default=False)  # the earlier turns came before `prompt`
-    reply = models.TextField()
-    model = models.CharField(max_length=200)  # the one that answered
+    reply = StorableTextField()
+    model = StorableCharField(max_length=200)  # the one that answered
     actions = JSONText(default=list)
-    program = models.TextField(blank=True)  # run inside the desktop
-    output = models.TextField(blank=True)  # of that program
-    error = models.TextField(blank=True)
+    program = StorableTextField(blank=True)  # run inside the desktop
+    output = StorableTextField(blank=True)  # of that program
+    error = StorableTextField(blank=True)
     input_tokens = models.PositiveBigIntegerField()
     output_tokens = models.PositiveBigIntegerField()
     cost = models.FloatField(null=True)  # in dollars, if it is known

@@ -8,7 +8,6 @@ from django.db import transaction
 
 from humangap.common.errors import Refusal
 from scoring.io import names, tables
-from sessions.fields import storable
 from sessions.models import MAX_NOTE_LENGTH, Attempt, Cause, Label, Maker, State
 
 MAX_NAME_LENGTH = 200
@@ -82,7 +81,7 @@ def _label(cells: dict[str, str], where: str, model: str) -> Label:
     if not (cause := CAUSES.get(tables.normal_heading(cells["cause"]))):
         causes = ", ".join(Cause.values)
         raise Refusal(f"{where}: {cells['cause'][:60]!r} is not a cause. Use one of {causes}.")
-    if len(note := storable(cells.get("note", ""))) > MAX_NOTE_LENGTH:
+    if len(note := cells.get("note", "")) > MAX_NOTE_LENGTH:
         raise Refusal(f"{where}: the note has over {MAX_NOTE_LENGTH} characters. Shorten it.")
     step = _step(cells.get("step") or cells.get("first wrong step", ""), where)
     return Label(

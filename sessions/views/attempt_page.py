@@ -17,7 +17,6 @@ from humangap.common.errors import Refusal
 from scoring.tasks.task import Task
 from sessions import seen_answers
 from sessions.eventlog import replay_data
-from sessions.fields import storable
 from sessions.lifecycle import presence, transitions
 from sessions.models import (
     Attempt,
@@ -62,7 +61,7 @@ def token(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
         raise PermissionDenied
     if attempt.state != State.RUNNING:
         return JsonResponse({"error": "The attempt is not running."}, status=409)
-    tab = storable(request.POST.get("tab", ""))[:40]
+    tab = request.POST.get("tab", "")[:40]
     if is_actor and not presence.claim(attempt, tab, take_over="take_over" in request.POST):
         return JsonResponse({"error": "The desktop is open in another tab."}, status=423)
     onlooker: tokens.Role = "tape" if "tape" in request.POST else "viewer"

@@ -67,7 +67,7 @@ class AttemptDesk:
         if cause != self._delay:
             self._delay = cause
             unless_void = Attempt.objects.filter(id=self.attempt.id).exclude(ending=Ending.VOID)
-            unless_void.update(cause=storable(cause))
+            unless_void.update(cause=cause)
             notify.changed(self.attempt)
             release_database()
 
@@ -91,7 +91,7 @@ class AttemptDesk:
         return Result(png=observations.look(self, self._agent, move.look)) if move.look else result
 
     def store(self, message: Message) -> dict[str, str]:
-        stored = {"role": message.role, "text": storable(message.text)}
+        stored = {"role": message.role, "text": message.text}
         for name, content in (("picture", message.png), ("xml", message.xml.encode())):
             if content:
                 checksum = stored[name] = hashlib.sha256(content).hexdigest()

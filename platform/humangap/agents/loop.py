@@ -77,9 +77,9 @@ def _stored(desk: AttemptDesk, number: int, answer: Answer) -> Turn:
         number=number,
         prompt=[*map(desk.store, answer.prompt)],
         continues=answer.continues,
-        reply=storable(answer.reply[:MAX_STORED_REPLY]),
-        error=storable(answer.error),
-        model=storable(answer.model)[:200],
+        reply=answer.reply[:MAX_STORED_REPLY],
+        error=answer.error,
+        model=answer.model,
         input_tokens=answer.usage.input,
         output_tokens=answer.usage.output,
         cost=answer.cost,
@@ -99,8 +99,8 @@ def _carry_out(desk: AttemptDesk, turn: Turn, asked: list[Move]) -> tuple[list[R
             break
         results.append(result)
         turn.actions += [] if move.error else ACTIONS.dump_python(move.actions, mode="json")
-        turn.program += f"{storable(move.program.source)}\n" if move.program else ""
-        turn.output, turn.error = turn.output + result.output, storable(result.error)
+        turn.program += f"{move.program.source}\n" if move.program else ""
+        turn.output, turn.error = turn.output + result.output, result.error
         if result.error or (ending := move.ending):
             break
     turn.settle_seconds = desk.settle_seconds - settled_before

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from humangap.agents import agent_config, definition
 from scoring.tasks.instances import digest
-from sessions.fields import JSONText
+from sessions.fields import JSONText, StorableCharField, StorableJSONText, StorableTextField
 from sessions.lifecycle import conditions
 from sessions.models import Attempt, AttemptQuerySet, Team
 from sessions.models.teams import OfATeam, seen_by
@@ -19,7 +19,7 @@ from sessions.models.teams import OfATeam, seen_by
 class SavedAgent(models.Model):
     """Attempts keep their own copy of its settings, so it can be changed or removed."""
 
-    name = models.CharField(max_length=100, unique=True)
+    name = StorableCharField(max_length=100, unique=True)
     settings = JSONText()
 
     class Meta:
@@ -104,7 +104,7 @@ class Run(OfATeam, models.Model):
     team = models.OneToOneField(Team, models.CASCADE, null=True, related_name="run")
     stored_plan = JSONText()
     state = models.CharField(max_length=10, choices=RunState, default=RunState.RUNNING)
-    cause = models.TextField(blank=True)  # why it is paused, or waits
+    cause = StorableTextField(blank=True)  # why it is paused, or waits
     budget = models.FloatField(null=True)  # in dollars
     spent = models.FloatField(default=0)
     has_unknown_cost = models.BooleanField(default=False)  # which `spent` leaves out
@@ -174,7 +174,7 @@ class Order(models.Model):
     step = models.PositiveIntegerField(null=True)
     body = JSONText(default=dict)
     is_done = models.BooleanField(default=False)
-    seen = JSONText(default=dict)  # the result: for the API, a message of a turn
+    seen = StorableJSONText(default=dict)  # the result: for the API, a message of a turn
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["attempt", "step"], name="step_once"),)

@@ -16,7 +16,6 @@ from humangap.common.errors import Refusal
 from humangap.protocol import validation
 from humangap.protocol.interface import Interface
 from scoring.tasks.task import Task
-from sessions.fields import storable
 from sessions.lifecycle import transitions
 from sessions.models import Attempt, Kind, Purpose
 from vm_gateway.images.image_store import Summary
@@ -33,7 +32,7 @@ def from_argument(argument: str, folder: Path = Path()) -> Agent:
         return definition.of_object(argument.partition(":")[2])
     if scripted.is_control(argument):
         return scripted.control(argument)
-    if saved := SavedAgent.objects.filter(name=storable(argument)).first():
+    if saved := SavedAgent.objects.filter(name=argument).first():
         return saved.agent
     if argument.lower().endswith(".toml"):
         return definition.load(folder / Path(argument).expanduser())

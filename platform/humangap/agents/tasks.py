@@ -9,7 +9,6 @@ from humangap.agents.runs import scheduler
 from scoring.evaluation import script_runner
 from sessions import notify
 from sessions.database import release_database
-from sessions.fields import storable
 from sessions.lifecycle import leases, transitions
 from sessions.models import Attempt, Ending, State, Void
 
@@ -43,5 +42,5 @@ def _play(attempt: Attempt) -> str:
     try:
         return script.ending if script_runner.play(script, attempt.desktop) else Ending.LIMIT
     except script_runner.NotFound as lost:
-        Attempt.objects.filter(id=attempt.id).update(notes=[*attempt.notes, storable(str(lost))])
+        Attempt.objects.filter(id=attempt.id).update(notes=[*attempt.notes, str(lost)])
         return Ending.GAVE_UP

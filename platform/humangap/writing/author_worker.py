@@ -21,7 +21,6 @@ from humangap.writing.models import Sitting
 from humangap.writing.script_recorder import Recording
 from scoring.evaluation import guests, judging
 from scoring.tasks.task import Task
-from sessions.fields import storable
 from sessions.lifecycle import transitions
 from sessions.models import Attempt, State, TaskVersion
 from vm_gateway.capture import events
@@ -88,7 +87,7 @@ class AuthorWorker:
                 self._recording.add(event)
                 self._position, self._watch_until = position, time.monotonic() + WATCH_SECONDS
         if has_input := self._recording.inputs > before:
-            last = storable("".join(self._recording.steps(self._attempt.instance.values)[-1:]))
+            last = "".join(self._recording.steps(self._attempt.instance.values)[-1:])
             self._row.update(last_step=last, inputs=self._recording.inputs, has_looked=False)
         return has_input
 

@@ -7,6 +7,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from sessions.fields import StorableTextField
 from sessions.models import Attempt
 
 
@@ -42,7 +43,7 @@ class Sitting(models.Model):
     draft = models.ForeignKey(Draft, models.CASCADE, related_name="sittings")
     steps_before_postconfig = models.PositiveIntegerField(null=True)  # when it first ran
     inputs = models.PositiveIntegerField(default=0)  # how many the worker has seen
-    last_step = models.TextField(blank=True)
+    last_step = StorableTextField(blank=True)
     has_looked = models.BooleanField(default=False)  # at the screen, since the last input
 
     def __str__(self) -> str:

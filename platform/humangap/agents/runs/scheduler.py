@@ -155,7 +155,7 @@ def advance(run_id: UUID) -> None:
 def halt(run_id: UUID, state: RunState, cause: str) -> None:
     """Attempts that have ended are still scored. The others are void, until it is resumed."""
     before = [RunState.RUNNING, *([RunState.PAUSED] if state == RunState.CANCELLED else [])]
-    changes = {"state": state, "cause": storable(cause), "attended_until": None}
+    changes = {"state": state, "cause": cause, "attended_until": None}
     if Run.objects.filter(id=run_id, state__in=before).update(**changes):
         notify.publish(RUN_CHANGED)
         for attempt in Run(id=run_id).attempts.unfinished().order_by("-created"):

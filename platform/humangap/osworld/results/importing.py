@@ -75,7 +75,7 @@ class Importer:
         )
         return {
             "kind": kind,
-            "actor": storable(actor)[:200],
+            "actor": actor,
             "driver": agent_config.dump(config),
             "purpose": Purpose.CHECK if kind == Kind.CONTROL else Purpose.STUDY,
             "conditions": f"unknown-{kind}",  # so that no two sides share them
@@ -110,7 +110,7 @@ def _course(result: Result) -> dict[str, Any]:
         "finished": timezone.now(),
         "ending": result.ending,
         "void_kind": Void.FAULT if result.ending == Ending.VOID else "",
-        "cause": storable(result.cause)[:2000],
+        "cause": result.cause,
         "notes": [*result.notes],
         "seconds": record.seconds if record else seconds,
         "steps": record.steps if record else len(result.steps),
@@ -120,7 +120,7 @@ def _course(result: Result) -> dict[str, Any]:
 def _add_turns_and_score(attempt: Attempt, result: Result) -> None:
     unknown = dict.fromkeys(["input_tokens", "output_tokens", "cost", "model_seconds"], 0)
     for number, step in enumerate(result.steps, start=1):
-        if reply := storable(step.reply[:MAX_STORED_REPLY]):
+        if reply := step.reply[:MAX_STORED_REPLY]:
             attempt.turns.create(number=number, prompt=[], reply=reply, **unknown)
     if result.score is not None:
         given = {"evaluator": IMPORTED, "value": result.score, "checks": []}

@@ -5,6 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from humangap.studies.models.rounds import Entry, Round
+from sessions.fields import StorableTextField
 from sessions.models import Attempt
 
 
@@ -47,7 +48,7 @@ class Payment(models.Model):
     state = models.CharField(max_length=10, choices=PaymentState)
     sent = models.DateTimeField(null=True)
     alike_before = models.PositiveIntegerField(default=0)  # bonuses of this amount at Prolific
-    problem = models.TextField(blank=True)
+    problem = StorableTextField(blank=True)
 
     class Meta:
         constraints = (

@@ -11,7 +11,7 @@ from django.utils import timezone
 from humangap.studies.design.definition import Analysis
 from humangap.studies.design.plans import Plan
 from humangap.studies.models.studies import Study, new_key
-from sessions.fields import JSONText
+from sessions.fields import JSONText, StorableTextField
 from sessions.models import Attempt, Purpose, TaskVersion
 
 
@@ -58,7 +58,7 @@ class Round(models.Model):
     prolific_id = models.CharField(max_length=64, blank=True)
     prolific_status = models.CharField(max_length=40, blank=True)
     prolific_cost = models.PositiveBigIntegerField(null=True)
-    prolific_error = models.TextField(blank=True)
+    prolific_error = StorableTextField(blank=True)
     prolific_state = models.CharField(max_length=10, blank=True)  # the last that Prolific was told
     is_signed = models.BooleanField(default=False)  # the links that Prolific gives out
     strangers = JSONText(default=list)  # who await review there, and never entered here
@@ -274,7 +274,7 @@ class Assignment(models.Model):
     standing = models.CharField(max_length=10, choices=Standing, default=Standing.PLANNED)
     is_solved = models.BooleanField(default=False)
     flags = models.CharField(max_length=200, blank=True)  # with spaces between them
-    complaint = models.TextField(blank=True)
+    complaint = StorableTextField(blank=True)
 
     def __str__(self) -> str:
         return f"{self.participant_id} {self.order}"

@@ -188,7 +188,7 @@ def _failure(reply: httpx.Response) -> Failure:
         return Declined("Prolific does not accept the token. Enter a new one on the study's page.")
     if reply.status_code == HTTPStatus.TOO_MANY_REQUESTS:
         return Busy("Prolific is busy. Try again in a minute.", reply)
-    said = " ".join(reply.text.replace("\0", "").split())[:300]
+    said = " ".join(reply.text.split())[:300]
     if reply.is_client_error and reply.status_code != HTTPStatus.REQUEST_TIMEOUT:
         return Rejected(f"Prolific refused it ({reply.status_code}): {said}")
     return Unanswered(f"Prolific failed ({reply.status_code}). Try again later.", reply)

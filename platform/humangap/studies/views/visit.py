@@ -29,7 +29,6 @@ from humangap.studies.participation.participant_forms import (
 from humangap.studies.pay import owed
 from humangap.studies.views.entering import ENTRIES, notice
 from sessions import seen_answers
-from sessions.fields import storable
 from sessions.fleet import hosts
 from sessions.lifecycle import transitions
 from sessions.models import Attempt, State
@@ -146,7 +145,7 @@ def _act_on_task(request: HttpRequest, participant: Participant, attempt: Attemp
 
 def _complain(request: HttpRequest, participant: Participant) -> HttpResponse:
     """Also about a task that has ended while they wrote."""
-    text = storable(request.POST["complaint"]).replace("\r\n", "\n").strip()[:MAX_ANSWER_LENGTH]
+    text = request.POST["complaint"].replace("\r\n", "\n").strip()[:MAX_ANSWER_LENGTH]
     try:
         for assignment in participant.assignments.all() if text else ():
             if str(assignment.attempt_id) == request.POST.get("attempt"):
