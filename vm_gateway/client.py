@@ -13,7 +13,7 @@ from vm_gateway.backends.interface import Spec
 from vm_gateway.errors import DesktopFault
 from vm_gateway.input import delivery
 from vm_gateway.operations import Answer, Request
-from vm_gateway.timing import resting
+from vm_gateway.timing import settler
 from vm_gateway.timing.clock import Reading
 from vm_gateway.timing.starvation import Service
 
@@ -118,7 +118,7 @@ class RemoteDesktop:
 
     def settle(self, seconds: float, calm: float = CALM_SECONDS) -> bool:
         request = operations.Settle(seconds * self.slowness, calm)
-        return self._send_slow(request, resting.longest(request.seconds))
+        return self._send_slow(request, settler.longest(request.seconds))
 
     def settle_after_step(self) -> None:
         """The wait that every agent gets after each step."""
@@ -126,7 +126,7 @@ class RemoteDesktop:
 
     def await_hard_work(self, seconds: float) -> bool:
         request = operations.AwaitLowCpu(seconds * self.slowness)
-        return self._send_slow(request, resting.longest(request.seconds))
+        return self._send_slow(request, settler.longest(request.seconds))
 
     def cut(self) -> tuple[Reading, Service]:
         return self._send_slow(operations.StopInput())

@@ -25,10 +25,10 @@ def gateway(spares: str = "0") -> None:
 
 
 def websockify(listener: str = "") -> None:
-    from vm_gateway.websockify import relay
+    from vm_gateway.websockify import server
 
     logging.config.dictConfig(logs.CONFIG)
-    relay.serve(home.gateway_paths(), home.secret_key(), int(listener) if listener else None)
+    server.serve(home.gateway_paths(), home.secret_key(), int(listener) if listener else None)
 
 
 def web(listener: str) -> None:

@@ -41,7 +41,7 @@ from vm_gateway import wire
 from vm_gateway.capture import events
 from vm_gateway.client import Outcome
 from vm_gateway.input import action_events
-from vm_gateway.input.controls import Controls
+from vm_gateway.input.forwarder import Controls
 from vm_gateway.observation import accessibility
 from vm_gateway.rfb import codec
 

@@ -3,7 +3,7 @@ import time
 from vm_gateway import tokens
 from vm_gateway.paths import GatewayPaths
 from vm_gateway.tokens import Grant
-from vm_gateway.websockify.relay import SignedTokens
+from vm_gateway.websockify.server import SignedTokens
 
 
 def test_a_token_leads_only_to_its_own_attempt_and_role(tmp_path, monkeypatch):

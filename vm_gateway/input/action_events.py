@@ -26,7 +26,7 @@ from humangap.protocol.keysyms import (
     pressed_symbol,
     symbols_of_key,
 )
-from vm_gateway.input.controls import Controls
+from vm_gateway.input.forwarder import Controls
 from vm_gateway.rfb.codec import KeyInput, PointerInput
 
 BUTTON_BITS = {"left": 1, "middle": 2, "right": 4}

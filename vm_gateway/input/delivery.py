@@ -28,7 +28,7 @@ from humangap.protocol.actions import (
 from vm_gateway import wire
 from vm_gateway.input import action_events
 from vm_gateway.input.action_events import MOVING_ON, Pause
-from vm_gateway.input.controls import Controls
+from vm_gateway.input.forwarder import Controls
 from vm_gateway.rfb.codec import PointerInput
 
 BETWEEN_ACTIONS_SECONDS = 0.1  # as pyautogui pauses after every call

@@ -15,19 +15,19 @@ from vm_gateway.capture import events
 from vm_gateway.capture.recording import Recorder
 from vm_gateway.errors import DesktopFault
 from vm_gateway.input import input_filter
-from vm_gateway.input.controls import Controls
 from vm_gateway.input.delivery import Delivery
+from vm_gateway.input.forwarder import Controls
 from vm_gateway.input.spare_keys import SpareKeys
 from vm_gateway.observation.screenshots import Screenshots
 from vm_gateway.paths import GatewayPaths
 from vm_gateway.rfb import codec
 from vm_gateway.rfb.screen import Screen
 from vm_gateway.server.pool import Fresh, Kind
-from vm_gateway.server.viewers import Previews
+from vm_gateway.server.previews import Previews
 from vm_gateway.timing import starvation
 from vm_gateway.timing.clock import STALL_SECONDS, Clock, Reading, awake
 from vm_gateway.timing.cpu_time import Children, ProcessTree
-from vm_gateway.timing.resting import ScreenOnlySettler, Settler
+from vm_gateway.timing.settler import ScreenOnlySettler, Settler
 from vm_gateway.tokens import Role
 
 HELPER_GRACE_SECONDS = 30

@@ -13,7 +13,7 @@ from humangap.protocol import actions
 from scoring.evaluation import guests
 from tests.support import NOTE, bundled, definition, rule, step
 from vm_gateway.backends.interface import Spec
-from vm_gateway.backends.vm import foreign_domain, register
+from vm_gateway.backends.vm import own_vm_domain, register
 from vm_gateway.images import image_build, image_store
 from vm_gateway.input import action_events
 from vm_gateway.observation import accessibility
@@ -41,7 +41,7 @@ def add(disk, system="ubuntu"):
 
 
 def test_a_copy_of_a_domain_keeps_nothing_that_reaches_the_host(disk):
-    xml = foreign_domain.describe(DOMAIN.format(disk), Spec(800, 600), "tcg", Path("/own"))
+    xml = own_vm_domain.describe(DOMAIN.format(disk), Spec(800, 600), "tcg", Path("/own"))
     devices = [it.tag for it in ElementTree.fromstring(xml).find("devices")]
     assert devices == ["disk", "input", "graphics", "memballoon"]
     assert (str(disk) in xml, "/own/disk-0" in xml, "restrict=on" in xml) == (False, True, True)
@@ -66,7 +66,7 @@ def test_a_file_that_is_no_machine_is_refused(tmp_path):
     with pytest.raises(Refusal, match="more than a disk"):
         register.described(str(packed), "macos")
     with pytest.raises(Refusal, match="needs a disk"):
-        foreign_domain.confined("<domain/>")
+        own_vm_domain.confined("<domain/>")
 
 
 def test_a_task_needs_a_machine_of_its_system(disk, make_task):
@@ -131,7 +131,7 @@ def test_a_task_is_solved_on_a_foreign_vm_with_uefi_and_a_tpm(humangap, foreign_
         started = psutil.Process().children(recursive=True)
         ports = {it.laddr.port for it in psutil.net_connections() if it.status == "LISTEN"}
         assert any("qemu" in it.name() for it in started)
-        assert foreign_domain.SERVER_PORT not in ports
+        assert own_vm_domain.SERVER_PORT not in ports
         line = json.dumps(f"echo '{text}' >>note.txt\n")
         env.step(f"pyautogui.click(600, 470); pyautogui.write({line})")
         assert env.evaluate() == 1

@@ -18,7 +18,7 @@ from vm_gateway import client
 from vm_gateway.backends.interface import Spec
 from vm_gateway.images import image_store
 from vm_gateway.input import delivery
-from vm_gateway.input.controls import Controls
+from vm_gateway.input.forwarder import Controls
 from vm_gateway.rfb import codec
 
 

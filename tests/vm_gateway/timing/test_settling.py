@@ -10,7 +10,7 @@ import pytest
 from humangap.protocol.actions import Click, TypeText
 from tests.support import SLOW_ON_A_VM, wait_for
 from vm_gateway.client import STEP_CALM_SECONDS
-from vm_gateway.timing.settling import SLICE_SECONDS, SLICES
+from vm_gateway.timing.activity import SLICE_SECONDS, SLICES
 
 pytestmark = [pytest.mark.desktop, pytest.mark.parametrize("backend", SLOW_ON_A_VM)]
 

@@ -11,9 +11,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from vm_gateway.backends.interface import DESKTOP_MEMORY_BYTES, Spec
-from vm_gateway.backends.vm import acceleration, artefacts, domain, machine
-from vm_gateway.backends.vm.foreign import ForeignMachine
+from vm_gateway.backends.vm import acceleration, boot_cache, domain, machine
 from vm_gateway.backends.vm.machine import Machine
+from vm_gateway.backends.vm.own_vm import ForeignMachine
 from vm_gateway.errors import DesktopFault
 from vm_gateway.images import image_store
 from vm_gateway.images.image_store import Image
@@ -31,7 +31,7 @@ def daemon_uri() -> str:
 class Libvirt:
     gives_root = True
     usual_memory_bytes = DESKTOP_MEMORY_BYTES
-    max_disk_bytes = artefacts.DISK_BYTES  # root can write over the image too
+    max_disk_bytes = boot_cache.DISK_BYTES  # root can write over the image too
 
     def problem(self) -> str | None:
         if platform.machine() != "x86_64":
@@ -62,7 +62,7 @@ class Libvirt:
         shutil.copytree(state / CAPABILITIES, folder / CAPABILITIES)  # spares probing QEMU again
         restored = Machine(spec, await acceleration_for(image), folder)
         async with _starting(restored, START_SECONDS * restored.slowness):
-            files = await artefacts.boot_files(image)
+            files = await boot_cache.boot_files(image)
             await restored.start_embedded({machine.BOOT: files, machine.STATE: state})
         return restored
 
@@ -73,12 +73,12 @@ async def acceleration_for(image: Image) -> str:
 
 async def boot(image: Image, spec: Spec, folder: Path) -> Machine:
     """A cold boot, up to a desktop that is drawn and at rest."""
-    files, uri = await artefacts.boot_files(image), daemon_uri()
+    files, uri = await boot_cache.boot_files(image), daemon_uri()
     seen = (files, folder) if uri else (machine.BOOT, machine.OWN)
     xml = domain.describe(spec, await acceleration_for(image), *seen, by_daemon=bool(uri))
     (folder / "domain.xml").write_text(xml)
     overlay = ["-f", "qcow2", "-u", "-F", "raw", "-b", str(seen[0] / "base"), str(folder / "disk")]
-    await artefacts.run("qemu-img", "create", *overlay, str(artefacts.DISK_BYTES))
+    await boot_cache.run("qemu-img", "create", *overlay, str(boot_cache.DISK_BYTES))
     booted = Machine(spec, await acceleration_for(image), folder)
     async with _starting(booted, START_SECONDS * booted.slowness):
         await (booted.start_by_daemon(uri) if uri else booted.start_embedded({machine.BOOT: files}))
@@ -100,11 +100,11 @@ async def saved_state(image: Image, spec: Spec) -> Path:
             for part in ("memory", "disk", CAPABILITIES):
                 Path(name, part).rename(target / part)
 
-    files, how = await artefacts.boot_files(image), await acceleration_for(image)
+    files, how = await boot_cache.boot_files(image), await acceleration_for(image)
     host = await asyncio.to_thread(acceleration.host_fingerprint)
     key = [files.name, host, how, repr(spec), Path(domain.__file__).read_text()]
-    name = f"state-{spec.width}x{spec.height}-{artefacts.short_hash(repr(key).encode())}"
-    return await artefacts.made_once(image.folder / "vm" / name, make)
+    name = f"state-{spec.width}x{spec.height}-{boot_cache.short_hash(repr(key).encode())}"
+    return await boot_cache.made_once(image.folder / "vm" / name, make)
 
 
 @contextlib.asynccontextmanager

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 
 from humangap.common.errors import Refusal
 from vm_gateway.backends import BACKENDS
-from vm_gateway.backends.vm import foreign_domain
+from vm_gateway.backends.vm import own_vm_domain
 from vm_gateway.backends.vm.backend import daemon_uri
 from vm_gateway.images import image_store
 from vm_gateway.images.image_store import Image
@@ -38,17 +38,17 @@ def described(source: str, system: str, **hardware: Any) -> str:
     kind = _chain(path)[0]["format"]
     if kind == "raw" and path.suffix.lower() not in (".raw", ".img"):
         raise Refusal(f"{path} is no disk that QEMU knows. Unpack it, or name a raw disk *.img.")
-    return foreign_domain.for_disk(path.resolve(), kind, **hardware)
+    return own_vm_domain.for_disk(path.resolve(), kind, **hardware)
 
 
 def add(xml: str, name: str, system: str, progress: Progress) -> Image:
-    domain = foreign_domain.confined(xml)
+    domain = own_vm_domain.confined(xml)
     if domain.find("devices/tpm") is not None and not shutil.which("swtpm_setup"):
         raise Refusal("A TPM needs swtpm. Run: sudo apt-get install swtpm-tools")
     if domain.find("os[@firmware='efi']") is not None and not any(Path("/usr/share").glob("OVMF")):
         raise Refusal("UEFI needs its firmware. Run: sudo apt-get install ovmf")
-    chains = [part for disk, _ in foreign_domain.disks(domain) for part in _chain(disk)]
-    files = [*(Path(it["filename"]) for it in chains), *foreign_domain.boot_files(domain)]
+    chains = [part for disk, _ in own_vm_domain.disks(domain) for part in _chain(disk)]
+    files = [*(Path(it["filename"]) for it in chains), *own_vm_domain.boot_files(domain)]
     if unreadable := [it for it in files if not os.access(it, os.R_OK)]:
         raise Refusal(f"{unreadable[0]} cannot be read. Give this account the right to.")
     kept = without_paths = ElementTree.tostring(domain, "unicode")

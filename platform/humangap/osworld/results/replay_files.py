@@ -18,7 +18,7 @@ from humangap.osworld.results.reading import Result
 from sessions.fields import storable
 from vm_gateway.capture import events, recording
 from vm_gateway.input import action_events
-from vm_gateway.input.controls import Controls
+from vm_gateway.input.forwarder import Controls
 from vm_gateway.rfb.screen import Pixels
 
 USUAL_SCREEN, MAX_SIDE = (1920, 1080), 7680

@@ -21,8 +21,8 @@ from humangap.protocol import actions
 from sessions.consumers.heartbeat import Report
 from vm_gateway.capture.events import EventLog
 from vm_gateway.guest.channels import stream_pair
-from vm_gateway.input.controls import Controls
 from vm_gateway.input.delivery import Delivery
+from vm_gateway.input.forwarder import Controls
 from vm_gateway.rfb.screen import Screen
 
 PATIENCE_SECONDS = 120

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from vm_gateway import wire
 from vm_gateway.errors import DesktopFault
 from vm_gateway.rfb.screen import Screen
-from vm_gateway.timing import settling, starvation
+from vm_gateway.timing import activity, starvation
 
 # A desktop that needs longer for its time than this is starved.
 STRETCH, STRETCH_SECONDS = 1 / starvation.STARVED_BELOW_CORES, 40
@@ -31,7 +31,7 @@ class Settler:
         self, ask_helper: AskHelper, screen: Screen, meter: starvation.Meter, slowness: float
     ) -> None:
         self.is_between_steps = False
-        self._activity = settling.Activity(slowness)
+        self._activity = activity.Activity(slowness)
         self._ask_helper, self._screen, self._meter = ask_helper, screen, meter
         self._slowness = slowness
 
@@ -68,29 +68,29 @@ class Settler:
                 return False
             if self._activity.has_rested(calm, since=began):
                 return True
-            await asyncio.sleep(settling.POLL_SECONDS)
+            await asyncio.sleep(activity.POLL_SECONDS)
         return False
 
     async def await_low_cpu(self, seconds: float) -> bool:
         """Until the desktop uses little CPU, whatever the screen does."""
         time_left = self._countdown(seconds)
         while self._meter.is_busy and time_left() > 0:
-            await asyncio.sleep(settling.POLL_SECONDS)
+            await asyncio.sleep(activity.POLL_SECONDS)
         return not self._meter.is_busy
 
     async def keep_sampling(self) -> None:
         """To ignore steady activity after a step, we must know what went on before it."""
         with contextlib.suppress(DesktopFault):
             while True:
-                if time.monotonic() - self._activity.sampled_at >= settling.SLICE_SECONDS:
+                if time.monotonic() - self._activity.sampled_at >= activity.SLICE_SECONDS:
                     await self._sample()
                 await asyncio.sleep(self._activity.slice_seconds)
 
     async def _sample(self) -> bool:
         reply = await self._ask_helper({"op": "usage"})
         with contextlib.suppress(ValidationError):  # the guest is hostile; the wait then runs out
-            usage, tiles = settling.Usage.model_validate(reply), self._screen.tiles_changed_at
-            self._activity.add(settling.Sample(time.monotonic(), usage, tiles.copy()))
+            usage, tiles = activity.Usage.model_validate(reply), self._screen.tiles_changed_at
+            self._activity.add(activity.Sample(time.monotonic(), usage, tiles.copy()))
         return "refused" not in reply
 
     def _countdown(self, seconds: float) -> Callable[[], float]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vm_gateway import wire
 from vm_gateway.backends.interface import Spec
-from vm_gateway.backends.vm import artefacts, foreign_domain
+from vm_gateway.backends.vm import boot_cache, own_vm_domain
 from vm_gateway.backends.vm.guest_server import GuestServer
 from vm_gateway.backends.vm.machine import OWN, Machine
 from vm_gateway.errors import DesktopFault
@@ -35,13 +35,13 @@ class ForeignMachine(Machine):
         for name, known in image.files.items():
             if stamp(Path(name)) != known:
                 raise DesktopFault(f"{name} has changed or gone. Run `humangap image add` again.")
-        for number, (disk, kind) in enumerate(foreign_domain.disks(foreign_domain.confined(xml))):
+        for number, (disk, kind) in enumerate(own_vm_domain.disks(own_vm_domain.confined(xml))):
             overlay = ["-f", "qcow2", "-F", kind, "-b", str(disk), f"{self._folder}/disk-{number}"]
-            await artefacts.run("qemu-img", "create", *overlay)
-        described = foreign_domain.describe(xml, self._spec, self.kind.partition("/")[2], OWN)
+            await boot_cache.run("qemu-img", "create", *overlay)
+        described = own_vm_domain.describe(xml, self._spec, self.kind.partition("/")[2], OWN)
         (self._folder / "domain.xml").write_text(described)
         readable = {Path(name): Path(name) for name in image.files}
-        await self.start_embedded(readable, port=foreign_domain.SERVER_PORT)
+        await self.start_embedded(readable, port=own_vm_domain.SERVER_PORT)
 
     async def connect_screen(self) -> wire.Stream:
         return await asyncio.open_unix_connection(self._sockets / "screen", limit=2**20)
