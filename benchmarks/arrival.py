@@ -39,7 +39,7 @@ def all_arrive(app: str, asked: argparse.Namespace) -> bool:
             counts.append(asked.tries - len(misses))
             row = f"{app:<13}{gesture:<21}{counts[-1]:>3} of {asked.tries}"
             print(f"{row}   load {os.getloadavg()[0]:.1f}", *misses, sep="\n    ", flush=True)
-        served = desktop.service()
+        served = desktop.cpu_report()
         print(
             f"{app:<13}CPU pressure {served.cpu_pressure:.0%}, "
             f"starved for {served.starved_seconds:.0f} of {served.seconds:.0f} s"

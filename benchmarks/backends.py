@@ -11,7 +11,7 @@ import psutil
 from benchmarks import figures, rig
 from vm_gateway.backends.vm import backend as vms
 from vm_gateway.images import image_store
-from vm_gateway.server.pool import Kind, Pool
+from vm_gateway.server.pool import DesktopType, Pool
 
 RESTORES = 3
 OPEN_CALC = "soffice --calc & until wmctrl -l | grep -q Calc; do sleep 0.5; done"
@@ -31,22 +31,22 @@ async def boot_seconds(folder: Path) -> float:
 
 async def restore_seconds(pool: Pool) -> float:
     began = time.monotonic()
-    fresh = await pool.take(Kind("libvirt", image_store.current().digest, rig.USUAL))
+    unused = await pool.take(DesktopType("libvirt", image_store.current().digest, rig.USUAL))
     seconds = time.monotonic() - began
-    await fresh.discard()
+    await unused.discard()
     return seconds
 
 
 async def memory(pool: Pool, backend: str) -> tuple[float, float]:
-    fresh = await pool.take(Kind(backend, image_store.current().digest, rig.USUAL))
+    unused = await pool.take(DesktopType(backend, image_store.current().digest, rig.USUAL))
     empty = megabytes()
     for request in (
         {"op": "run", "argv": ["sh", "-c", OPEN_CALC], "seconds": 600, "limit": 2**20},
         {"op": "settle", "calm": 1, "seconds": 600},
     ):
-        await fresh.desktop.ask_helper(request)
+        await unused.desktop.ask_helper(request)
     with_calc = megabytes()
-    await fresh.discard()
+    await unused.discard()
     return empty, with_calc
 
 

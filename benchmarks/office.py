@@ -38,7 +38,7 @@ def open_apps(desktop: RemoteDesktop) -> None:
     desktop.launch(["soffice", "orders.xlsx"])
     wait_for(lambda: "orders.xlsx" in desktop.run(["wmctrl", "-l"]).stdout)
     desktop.run(["wmctrl", "-r", "orders.xlsx", "-b", "add,maximized_vert,maximized_horz"])
-    desktop.settle(30, calm=1)
+    desktop.settle(30, idle=1)
 
 
 class Person:

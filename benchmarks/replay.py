@@ -71,7 +71,7 @@ def x11grab(video: Path) -> Iterator[psutil.Process]:
 
 def at_the_door(desktop: RemoteDesktop) -> office.Person:
     door = socket.socket(socket.AF_UNIX)
-    door.connect(str(home.gateway_paths().door(desktop.attempt, "actor")))
+    door.connect(str(home.gateway_paths().browser_socket(desktop.attempt, "actor")))
     for length, answer in clients.GREETING:
         door.recv(length, socket.MSG_WAITALL)
         door.sendall(answer)
@@ -88,7 +88,7 @@ def record() -> tuple[str, float]:
             desktop.begin(600, by_browser=True)
             both = {"ours": [gateway], "theirs": [ffmpeg]}
             working = rig.cores_used(both, at_the_door(desktop).work)
-            seconds = desktop.cut()[0].seconds
+            seconds = desktop.stop_input()[0].seconds
         desktop.close()
         office.open_apps(unused := rig.lone_desktop(rig.LARGE))
         with x11grab(theirs.with_stem("still")) as ffmpeg:

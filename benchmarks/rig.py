@@ -41,7 +41,7 @@ def gateway_alone(program: tuple[str, str] = ("-m", "humangap.processes")) -> It
     home.make_socket_folder()
     supervisor = Supervisor(settings.HOME / "logs")
     supervisor.start(
-        Process("gateway", [sys.executable, *program, "gateway"], settings.GATEWAY.control)
+        Process("gateway", [sys.executable, *program, "gateway"], settings.GATEWAY.api)
     )
     supervisor.await_sockets()
     try:
@@ -52,7 +52,7 @@ def gateway_alone(program: tuple[str, str] = ("-m", "humangap.processes")) -> It
 
 
 def lone_desktop(spec: Spec, backend: str = "sandbox") -> RemoteDesktop:
-    desktop = RemoteDesktop(settings.GATEWAY.control, str(uuid.uuid4()))
+    desktop = RemoteDesktop(settings.GATEWAY.api, str(uuid.uuid4()))
     desktop.open(backend, image_store.current().digest, spec)
     return desktop
 

@@ -14,7 +14,7 @@ from scoring.tasks import catalog
 from scoring.tasks.task import Task
 from sessions.models import State
 from vm_gateway.backends import BACKENDS
-from vm_gateway.client import CALM_SECONDS
+from vm_gateway.client import IDLE_SECONDS
 from vm_gateway.images import image_store
 
 STARTS = 7
@@ -46,7 +46,7 @@ async def bare_start() -> float:
 
         await ask(file.content(rig.CALC_TASK.files, instance.values), op="write", path=file.path)
         await ask(op="run", argv=["sh", "-c", BARE_CALC], seconds=60, limit=2**20)
-        rested = await ask(op="settle", calm=CALM_SECONDS, seconds=SETTLE_SECONDS)
+        rested = await ask(op="settle", calm=IDLE_SECONDS, seconds=SETTLE_SECONDS)
         await desktop.stop()
     return rested
 

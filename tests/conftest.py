@@ -47,7 +47,7 @@ def gateway():
     home.make_socket_folder()
     command = ["setpriv", "--pdeathsig=KILL", sys.executable, "-m", "humangap.processes", "gateway"]
     with subprocess.Popen(command) as process:
-        wait_for(lambda: is_listening(home.gateway_paths().control))
+        wait_for(lambda: is_listening(home.gateway_paths().api))
         yield process
         process.terminate()
     shutil.rmtree(home.socket_folder())
@@ -60,6 +60,6 @@ def backend():
 
 @pytest.fixture
 def desktop(gateway, backend):
-    desktop = RemoteDesktop(home.gateway_paths().control, str(uuid.uuid4()))
+    desktop = RemoteDesktop(home.gateway_paths().api, str(uuid.uuid4()))
     desktop.open(backend, image_store.current().digest, Spec(800, 600))
     return desktop

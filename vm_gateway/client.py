@@ -14,17 +14,17 @@ from vm_gateway.errors import DesktopFault
 from vm_gateway.input import delivery
 from vm_gateway.operations import Answer, Request
 from vm_gateway.timing import settler
-from vm_gateway.timing.clock import Reading
-from vm_gateway.timing.starvation import Service
+from vm_gateway.timing.clock import ClockReading
+from vm_gateway.timing.starvation import CpuReport
 
 MAX_OUTPUT_BYTES = 2**23
 COMMAND_SECONDS = 120
 GRACE_SECONDS = 120
 STATUS_SECONDS = 30
 OPEN_SECONDS = 900  # the first VM of a kind must boot and be saved
-CALM_SECONDS = 0.25
+IDLE_SECONDS = 0.25
 # GTK activates a button 0.25 s after a key has pressed it, and joins clicks within 0.4 s.
-STEP_CALM_SECONDS, STEP_SETTLE_SECONDS = 0.45, 5
+STEP_IDLE_SECONDS, STEP_SETTLE_SECONDS = 0.45, 5
 
 Fields = ParamSpec("Fields")
 
@@ -38,7 +38,7 @@ class GuestRefusal(Exception):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CommandResult:
     code: int | None  # None if the command was killed for its time or its output
     stdout: str
     stderr: str
@@ -49,19 +49,19 @@ def is_listening(path: Path) -> bool:
         return probe.connect_ex(str(path)) == 0
 
 
-def status(control: Path) -> operations.Status:
-    return _send(control, operations.GetStatus(), STATUS_SECONDS)
+def status(gateway: Path) -> operations.Status:
+    return _send(gateway, operations.GetStatus(), STATUS_SECONDS)
 
 
-def warm(control: Path, backend: str, image: str, spec: Spec) -> None:
-    _send(control, operations.StartSpares(backend, image, spec), GRACE_SECONDS)
+def start_spares(gateway: Path, backend: str, image: str, spec: Spec) -> None:
+    _send(gateway, operations.StartSpares(backend, image, spec), GRACE_SECONDS)
 
 
-def _send(control: Path, request: Request[Answer], seconds: float, attempt: str = "-") -> Answer:
+def _send(gateway: Path, request: Request[Answer], seconds: float, attempt: str = "-") -> Answer:
     kind = type(request)
     try:
         with socket.socket(socket.AF_UNIX) as connection:
-            connection.connect(str(control))
+            connection.connect(str(gateway))
             connection.settimeout(seconds)
             connection.sendall(operations.encode(kind, request, op=kind.__name__, attempt=attempt))
             with connection.makefile("rb") as answers:
@@ -84,21 +84,21 @@ def _method(
 class RemoteDesktop:
     """One attempt's desktop, as a worker on its host reaches it. See also `operations.py`."""
 
-    control: Path
+    gateway: Path
     attempt: str
 
     open = _method(operations.Open, OPEN_SECONDS)
     begin = _method(operations.Begin)
     screenshot = _method(operations.GetScreenshot)
     thumbnail = _method(operations.GetThumbnail)
-    account = _method(operations.AdjustClock)
-    hold_clock = _method(operations.SetDisconnected)
-    service = _method(operations.GetCpuReport)
+    adjust_clock = _method(operations.AdjustClock)
+    set_disconnected = _method(operations.SetDisconnected)
+    cpu_report = _method(operations.GetCpuReport)
     close = _method(operations.Close)
 
     def send(self, request: Request[Answer], wait: float = 0) -> Answer:
         """`wait` is how much longer than usual the gateway may take to answer."""
-        return _send(self.control, request, wait + GRACE_SECONDS, self.attempt)
+        return _send(self.gateway, request, wait + GRACE_SECONDS, self.attempt)
 
     @cached_property
     def details(self) -> operations.Details:
@@ -116,25 +116,27 @@ class RemoteDesktop:
         wait = sum(delivery.longest_seconds(action, self.slowness) for action in actions)
         return self.send(operations.Act(text, actions), wait)
 
-    def settle(self, seconds: float, calm: float = CALM_SECONDS) -> bool:
-        request = operations.Settle(seconds * self.slowness, calm)
+    def settle(self, seconds: float, idle: float = IDLE_SECONDS) -> bool:
+        request = operations.Settle(seconds * self.slowness, idle)
         return self._send_slow(request, settler.longest(request.seconds))
 
     def settle_after_step(self) -> None:
         """The wait that every agent gets after each step."""
-        self.settle(STEP_SETTLE_SECONDS, STEP_CALM_SECONDS)
+        self.settle(STEP_SETTLE_SECONDS, STEP_IDLE_SECONDS)
 
-    def await_hard_work(self, seconds: float) -> bool:
+    def await_low_cpu(self, seconds: float) -> bool:
         request = operations.AwaitLowCpu(seconds * self.slowness)
         return self._send_slow(request, settler.longest(request.seconds))
 
-    def cut(self) -> tuple[Reading, Service]:
+    def stop_input(self) -> tuple[ClockReading, CpuReport]:
         return self._send_slow(operations.StopInput())
 
-    def run(self, argv: list[str], seconds: float = COMMAND_SECONDS) -> Outcome:
+    def run(self, argv: list[str], seconds: float = COMMAND_SECONDS) -> CommandResult:
         reply = self._ask("run", argv=argv, seconds=seconds * self.slowness, limit=MAX_OUTPUT_BYTES)
         stdout, stderr = reply.content[: reply.split], reply.content[reply.split :]
-        return Outcome(reply.code, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
+        return CommandResult(
+            reply.code, stdout.decode(errors="replace"), stderr.decode(errors="replace")
+        )
 
     def launch(self, argv: list[str]) -> int:
         return self._ask("launch", argv=argv).pid

@@ -13,8 +13,8 @@ from pydantic import BaseModel, TypeAdapter
 from humangap.protocol.actions import Action
 from vm_gateway import wire
 from vm_gateway.backends.interface import Spec
-from vm_gateway.timing.clock import Reading
-from vm_gateway.timing.starvation import Service
+from vm_gateway.timing.clock import ClockReading
+from vm_gateway.timing.starvation import CpuReport
 
 Answer = TypeVar("Answer")
 REQUESTS: dict[str, type] = {}
@@ -33,7 +33,7 @@ class Request(Generic[Answer]):
 
 class Status(BaseModel):
     desktops: dict[str, str | None] = {}  # each attempt that has a desktop, with its fault if any
-    clocks: dict[str, Reading] = {}  # of the attempts that have begun
+    clocks: dict[str, ClockReading] = {}  # of the attempts that have begun
     spares: list[str] = []
     pool_fault: str = ""
 
@@ -100,10 +100,10 @@ class Act(Request[bool]):
 
 
 class Settle(Request[bool]):
-    """Wait until programs and screen have been idle for `calm`. False if `seconds` pass first."""
+    """Wait until programs and screen have been idle for `idle`. False if `seconds` pass first."""
 
     seconds: float
-    calm: float
+    idle: float
 
 
 class AwaitLowCpu(Request[bool]):
@@ -122,7 +122,7 @@ class AdjustClock(Request[float]):
     """Account for an agent's time between its actions. Answers with the seconds left."""
 
     charged: float = 0  # counts against its time limit
-    excused: float = 0  # is left out of the time that it has taken
+    paused: float = 0  # is left out of the time that it has taken
 
 
 class SetDisconnected(Request[None]):
@@ -131,11 +131,11 @@ class SetDisconnected(Request[None]):
     is_disconnected: bool
 
 
-class GetCpuReport(Request[Service]):
+class GetCpuReport(Request[CpuReport]):
     """It covers the time since `Begin`, or since `StopInput`."""
 
 
-class StopInput(Request[tuple[Reading, Service]]):
+class StopInput(Request[tuple[ClockReading, CpuReport]]):
     """End input, the event log and the recording. Answers with the measurements up to then."""
 
 

@@ -12,11 +12,11 @@ class GatewayPaths:
     spool: Path
 
     @property
-    def control(self) -> Path:
+    def api(self) -> Path:
         return self.sockets / "gateway"
 
     @property
-    def relay(self) -> Path:
+    def websockify(self) -> Path:
         return self.sockets / "websockify"
 
     @property
@@ -30,11 +30,11 @@ class GatewayPaths:
         return self.spool / "desktops"
 
     @property
-    def doors(self) -> Path:
-        return self.sockets / "doors"
+    def browser_sockets(self) -> Path:
+        return self.sockets / "browsers"
 
-    def door(self, attempt: str, role: Role) -> Path:
-        return self.doors / attempt / role
+    def browser_socket(self, attempt: str, role: Role) -> Path:
+        return self.browser_sockets / attempt / role
 
     def event_log(self, attempt: str) -> Path:
         return self.spool / f"{attempt}.jsonl"

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from itsdangerous import BadData, URLSafeTimedSerializer
 
-Role = Literal["actor", "viewer", "tape"]
+Role = Literal["actor", "viewer", "recording"]
 
 LIFETIME_SECONDS = 30
 

@@ -30,13 +30,13 @@ from scoring.tasks import requirements
 from scoring.tasks.instances import Instance
 from scoring.tasks.task import Task
 from vm_gateway.backends import STAND_IN
-from vm_gateway.client import CALM_SECONDS, GuestRefusal, RemoteDesktop
+from vm_gateway.client import IDLE_SECONDS, GuestRefusal, RemoteDesktop
 from vm_gateway.images.image_store import Summary
 from vm_gateway.observation import accessibility
 
 # Apps write late: LibreOffice stores its settings a second after they change.
 WRITTEN_AFTER_SECONDS = 1.2
-MAX_WRITE_SECONDS, HARD_WORK_SECONDS = 6, 30
+MAX_WRITE_SECONDS, LOW_CPU_SECONDS = 6, 30
 # In a user's own VM, only a screen that stays still shows that an app has started.
 STARTED_AFTER_SECONDS = 8
 STILL_BUSY = "A program was still working hard when the evidence was read."
@@ -97,7 +97,7 @@ class Guest:
             except (StepFailed, GuestRefusal) as error:
                 stage.notes.append(f"postconfig[{number}] failed: {error}")
         if instance.postconfig:
-            has_settled = self._await_writes(CALM_SECONDS)
+            has_settled = self._await_writes(IDLE_SECONDS)
         if not has_settled:
             stage.notes.append(STILL_BUSY)
         evidence = Evidence()
@@ -123,10 +123,10 @@ class Guest:
     def _run_getter(self, getter: Getter, sources: Sources) -> Any:
         return getter.get(sources)
 
-    def _await_writes(self, calm: float) -> bool:
+    def _await_writes(self, idle: float) -> bool:
         """A caret or a video never settles, so after a while only a busy program is waited for."""
-        has_settled = self.desktop.settle(MAX_WRITE_SECONDS, calm)
-        return has_settled or self.desktop.await_hard_work(HARD_WORK_SECONDS)
+        has_settled = self.desktop.settle(MAX_WRITE_SECONDS, idle)
+        return has_settled or self.desktop.await_low_cpu(LOW_CPU_SECONDS)
 
 
 class BuiltImage(Guest):
@@ -189,10 +189,10 @@ class OwnVm(Guest):
         except (GuestRefusal, ValueError) as error:
             raise Missing(str(error)) from error
 
-    def _await_writes(self, calm: float) -> bool:
+    def _await_writes(self, idle: float) -> bool:
         """Here `settle` sees only the screen, which is still while a starved VM saves a file."""
-        self.desktop.settle(MAX_WRITE_SECONDS, calm)
-        return self.desktop.await_hard_work(HARD_WORK_SECONDS)
+        self.desktop.settle(MAX_WRITE_SECONDS, idle)
+        return self.desktop.await_low_cpu(LOW_CPU_SECONDS)
 
     def _accessibility_xml(self) -> str:
         with contextlib.suppress(GuestRefusal, ValueError, RecursionError):

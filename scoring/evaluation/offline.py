@@ -3,7 +3,7 @@
 import posixpath
 from dataclasses import dataclass, field
 
-from vm_gateway.client import GuestRefusal, Outcome
+from vm_gateway.client import CommandResult, GuestRefusal
 
 
 @dataclass
@@ -17,7 +17,7 @@ class GivenFiles:
             raise GuestRefusal("it was not given", missing=True)
         return self.files[path]
 
-    def run(self, argv: list[str], seconds: float) -> Outcome:
+    def run(self, argv: list[str], seconds: float) -> CommandResult:
         raise NotImplementedError
 
 

@@ -5,7 +5,7 @@ import time
 from scoring.evaluation import guests
 from scoring.scripts.script_parser import Script, ScriptStep
 from scoring.scripts.targets import Box, Target
-from vm_gateway.client import STEP_CALM_SECONDS, RemoteDesktop
+from vm_gateway.client import STEP_IDLE_SECONDS, RemoteDesktop
 
 FIND_SECONDS, BUSY_SECONDS = 20, 40
 POLL_SECONDS = 0.3
@@ -39,7 +39,7 @@ def _await(target: Target, desktop: RemoteDesktop, line: str) -> tuple[int, int]
             hint = f" The screen has {', '.join(alike)}." if alike else ""
             raise NotFound(f"The script waited in vain at `{line[:300]}`.{hint}")
         if has_rested := time.monotonic() > deadline:  # on a crowded host it may still be at work
-            desktop.settle(BUSY_SECONDS, STEP_CALM_SECONDS)
+            desktop.settle(BUSY_SECONDS, STEP_IDLE_SECONDS)
         else:
             time.sleep(POLL_SECONDS * desktop.slowness)
     return target.point(box) if box else (0, 0)

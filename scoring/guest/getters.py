@@ -11,7 +11,7 @@ from pydantic import model_validator
 
 from humangap.protocol.validation import OneOrMore, Strict
 from scoring.guest.commands import BrokenCommand, Command
-from vm_gateway.client import GuestRefusal, Outcome
+from vm_gateway.client import CommandResult, GuestRefusal
 from vm_gateway.observation.accessibility import Node
 
 GETTER_COMMAND_SECONDS = 60
@@ -21,7 +21,7 @@ class GuestAccess(Protocol):
     """What getters need of a desktop. Files that a user gives can take its place."""
 
     def read(self, path: str) -> bytes: ...
-    def run(self, argv: list[str], seconds: float) -> Outcome: ...
+    def run(self, argv: list[str], seconds: float) -> CommandResult: ...
 
 
 class Missing(Exception):

@@ -83,7 +83,7 @@ class Launch(Command, Step, frozen=True):
         while (code := desktop.exit_code(pid)) is None and time.monotonic() < deadline:
             if set(list_windows(desktop)) - before:
                 break
-            if not desktop.settle(3 * POLL_SECONDS, calm=POLL_SECONDS):
+            if not desktop.settle(3 * POLL_SECONDS, idle=POLL_SECONDS):
                 calm_since = time.monotonic()
             elif time.monotonic() - calm_since > WINDOWLESS_SECONDS * desktop.slowness:
                 break

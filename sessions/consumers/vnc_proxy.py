@@ -60,7 +60,7 @@ async def _connect(scope: Message) -> ClientConnection | None:
     path = f"/?{urlencode({'token': token})}"
     try:
         if not host.address:
-            socket = str(settings.GATEWAY.relay)
+            socket = str(settings.GATEWAY.websockify)
             return await unix_connect(socket, f"ws://localhost{path}", **OPTIONS)
         # The host made its certificate itself and announced it, so that one alone is trusted.
         pinned = ssl.create_default_context(cadata=host.certificate)

@@ -32,7 +32,7 @@ def register(capacity: dict[str, int], **details: Any) -> None:
 def gateway_status() -> tuple[operations.Status, str]:
     """What this host's gateway reports, or an empty status and why it did not answer."""
     try:
-        return client.status(settings.GATEWAY.control), ""
+        return client.status(settings.GATEWAY.api), ""
     except DesktopFault as fault:
         return operations.Status(), str(fault)
 

@@ -13,7 +13,7 @@ from sessions.lifecycle import leases, presence, transitions, worker
 from sessions.models import SILENT_AFTER, WITH_DESKTOP, Attempt, Ending, Host, State, Void
 from vm_gateway import client
 from vm_gateway.errors import DesktopFault
-from vm_gateway.timing.clock import Reading
+from vm_gateway.timing.clock import ClockReading
 
 MAX_LAPSED_LEASES = 3
 STUCK_LOOP_SECONDS = 30 * 60  # longer than a request to a model may take
@@ -67,27 +67,27 @@ def give_up_on_lost_hosts() -> None:
             worker.claim_and_score(attempt)
 
 
-def _check_running(attempt: Attempt, clock: Reading) -> None:
+def _check_running(attempt: Attempt, clock: ClockReading) -> None:
     ingest.take_in(attempt)
     # A starved attempt's clock stands still, so the time limit might never end it.
-    if "starved" in clock.holds:
-        service = attempt.desktop.service()
-        if cause := service.starvation(attempt.time_limit):
-            worker.store_service(attempt, service)
+    if "starved" in clock.pauses:
+        report = attempt.desktop.cpu_report()
+        if cause := report.starvation(attempt.time_limit):
+            worker.store_cpu_report(attempt, report)
             transitions.void(attempt, cause, Void.STARVED)
             return
     (_check_person if attempt.person_has_control else _check_agent)(attempt, clock)
 
 
-def _check_person(attempt: Attempt, clock: Reading) -> None:
-    if (is_cut_off := presence.is_cut_off(attempt)) != ("cut-off" in clock.holds):
-        attempt.desktop.hold_clock(is_cut_off)
-    transitions.show_clock(attempt, clock.left, is_running=not clock.holds)
+def _check_person(attempt: Attempt, clock: ClockReading) -> None:
+    if (is_cut_off := presence.is_cut_off(attempt)) != ("disconnected" in clock.pauses):
+        attempt.desktop.set_disconnected(is_cut_off)
+    transitions.show_clock(attempt, clock.left, is_running=not clock.pauses)
     if clock.left <= 0:
         presence.end_unless_lost(attempt, Ending.LIMIT)
 
 
-def _check_agent(attempt: Attempt, clock: Reading) -> None:
+def _check_agent(attempt: Attempt, clock: ClockReading) -> None:
     """The agent's loop ends its own attempt, so only a loop that is stuck or missing matters."""
     if attempt.lease_until:
         transitions.show_clock(attempt, clock.left)
@@ -104,4 +104,4 @@ def _close_orphans(desktops: set[str]) -> None:
     wanted = Attempt.objects.filter(id__in=desktops, state__in=WITH_DESKTOP)
     for orphan in desktops - {str(each) for each in wanted.values_list("id", flat=True)}:
         with contextlib.suppress(DesktopFault):
-            client.RemoteDesktop(settings.GATEWAY.control, orphan).close()
+            client.RemoteDesktop(settings.GATEWAY.api, orphan).close()

@@ -19,7 +19,7 @@ from sessions.review import failure_signals
 from vm_gateway.client import is_listening
 from vm_gateway.errors import DesktopFault
 from vm_gateway.timing.clock import awake
-from vm_gateway.timing.starvation import REMEDY, STARVED, Service
+from vm_gateway.timing.starvation import REMEDY, STARVED, CpuReport
 
 # A getter's time limit does not allow for a slow host, so this much lost time voids the attempt.
 STARVED_COLLECTION_SECONDS = 30
@@ -36,7 +36,7 @@ def do_next() -> bool:
         following = {State.QUEUED: State.STARTING, State.ENDED: State.COLLECTING}
         state = following.get(State(attempt.state), attempt.state)
         # While a gateway restarts, each replacement would be void at once.
-        if state == State.STARTING and not is_listening(settings.GATEWAY.control):
+        if state == State.STARTING and not is_listening(settings.GATEWAY.api):
             return False
         if not leases.move(attempt, state, claim=True, host=settings.HOST_NAME):
             return True
@@ -92,9 +92,9 @@ def score(attempt: Attempt) -> None:
     failure_signals.refresh(attempt.conditions, attempt.team_id)
 
 
-def store_service(attempt: Attempt, service: Service) -> None:
-    if service.seconds:
-        measured = service.model_dump(include={"cpu_pressure", "input_delay_ms"})
+def store_cpu_report(attempt: Attempt, cpu_report: CpuReport) -> None:
+    if cpu_report.seconds:
+        measured = cpu_report.model_dump(include={"cpu_pressure", "input_delay_ms"})
         Attempt.objects.filter(id=attempt.id).update(**measured)
 
 
@@ -135,7 +135,7 @@ def _collect(attempt: Attempt) -> bool:
         guest = guests.on(attempt.desktop)
         evidence, notes = guest.collect(attempt.version.task, scores.to_collect(attempt))
         stalled = time.monotonic() - began - (awake() - began_awake)
-        lost = stalled + attempt.desktop.service().starved_seconds
+        lost = stalled + attempt.desktop.cpu_report().starved_seconds
         if lost >= STARVED_COLLECTION_SECONDS:
             cause = f"{STARVED} for {lost:.0f} s while its evidence was collected. {REMEDY}"
             transitions.void(attempt, cause, Void.STARVED)
@@ -151,10 +151,10 @@ def _stop_input(attempt: Attempt) -> tuple[str, Void] | None:
     """Store the final clock. Return why the attempt is void, if so, before any evidence is read."""
     assert attempt.began
     now = timezone.now()
-    clock, service = attempt.desktop.cut()
+    clock, cpu_report = attempt.desktop.stop_input()
     # A person's clock has gone on since they ended it, unless they were cut off.
     late = (now - (attempt.ended or now)).total_seconds()
-    overrun = late if attempt.person_has_control and not clock.holds else 0
+    overrun = late if attempt.person_has_control and not clock.pauses else 0
     lasted = (now - attempt.began).total_seconds() + min(0, clock.left)
     measured = {
         "ending": attempt.ending if clock.left + overrun > 0 else Ending.LIMIT,
@@ -163,9 +163,9 @@ def _stop_input(attempt: Attempt) -> tuple[str, Void] | None:
     }
     vars(attempt).update(measured)
     Attempt.objects.filter(id=attempt.id, generation=attempt.generation).update(**measured)
-    store_service(attempt, service)
+    store_cpu_report(attempt, cpu_report)
     ingest.take_in(attempt)
-    if cause := service.starvation():
+    if cause := cpu_report.starvation():
         return cause, Void.STARVED
     return presence.why_never_connected(attempt)
 

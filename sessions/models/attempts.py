@@ -255,7 +255,7 @@ class Attempt(OfATeam, models.Model):
     @cached_property
     def desktop(self) -> RemoteDesktop:
         """Only its own host can reach it."""
-        return RemoteDesktop(settings.GATEWAY.control, str(self.id))
+        return RemoteDesktop(settings.GATEWAY.api, str(self.id))
 
     @property
     def is_by_person(self) -> bool:

@@ -39,9 +39,9 @@ from tests.fuzz import bundles
 from tests.support import NOTE, bundled, definition, rule
 from vm_gateway import wire
 from vm_gateway.capture import events
-from vm_gateway.client import Outcome
+from vm_gateway.client import CommandResult
 from vm_gateway.input import action_events
-from vm_gateway.input.forwarder import Controls
+from vm_gateway.input.forwarder import InputForwarder
 from vm_gateway.observation import accessibility
 from vm_gateway.rfb import codec
 
@@ -80,14 +80,14 @@ def as_text(data):
     return data.decode(errors="surrogateescape")
 
 
-def controls():
+def forwarder():
     log = SimpleNamespace(clock=lambda: 0, append=events.EVENT.dump_json)
-    return Controls(log, lambda: True, lambda _: None, (0, 0))
+    return InputForwarder(log, lambda: True, lambda _: None, (0, 0))
 
 
 def perform(asked):
     """What was accepted must reach a desktop, and be written out again."""
-    held = controls()
+    held = forwarder()
     for move in moves.within_limits([moves.Move("", asked)]):
         sent = actions.ACTIONS.validate_json(actions.ACTIONS.dump_json(move.actions))
         calls.to_text(sent)
@@ -95,7 +95,7 @@ def perform(asked):
             *sent,
             *(it for each in sent[:5] for it in action_events.on_a_us_keyboard(each)),
         ]:
-            action_events.at_once(action, held, SCREEN)
+            action_events.feed_without_pauses(action, held, SCREEN)
     held.release()
 
 
@@ -113,7 +113,7 @@ def read_stream(data, read, refusal):
 
 
 def run_rfb(data):
-    messages, held = read_stream(data, codec.read_message, codec.ProtocolError), controls()
+    messages, held = read_stream(data, codec.read_message, codec.ProtocolError), forwarder()
     passed = [it for it in messages if isinstance(it, bytes) and it]
     assert read_stream(b"".join(passed), codec.read_message, codec.ProtocolError) == passed
     for message in (it for it in messages if not isinstance(it, bytes)):
@@ -290,7 +290,7 @@ def both_forms(content):
 def run_tree(data):
     text = data.decode(errors="replace")
     desktop = SimpleNamespace(slowness=1)
-    desktop.run = lambda *_: Outcome(0, text, "")
+    desktop.run = lambda *_: CommandResult(0, text, "")
     desktop.route = lambda *_, **__: json.dumps({"AT": as_text(data)}).encode()
     guest = guests.OwnVm if text.startswith("<") else guests.BuiltImage
     tree = guest(desktop).accessibility_tree()

@@ -8,13 +8,13 @@ from vm_gateway.websockify.server import SignedTokens
 
 def test_a_token_leads_only_to_its_own_attempt_and_role(tmp_path, monkeypatch):
     paths = GatewayPaths(tmp_path, tmp_path)
-    door = paths.door("one", "viewer")
-    door.parent.mkdir(parents=True)
-    door.touch()
+    browser_socket = paths.browser_socket("one", "viewer")
+    browser_socket.parent.mkdir(parents=True)
+    browser_socket.touch()
     lookup = SignedTokens(paths, "secret").lookup
     token = tokens.issue("secret", Grant("one", "viewer"))
 
-    assert lookup(token) == ("unix_socket", str(door))
+    assert lookup(token) == ("unix_socket", str(browser_socket))
     assert lookup(tokens.issue("secret", Grant("one", "actor"))) is None
     assert lookup(tokens.issue("secret", Grant("two", "viewer"))) is None
     assert lookup(tokens.issue("another secret", Grant("one", "viewer"))) is None

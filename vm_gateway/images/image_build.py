@@ -37,7 +37,7 @@ PROGRAM_FOLDERS = ("usr/bin", "usr/sbin", "usr/local/bin")
 
 def build(progress: Progress, replacing: Image | None = None) -> Image:
     folder = image_store.images_folder()
-    with workshop() as work:
+    with staging_folder() as work:
         # No two builds are alike, and attempts on the second would pair with none on the first.
         if (meanwhile := image_store.latest()) and meanwhile != replacing:
             progress("Done, by the other build", 1)
@@ -54,7 +54,7 @@ def build(progress: Progress, replacing: Image | None = None) -> Image:
 
 
 @contextmanager
-def workshop() -> Iterator[Path]:
+def staging_folder() -> Iterator[Path]:
     """A hidden folder to make an image in. Renamed last, an image is whole or absent."""
     folder = image_store.images_folder()
     folder.mkdir(parents=True, exist_ok=True)

@@ -36,7 +36,7 @@ def unpack(source: Path) -> Image:
     folder = image_store.images_folder()
     try:
         _refuse_damaged(source)
-        with image_build.workshop() as work:
+        with image_build.staging_folder() as work:
             options = "--extract", "--no-same-owner", "--preserve-permissions"
             _tar(work, *options, "--file", str(source.absolute()))
             digest = image_store.load(work).digest

@@ -26,7 +26,7 @@ from humangap.protocol.keysyms import (
     pressed_symbol,
     symbols_of_key,
 )
-from vm_gateway.input.forwarder import Controls
+from vm_gateway.input.forwarder import InputForwarder
 from vm_gateway.rfb.codec import KeyInput, PointerInput
 
 BUTTON_BITS = {"left": 1, "middle": 2, "right": 4}
@@ -65,17 +65,17 @@ def on_a_us_keyboard(action: Action) -> Iterator[Action]:
         yield Wait(seconds=max(action.interval, KEYSTROKE_SECONDS))
 
 
-def at_once(action: Action, controls: Controls, screen: tuple[int, int]) -> None:
+def feed_without_pauses(action: Action, forwarder: InputForwarder, screen: tuple[int, int]) -> None:
     """The action's input, without its pauses."""
-    for each in inputs(action, controls, screen, slowness=1):
+    for each in inputs(action, forwarder, screen, slowness=1):
         if not isinstance(each, Pause):
-            controls.feed(each)
+            forwarder.feed(each)
 
 
 def inputs(
-    action: Action, controls: Controls, screen: tuple[int, int], slowness: float
+    action: Action, forwarder: InputForwarder, screen: tuple[int, int], slowness: float
 ) -> Iterator[KeyInput | PointerInput | Pause]:
-    """Each must be fed to `controls` before the next is taken, since it depends on what is held."""
+    """Feed each to `forwarder` before taking the next, which depends on the keys that are down."""
     match action:
         case Wait():
             yield Pause(action.seconds)
@@ -83,19 +83,19 @@ def inputs(
             for before, character in pairwise(["", *_characters(action)]):
                 seconds = action.interval if before else 0
                 yield Pause(seconds, "handled" if before in MOVING_ON else None)
-                yield from _key(controls, character, down=True)
-                yield from _key(controls, character, down=False)
+                yield from _key(forwarder, character, down=True)
+                yield from _key(forwarder, character, down=False)
         case Hotkey():
             strokes = [(key, True) for key in action.keys]
             strokes += [(key, False) for key in reversed(action.keys)]
             for place, (key, down) in enumerate(strokes):
                 if place and action.interval and len(action.keys) > 1:
                     yield Pause(action.interval)
-                yield from _key(controls, key, down=down)
+                yield from _key(forwarder, key, down=down)
         case HoldKey():
-            yield from _key(controls, action.key, down=action.down)
+            yield from _key(forwarder, action.key, down=action.down)
         case Pointed():
-            yield from _pointer(action, controls.pointer, screen, slowness)
+            yield from _pointer(action, forwarder.pointer, screen, slowness)
 
 
 def target(action: Pointed, pointer: PointerInput, screen: tuple[int, int]) -> tuple[int, int]:
@@ -110,13 +110,13 @@ def _characters(action: TypeText) -> str:
     return action.text.replace("\r\n", "\n")
 
 
-def _key(controls: Controls, key: str, *, down: bool) -> Iterator[KeyInput]:
+def _key(forwarder: InputForwarder, key: str, *, down: bool) -> Iterator[KeyInput]:
     if not down:  # Shift or Caps Lock may have changed since the key went down
-        for symbol in controls.held_keys & symbols_of_key(key):
+        for symbol in forwarder.held_keys & symbols_of_key(key):
             yield KeyInput(symbol, down=False)
         return
-    pressed = KeyInput(pressed_symbol(key, controls.held_keys, controls.has_caps_lock), down=True)
-    if lacks_shift(key, controls.held_keys):
+    pressed = KeyInput(pressed_symbol(key, forwarder.held_keys, forwarder.has_caps_lock), down=True)
+    if lacks_shift(key, forwarder.held_keys):
         yield from (KeyInput(SHIFT, down=True), pressed, KeyInput(SHIFT, down=False))
     else:
         yield pressed

@@ -28,7 +28,7 @@ from humangap.protocol.actions import (
 from vm_gateway import wire
 from vm_gateway.input import action_events
 from vm_gateway.input.action_events import MOVING_ON, Pause
-from vm_gateway.input.forwarder import Controls
+from vm_gateway.input.forwarder import InputForwarder
 from vm_gateway.rfb.codec import PointerInput
 
 BETWEEN_ACTIONS_SECONDS = 0.1  # as pyautogui pauses after every call
@@ -41,7 +41,7 @@ PASSING_SECONDS = 0.15  # a double click must stay one, however slow the desktop
 class Delivery:
     """Without a helper to ask, a pause is only its time."""
 
-    controls: Controls
+    forwarder: InputForwarder
     slowness: float = 1
     ask_helper: Callable[[wire.Message], Awaitable[object]] | None = None
     has_us_keyboard: bool = False
@@ -59,15 +59,18 @@ class Delivery:
             await self._await_turn(action, screen)
             self._previous = action
         for part in action_events.on_a_us_keyboard(action) if self.has_us_keyboard else [action]:
-            for each in action_events.inputs(part, self.controls, screen, self.slowness):
+            for each in action_events.inputs(part, self.forwarder, screen, self.slowness):
                 if isinstance(each, Pause):
                     await asyncio.sleep(each.seconds)
                     await self._await_desktop(each)
                     continue
                 self._sent_at = time.monotonic()
-                if isinstance(each, PointerInput) and each.buttons & ~self.controls.pointer.buttons:
+                if (
+                    isinstance(each, PointerInput)
+                    and each.buttons & ~self.forwarder.pointer.buttons
+                ):
                     self._clicked_at = self._sent_at
-                self.controls.feed(each)
+                self.forwarder.feed(each)
 
     async def _await_turn(self, action: Action, screen: tuple[int, int]) -> None:
         """The pause comes before the next input, so that a step's last action costs nothing."""
@@ -83,7 +86,7 @@ class Delivery:
         await self._await_desktop(pause)
 
     def _pause_before(self, action: Action, screen: tuple[int, int]) -> Pause:
-        previous, pointer = self._previous, self.controls.pointer
+        previous, pointer = self._previous, self.forwarder.pointer
         interval = action_events.interval_of(previous) if previous else 0
         match previous, action:
             case (None | HoldKey(down=True), _):
@@ -97,14 +100,14 @@ class Delivery:
         return Pause(max(interval, BETWEEN_ACTIONS_SECONDS * self.slowness), "handled")
 
     async def _await_desktop(self, pause: Pause) -> None:
-        if self.controls.spare_keys:
-            await self.controls.spare_keys.free()
+        if self.forwarder.spare_keys:
+            await self.forwarder.spare_keys.free()
         if not (pause.until and self.ask_helper):
             return
         programs = pause.until == "handled"
         longest = HANDLING_SECONDS * self.slowness if programs else PASSING_SECONDS
         if (seconds := self._sent_at + longest - time.monotonic()) > 0:
-            wanted = {"buttons": self.controls.pointer.buttons.bit_count(), "programs": programs}
+            wanted = {"buttons": self.forwarder.pointer.buttons.bit_count(), "programs": programs}
             with contextlib.suppress(TimeoutError):  # the helper itself may be slow to answer
                 async with asyncio.timeout(seconds):
                     await self.ask_helper({"op": "await_input", "seconds": seconds, **wanted})

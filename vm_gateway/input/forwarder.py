@@ -9,7 +9,7 @@ from vm_gateway.input.spare_keys import SpareKeys
 from vm_gateway.rfb.codec import ClipboardInput, Input, KeyInput, PointerInput
 
 
-class Controls:
+class InputForwarder:
     """One holder's keyboard and pointer, while there is time and until `release`."""
 
     def __init__(

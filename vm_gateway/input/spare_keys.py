@@ -10,7 +10,7 @@ from vm_gateway.errors import DesktopFault
 from vm_gateway.rfb.codec import KeyInput
 
 MAX_USED_KEYS = 80
-CALM_SECONDS, RESET_SECONDS, POLL_SECONDS = 0.1, 10, 0.5
+IDLE_SECONDS, RESET_SECONDS, POLL_SECONDS = 0.1, 10, 0.5
 TAP_OF_SHIFT = KeyInput(SHIFT, down=True).encode() + KeyInput(SHIFT, down=False).encode()
 
 
@@ -40,7 +40,7 @@ class SpareKeys:
     async def free(self) -> None:
         """Reset the layout before the keys run out, since the server then drops new characters."""
         if len(self._used) >= MAX_USED_KEYS:
-            await self._await_rest(CALM_SECONDS, self._seconds)  # apps look a key up only late
+            await self._await_rest(IDLE_SECONDS, self._seconds)  # apps look a key up only late
             self._used.clear()
             reset = {"argv": ["setxkbmap", "us"], "seconds": self._seconds, "limit": 2**16}
             await self._ask_helper({"op": "run", **reset})

@@ -119,18 +119,18 @@ def to_table(tree: Node) -> str:
     for node in usable(tree):
         assert node.box
         rows.append(
-            "\t".join([node.tag, *wording(node), "", "", str(node.box[:2]), str(node.box[2:])])
+            "\t".join([node.tag, *table_cells(node), "", "", str(node.box[:2]), str(node.box[2:])])
         )
-    return cut("\n".join(rows))
+    return truncate("\n".join(rows))
 
 
-def cut(table: str) -> str:
+def truncate(table: str) -> str:
     if len(table) <= MAX_TABLE_LENGTH:
         return table
     return table[:MAX_TABLE_LENGTH].rpartition("\n")[0] + "\n[...]"
 
 
-def wording(node: Node) -> tuple[str, str]:
+def table_cells(node: Node) -> tuple[str, str]:
     """Its name and its text, which cannot begin a row or a column of their own."""
     name, text = (" ".join(NOT_IN_XML.sub("", each).split()) for each in (node.name, node.text))
     return name, '"{}"'.format(text.replace('"', '""')) if '"' in text or not text else text

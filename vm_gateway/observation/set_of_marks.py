@@ -31,7 +31,7 @@ def draw(screenshot: bytes, tree: Node) -> Marked:
             continue
         centres.append(((left + right) // 2, (top + bottom) // 2))
         number = str(len(centres))
-        rows.append("\t".join([number, node.tag, *accessibility.wording(node)]))
+        rows.append("\t".join([number, node.tag, *accessibility.table_cells(node)]))
         pen.rectangle((left, top, right, bottom), outline="red")
         pen.rectangle(pen.textbbox((left, bottom), number, font, "lb"), fill="black")
         pen.text((left, bottom), number, "white", font, "lb")

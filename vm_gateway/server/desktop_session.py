@@ -16,16 +16,16 @@ from vm_gateway.capture.recording import Recorder
 from vm_gateway.errors import DesktopFault
 from vm_gateway.input import input_filter
 from vm_gateway.input.delivery import Delivery
-from vm_gateway.input.forwarder import Controls
+from vm_gateway.input.forwarder import InputForwarder
 from vm_gateway.input.spare_keys import SpareKeys
 from vm_gateway.observation.screenshots import Screenshots
 from vm_gateway.paths import GatewayPaths
 from vm_gateway.rfb import codec
 from vm_gateway.rfb.screen import Screen
-from vm_gateway.server.pool import Fresh, Kind
+from vm_gateway.server.pool import DesktopType, UnusedDesktop
 from vm_gateway.server.previews import Previews
 from vm_gateway.timing import starvation
-from vm_gateway.timing.clock import STALL_SECONDS, Clock, Reading, awake
+from vm_gateway.timing.clock import STALL_SECONDS, Clock, ClockReading, awake
 from vm_gateway.timing.cpu_time import Children, ProcessTree
 from vm_gateway.timing.settler import ScreenOnlySettler, Settler
 from vm_gateway.tokens import Role
@@ -36,13 +36,15 @@ DEATH_SECONDS = 3  # by then a back end has reported a desktop that died
 MAX_BROWSERS = 64
 
 
-class Seat:
+class DesktopSession:
     """Its methods are called in this order: `connect`, `begin`, `finish`, `close`.
 
     The actor's input reaches the desktop only between `begin` and `finish`.
     """
 
-    def __init__(self, attempt: str, kind: Kind, started: Fresh, paths: GatewayPaths) -> None:
+    def __init__(
+        self, attempt: str, kind: DesktopType, started: UnusedDesktop, paths: GatewayPaths
+    ) -> None:
         self.kind = kind
         self.fault: str | None = None
         self.clock: Clock | None = None  # from `begin` on
@@ -59,10 +61,10 @@ class Seat:
         self._until_finish = contextlib.ExitStack()
         self._browsers: set[asyncio.StreamWriter] = set()
         self._browser_in_control: asyncio.StreamWriter | None = None
-        self._controls: Controls | None = None
+        self._forwarder: InputForwarder | None = None
         self._spare_keys: SpareKeys | None = None
         self._is_finished = False
-        self._at_finish: tuple[Reading, starvation.Service] | None = None
+        self._at_finish: tuple[ClockReading, starvation.CpuReport] | None = None
 
     async def connect(self) -> None:
         async with asyncio.timeout(SCREEN_SECONDS * self._slowness):
@@ -107,14 +109,14 @@ class Seat:
             self._check_health()
         self._has_sudo = allowed
 
-    async def settle(self, calm: float, seconds: float) -> bool:
+    async def settle(self, idle: float, seconds: float) -> bool:
         with self.clock.acting() if self.clock else contextlib.nullcontext():
-            return await self.settler.settle(calm, seconds)
+            return await self.settler.settle(idle, seconds)
 
     async def measure(self, children: Children, scanned_at: float) -> None:
         await self.meter.sample(children, scanned_at)
         if self.clock and not self._is_finished:
-            self.clock.hold("starved", self.meter.is_starved)
+            self.clock.set_paused("starved", self.meter.is_starved)
 
     async def screenshot(self) -> bytes:
         self._check_health()
@@ -132,20 +134,20 @@ class Seat:
             self._log = events.EventLog(self._paths.event_log(self._attempt))
             recording = self._paths.recording(self._attempt)
             self._recorder = Recorder(recording, self._screen, self._log.clock)
-            self.clock = Clock(request.time_limit, is_persons=request.by_browser)
+            self.clock = Clock(request.time_limit, is_always_running=request.by_browser)
             self._copyable = request.copyable
             self._actor_had_root = self._has_sudo and RUNNABLE[self.kind.backend].gives_root
             self._log.append(events.LogStart(at=began, width=width, height=height))
             await self._listen("viewer", self._serve_viewer)
-            await self._listen("tape", self.previews.send_recording)
+            await self._listen("recording", self.previews.send_recording)
             if request.by_browser:
                 await self._listen("actor", self._serve_actor)
                 if self._spare_keys:
                     self._run_until_finish(self._spare_keys.keep_free())
             else:
-                controls = self._grant_input(self._screen.send)
+                forwarder = self._grant_input(self._screen.send)
                 is_hardware = self._desktop.has_hardware_keyboard
-                self._delivery = Delivery(controls, self._slowness, self._ask, is_hardware)
+                self._delivery = Delivery(forwarder, self._slowness, self._ask, is_hardware)
                 self._run_until_finish(self.settler.keep_sampling())
             self.meter.restart()
             # An actor with root can stop a VM's X server, and must not earn a void that way.
@@ -157,8 +159,8 @@ class Seat:
 
     async def act(self, text: str | None, actions: list[Action]) -> bool:
         self._check_health()
-        controls, clock = self._controls, self.clock
-        if not (clock and controls and controls.is_open) or self._browser_in_control:
+        forwarder, clock = self._forwarder, self.clock
+        if not (clock and forwarder and forwarder.is_open) or self._browser_in_control:
             return False
         self._recorder.before_input()
         if text is not None:
@@ -166,13 +168,13 @@ class Seat:
             self.settler.begin_step()
         with clock.acting():
             performing = asyncio.create_task(self._delivery.perform(actions, self._screen.size))
-            while not performing.done() and controls.is_open:  # the clock may be paused
+            while not performing.done() and forwarder.is_open:  # the clock may be paused
                 await asyncio.wait([performing], timeout=max(clock.left, 0.01))
         if not performing.cancel():
             performing.result()
-        return controls.is_open
+        return forwarder.is_open
 
-    async def finish(self) -> tuple[Reading, starvation.Service]:
+    async def finish(self) -> tuple[ClockReading, starvation.CpuReport]:
         """Stop input, and wait until the X server has passed on the last of it."""
         await self._stop_input()
         if not self._at_finish:
@@ -191,13 +193,13 @@ class Seat:
             for task in self._until_close:
                 task.cancel()
             await self._started.discard()
-            shutil.rmtree(self._paths.doors / self._attempt, ignore_errors=True)
+            shutil.rmtree(self._paths.browser_sockets / self._attempt, ignore_errors=True)
 
     async def _stop_input(self) -> None:
         async with self._phase_lock:
             was_finished, self._is_finished = self._is_finished, True
             if self.clock and not was_finished:
-                self._at_finish = self.clock.read(), self.meter.service()
+                self._at_finish = self.clock.read(), self.meter.cpu_report()
                 self.meter.restart()
                 self.settler.is_between_steps = False
                 self._until_finish.close()
@@ -250,7 +252,7 @@ class Seat:
                 if not self._is_finished:
                     await serve((reader, writer))
 
-        path = self._paths.door(self._attempt, role)
+        path = self._paths.browser_socket(self._attempt, role)
         path.parent.mkdir(exist_ok=True)
         self._until_finish.callback((await asyncio.start_unix_server(accept, path)).close)
 
@@ -266,16 +268,16 @@ class Seat:
         with contextlib.closing(desktop[1]):
             if self._is_finished or not clock:
                 return
-            controls = self._grant_input(desktop[1].write)
+            forwarder = self._grant_input(desktop[1].write)
             self._browser_in_control = browser[1]
-            clock.hold("unseen", False)
+            clock.set_paused("not-connected-yet", False)
 
             def feed(message: codec.Input) -> None:
                 clock.note_input()
-                if controls.is_open and codec.is_press(message, controls.pointer):
+                if forwarder.is_open and codec.is_press(message, forwarder.pointer):
                     self._recorder.before_input()
                 if not isinstance(message, codec.ClipboardInput) or message.is_part_of(copyable):
-                    controls.feed(message)
+                    forwarder.feed(message)
 
             self._log.append(events.Control(held=True))
             try:
@@ -284,21 +286,21 @@ class Seat:
                 if self._browser_in_control is browser[1]:
                     self._revoke_input()
 
-    def _grant_input(self, forward: Callable[[bytes], None]) -> Controls:
+    def _grant_input(self, forward: Callable[[bytes], None]) -> InputForwarder:
         """Take the keyboard and pointer from whoever has them, for a new sender."""
         self._revoke_input()
         clock, (width, height) = self.clock, self._screen.size
         assert clock
         centre = width // 2, height // 2
-        self._controls = Controls(
+        self._forwarder = InputForwarder(
             self._log, lambda: clock.left > 0, forward, centre, self._spare_keys
         )
-        return self._controls
+        return self._forwarder
 
     def _revoke_input(self) -> None:
-        if self._controls:
-            self._controls.release()
+        if self._forwarder:
+            self._forwarder.release()
         if self._browser_in_control:
             self._log.append(events.Control(held=False))
             self._browser_in_control.transport.abort()
-        self._browser_in_control = self._controls = None
+        self._browser_in_control = self._forwarder = None

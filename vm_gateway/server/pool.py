@@ -19,14 +19,14 @@ from vm_gateway.images import image_store
 logger = logging.getLogger(__name__)
 
 
-class Kind(NamedTuple):
+class DesktopType(NamedTuple):
     backend: str
     image: str
     spec: Spec
 
 
 @dataclass
-class Fresh:
+class UnusedDesktop:
     """A desktop that is drawn, and that nobody has touched."""
 
     desktop: Desktop
@@ -47,23 +47,23 @@ class Pool:
         self._folder = folder
         self._size = size
         self.fault = ""  # why the latest spare did not start
-        self._spares: list[tuple[Kind, asyncio.Task[Fresh | None]]] = []
+        self._spares: list[tuple[DesktopType, asyncio.Task[UnusedDesktop | None]]] = []
 
     @property
-    def ready(self) -> list[Kind]:
+    def ready(self) -> list[DesktopType]:
         started = [(kind, spare.result()) for kind, spare in self._spares if spare.done()]
-        return [kind for kind, fresh in started if fresh and not fresh.death.done()]
+        return [kind for kind, unused in started if unused and not unused.death.done()]
 
-    async def take(self, kind: Kind) -> Fresh:
+    async def take(self, kind: DesktopType) -> UnusedDesktop:
         while entry := next((each for each in self._spares if each[0] == kind), None):
             self._spares.remove(entry)
-            if fresh := await entry[1]:
-                if not fresh.death.done():
-                    return fresh
-                await fresh.discard()
+            if unused := await entry[1]:
+                if not unused.death.done():
+                    return unused
+                await unused.discard()
         return await self._start(kind)
 
-    async def refill(self, kind: Kind) -> None:
+    async def refill(self, kind: DesktopType) -> None:
         if not uses_capacity(kind.backend):
             return
         stale = next((each for each in self._spares if each[0] != kind), None)
@@ -82,7 +82,7 @@ class Pool:
         while self._spares:
             await _drop(self._spares.pop()[1])
 
-    async def _start_spare(self, kind: Kind) -> Fresh | None:
+    async def _start_spare(self, kind: DesktopType) -> UnusedDesktop | None:
         try:
             return await self._start(kind)
         except (DesktopFault, Refusal, OSError, EOFError) as error:
@@ -90,7 +90,7 @@ class Pool:
             logger.warning(self.fault)
             return None
 
-    async def _start(self, kind: Kind) -> Fresh:
+    async def _start(self, kind: DesktopType) -> UnusedDesktop:
         image = await asyncio.to_thread(image_store.by_digest, kind.image)
         folder = self._folder / secrets.token_hex(4)
         folder.mkdir(mode=0o700)
@@ -101,11 +101,11 @@ class Pool:
             await desktop.start_session()
             on_failure.pop_all()
         self.fault = ""
-        return Fresh(desktop, image, folder, asyncio.create_task(desktop.wait()))
+        return UnusedDesktop(desktop, image, folder, asyncio.create_task(desktop.wait()))
 
 
-async def _drop(spare: asyncio.Task[Fresh | None]) -> None:
+async def _drop(spare: asyncio.Task[UnusedDesktop | None]) -> None:
     spare.cancel()
     await asyncio.wait([spare])
-    if not spare.cancelled() and (fresh := spare.result()):
-        await fresh.discard()
+    if not spare.cancelled() and (unused := spare.result()):
+        await unused.discard()

@@ -14,7 +14,7 @@ from vm_gateway.capture import recording
 from vm_gateway.rfb.screen import Pixels, Screen
 
 THUMBNAIL_WIDTH = 480
-TAPE_SECONDS = 1
+REPACK_SECONDS = 1
 CHUNK_BYTES = 2**18
 
 
@@ -22,8 +22,8 @@ class Previews:
     def __init__(self, screen: Screen, recorded: Path) -> None:
         self._screen, self._recorded = screen, recorded
         self._thumbnail, self._thumbnail_of = b"", -math.inf
-        self._tape, self._taped_at = b"", -math.inf
-        self._taping = asyncio.Lock()
+        self._mp4, self._repacked_at = b"", -math.inf
+        self._repacking = asyncio.Lock()
 
     async def thumbnail(self) -> bytes:
         if self._thumbnail_of != self._screen.changed_at:
@@ -34,12 +34,12 @@ class Previews:
     async def send_recording(self, browser: wire.Stream) -> None:
         """The recording so far, as its length in eight bytes and an MP4."""
         asked_at = time.monotonic()
-        async with self._taping:
-            if self._taped_at < asked_at:
-                await asyncio.sleep(max(0, self._taped_at + TAPE_SECONDS - time.monotonic()))
-                self._taped_at = time.monotonic()
-                self._tape = await asyncio.to_thread(_as_mp4, self._recorded)
-            tape = memoryview(self._tape)
+        async with self._repacking:
+            if self._repacked_at < asked_at:
+                await asyncio.sleep(max(0, self._repacked_at + REPACK_SECONDS - time.monotonic()))
+                self._repacked_at = time.monotonic()
+                self._mp4 = await asyncio.to_thread(_as_mp4, self._recorded)
+            tape = memoryview(self._mp4)
         reader, writer = browser
         writer.write(len(tape).to_bytes(8))
         for start in range(0, len(tape), CHUNK_BYTES):

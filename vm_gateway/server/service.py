@@ -19,8 +19,8 @@ from vm_gateway import wire
 from vm_gateway.errors import DesktopFault
 from vm_gateway.paths import GatewayPaths
 from vm_gateway.rfb.codec import ProtocolError
-from vm_gateway.server.desktop_session import Seat
-from vm_gateway.server.pool import Kind, Pool
+from vm_gateway.server.desktop_session import DesktopSession
+from vm_gateway.server.pool import DesktopType, Pool
 from vm_gateway.timing import cpu_time, starvation
 from vm_gateway.timing.clock import Clock, awake
 
@@ -31,17 +31,17 @@ class Gateway:
     def __init__(self, paths: GatewayPaths, spares: int = 0) -> None:
         self._pool = Pool(paths.desktops, spares)
         self._paths = paths
-        self._sessions: dict[str, Seat] = {}
+        self._sessions: dict[str, DesktopSession] = {}
 
     async def serve(self) -> None:
         """Run until SIGTERM."""
-        for folder in (self._paths.desktops, self._paths.doors):
+        for folder in (self._paths.desktops, self._paths.browser_sockets):
             shutil.rmtree(folder, ignore_errors=True)  # left by a killed gateway
             folder.mkdir(parents=True)
         gc.freeze()  # a collection stops everyone's input, so it skips what imports made
         stopping = asyncio.Event()
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
-        server = await asyncio.start_unix_server(self._on_connect, self._paths.control, limit=2**22)
+        server = await asyncio.start_unix_server(self._on_connect, self._paths.api, limit=2**22)
         async with asyncio.TaskGroup() as group:
             measuring = group.create_task(self._measure_cpu())
             await stopping.wait()
@@ -81,9 +81,9 @@ class Gateway:
             case op.GetStatus():
                 return self._status()
             case op.StartSpares(backend, image, spec):
-                await self._pool.refill(Kind(backend, image, spec))
+                await self._pool.refill(DesktopType(backend, image, spec))
             case op.Open(backend, image, spec):
-                return await self._open(str(uuid.UUID(attempt)), Kind(backend, image, spec))
+                return await self._open(str(uuid.UUID(attempt)), DesktopType(backend, image, spec))
             case op.Close():
                 await self._close(attempt)
             case _ if session := self._sessions.get(attempt):
@@ -92,7 +92,7 @@ class Gateway:
                 raise DesktopFault("The gateway no longer has this desktop.")
         return None
 
-    async def _answer_for(self, session: Seat, request: op.Request[Any]) -> object:
+    async def _answer_for(self, session: DesktopSession, request: op.Request[Any]) -> object:
         match request:
             case op.GetDetails():
                 return session.details
@@ -106,20 +106,20 @@ class Gateway:
                 return began
             case op.Act(text, actions):
                 return await session.act(text, actions)
-            case op.Settle(seconds, calm):
-                return await session.settle(calm, seconds)
+            case op.Settle(seconds, idle):
+                return await session.settle(idle, seconds)
             case op.AwaitLowCpu(seconds):
                 return await session.settler.await_low_cpu(seconds)
             case op.GetScreenshot():
                 return await session.screenshot()
             case op.GetThumbnail():
                 return await session.previews.thumbnail()
-            case op.AdjustClock(charged, excused):
-                return _clock_of(session).account(charged, excused)
+            case op.AdjustClock(charged, paused):
+                return _clock_of(session).adjust(charged, paused)
             case op.SetDisconnected(is_disconnected):
-                _clock_of(session).hold("cut-off", is_disconnected)
+                _clock_of(session).set_paused("disconnected", is_disconnected)
             case op.GetCpuReport():
-                return session.meter.service()
+                return session.meter.cpu_report()
             case op.StopInput():
                 return await session.finish()
             case _:
@@ -135,9 +135,9 @@ class Gateway:
             pool_fault=self._pool.fault,
         )
 
-    async def _open(self, attempt: str, kind: Kind) -> str:
+    async def _open(self, attempt: str, kind: DesktopType) -> str:
         started = await self._pool.take(kind)
-        session = Seat(attempt, kind, started, self._paths)
+        session = DesktopSession(attempt, kind, started, self._paths)
         async with contextlib.AsyncExitStack() as on_failure:
             on_failure.push_async_callback(session.close)
             await session.connect()
@@ -151,7 +151,7 @@ class Gateway:
             await asyncio.to_thread(_release_memory)
 
 
-def _clock_of(session: Seat) -> Clock:
+def _clock_of(session: DesktopSession) -> Clock:
     if not session.clock:
         raise DesktopFault("The attempt has not begun.")
     return session.clock

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, FiniteFloat
 
 POLL_SECONDS = 0.03
-# Shorter than an agent's calm, so that one step's work never passes for steady at the next.
+# Shorter than an agent's idle, so that one step's work never passes for steady at the next.
 SLICE_SECONDS = 0.3
 SLICES = 4
 BUSY_SHARE_OF_A_CORE = 0.12
@@ -29,7 +29,7 @@ class Usage(BaseModel):
 
 
 @dataclass(frozen=True)
-class Sample:
+class ActivitySample:
     at: float
     usage: Usage
     tiles_changed_at: NDArray[np.float64]
@@ -37,7 +37,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Span:
-    samples: list[Sample]
+    samples: list[ActivitySample]
 
     @property
     def seconds(self) -> float:
@@ -61,7 +61,7 @@ class Activity:
 
     def __init__(self, slowness: float) -> None:
         self.slice_seconds = SLICE_SECONDS * slowness
-        self._samples: deque[Sample] = deque()
+        self._samples: deque[ActivitySample] = deque()
         self._usual_shares: dict[int, float] = {}
         self._usual_area: Tiles | np.bool_ = np.False_
         self._was_animated = False
@@ -70,7 +70,7 @@ class Activity:
     def sampled_at(self) -> float:
         return self._samples[-1].at if self._samples else 0
 
-    def add(self, sample: Sample) -> None:
+    def add(self, sample: ActivitySample) -> None:
         self._samples.append(sample)
         while sample.at - self._samples[0].at > 4 * SLICES * self.slice_seconds:
             self._samples.popleft()
@@ -83,8 +83,8 @@ class Activity:
         if self._was_animated:
             self._usual_area = np.all([_box_around(each.changed()) for each in slices], axis=0)
 
-    def has_rested(self, calm: float, since: float) -> bool:
-        if not (spans := self._spans([calm], since)):
+    def has_settled(self, idle: float, since: float) -> bool:
+        if not (spans := self._spans([idle], since)):
             return False
         (span,), last, slices = spans, self._samples[-1], self._slices(since)
         # In a video that played before, a small thing may have moved on to a new place.
@@ -93,8 +93,8 @@ class Activity:
             working = Span([it for each in slices for it in each.samples]).flat_out()
             players = {pid: it for pid, it in _steady_shares(slices).items() if pid not in working}
             return _is_idle(span, self._usual_shares | players, is_animated=True)
-        # Half the calm fits between two blinks of a caret.
-        if self._count_new(last.tiles_changed_at > last.at - calm / 2):
+        # Half the idle fits between two blinks of a caret.
+        if self._count_new(last.tiles_changed_at > last.at - idle / 2):
             return False
         return _is_idle(span, self._usual_shares, is_animated=self._was_animated)
 
@@ -107,7 +107,7 @@ class Activity:
     def _spans(self, lengths: list[float], since: float) -> list[Span]:
         """Spans just over these lengths, going back from now. Empty if the past is too short."""
         spans: list[Span] = []
-        samples: list[Sample] = []
+        samples: list[ActivitySample] = []
         for sample in takewhile(lambda it: it.at >= since, reversed(self._samples)):
             samples.insert(0, sample)
             if samples[-1].at - sample.at > lengths[len(spans)]:

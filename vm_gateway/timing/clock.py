@@ -16,7 +16,7 @@ IN_TOUCH_SECONDS = 4
 
 # Why a clock stands still: the person has not had the screen yet, or has lost it, or the host
 # gives the desktop no processor time.
-Hold = Literal["unseen", "cut-off", "starved"]
+PauseCause = Literal["not-connected-yet", "disconnected", "starved"]
 
 
 class _Awake:
@@ -50,20 +50,20 @@ def awake() -> float:
     return _awake_in(os.getpid()).read()
 
 
-class Reading(BaseModel):
+class ClockReading(BaseModel):
     left: float  # below 0 past the limit
     seconds: float  # that the attempt has taken, with a model's waits and without lost time
     idle: float  # since an agent's loop was last heard of
-    holds: set[Hold]
+    pauses: set[PauseCause]
 
 
 class Clock:
     """A person's runs all the time. An agent's runs while it acts, and by what it is charged."""
 
-    def __init__(self, limit: float, *, is_persons: bool) -> None:
+    def __init__(self, limit: float, *, is_always_running: bool) -> None:
         self.limit = limit
-        self._acting = int(is_persons)
-        self._holds: set[Hold] = {"unseen"} if is_persons else set()
+        self._acting = int(is_always_running)
+        self._pauses: set[PauseCause] = {"not-connected-yet"} if is_always_running else set()
         self._used = self._seconds = 0.0
         self._counted_until = self._heard = awake()
         self._input_at = -math.inf
@@ -73,22 +73,22 @@ class Clock:
         self._count()
         return self.limit - self._used
 
-    def read(self) -> Reading:
+    def read(self) -> ClockReading:
         left = self.left
         seconds, idle = max(0, self._seconds + min(0, left)), awake() - self._heard
-        return Reading(
-            left=left, seconds=seconds, idle=0 if self._acting else idle, holds=self._holds
+        return ClockReading(
+            left=left, seconds=seconds, idle=0 if self._acting else idle, pauses=self._pauses
         )
 
-    def hold(self, why: Hold, is_held: bool) -> None:
+    def set_paused(self, why: PauseCause, is_paused: bool) -> None:
         self._count()
-        is_in_touch = why == "cut-off" and awake() - self._input_at < IN_TOUCH_SECONDS
-        (self._holds.add if is_held and not is_in_touch else self._holds.discard)(why)
+        is_in_touch = why == "disconnected" and awake() - self._input_at < IN_TOUCH_SECONDS
+        (self._pauses.add if is_paused and not is_in_touch else self._pauses.discard)(why)
 
     def note_input(self) -> None:
         """A person whose input arrives is not cut off, whatever their page reports."""
         self._input_at = awake()
-        self.hold("cut-off", False)
+        self.set_paused("disconnected", False)
 
     @contextmanager
     def acting(self) -> Iterator[None]:
@@ -100,14 +100,14 @@ class Clock:
             self._count()
             self._acting, self._heard = self._acting - 1, awake()
 
-    def account(self, charged: float, excused: float) -> float:
+    def adjust(self, charged: float, paused: float) -> float:
         """See `operations.AdjustClock`."""
-        self._used, self._seconds = self._used + charged, self._seconds - excused
+        self._used, self._seconds = self._used + charged, self._seconds - paused
         self._heard = awake()
         return self.left
 
     def _count(self) -> None:
         since, self._counted_until = self._counted_until, awake()
-        if not self._holds:
+        if not self._pauses:
             self._seconds += self._counted_until - since
             self._used += (self._counted_until - since) * bool(self._acting)

@@ -14,7 +14,7 @@ from vm_gateway.timing import activity, starvation
 
 # A desktop that needs longer for its time than this is starved.
 STRETCH, STRETCH_SECONDS = 1 / starvation.STARVED_BELOW_CORES, 40
-SCREEN_ONLY_CALM_SECONDS = 2
+SCREEN_ONLY_IDLE_SECONDS = 2
 
 AskHelper = Callable[[wire.Message], Awaitable[wire.Message]]
 
@@ -39,25 +39,25 @@ class Settler:
         self.is_between_steps = True
         self._activity.begin_step()
 
-    async def settle(self, calm: float, seconds: float) -> bool:
+    async def settle(self, idle: float, seconds: float) -> bool:
         """Between an agent's steps, steady activity is ignored. Set-up and collection ignore
         nothing, since a program that works steadily may be writing the file that they need."""
         wait = self._await_step_effects if self.is_between_steps else self.await_idle
-        return await wait(calm, seconds)
+        return await wait(idle, seconds)
 
-    async def await_idle(self, calm: float, seconds: float) -> bool:
-        """Until no program has worked and the screen has not changed for `calm` seconds."""
+    async def await_idle(self, idle: float, seconds: float) -> bool:
+        """Until no program has worked and the screen has not changed for `idle` seconds."""
         time_left = self._countdown(seconds)
         while (left := time_left()) > 0:
-            reply = await self._ask_helper({"op": "settle", "calm": calm, "seconds": left})
+            reply = await self._ask_helper({"op": "settle", "calm": idle, "seconds": left})
             if "refused" in reply:
                 return False
-            is_still = time.monotonic() - self._screen.changed_at >= calm / 2
+            is_still = time.monotonic() - self._screen.changed_at >= idle / 2
             if is_still and reply.get("settled", True):
                 return True
         return False
 
-    async def _await_step_effects(self, calm: float, seconds: float) -> bool:
+    async def _await_step_effects(self, idle: float, seconds: float) -> bool:
         """Like `await_idle`, but ignores what was going on steadily before the agent's step."""
         began, time_left = time.monotonic(), self._countdown(seconds)
         while (left := time_left()) > 0:
@@ -66,7 +66,7 @@ class Settler:
                     await asyncio.wait_for(self._screen.refresh(), left)
             if not await self._sample():
                 return False
-            if self._activity.has_rested(calm, since=began):
+            if self._activity.has_settled(idle, since=began):
                 return True
             await asyncio.sleep(activity.POLL_SECONDS)
         return False
@@ -90,7 +90,7 @@ class Settler:
         reply = await self._ask_helper({"op": "usage"})
         with contextlib.suppress(ValidationError):  # the guest is hostile; the wait then runs out
             usage, tiles = activity.Usage.model_validate(reply), self._screen.tiles_changed_at
-            self._activity.add(activity.Sample(time.monotonic(), usage, tiles.copy()))
+            self._activity.add(activity.ActivitySample(time.monotonic(), usage, tiles.copy()))
         return "refused" not in reply
 
     def _countdown(self, seconds: float) -> Callable[[], float]:
@@ -101,8 +101,8 @@ class Settler:
 class ScreenOnlySettler(Settler):
     """For a desktop whose programs cannot be seen at work. Its screen must be still for longer."""
 
-    async def settle(self, calm: float, seconds: float) -> bool:
-        return await self.await_idle(max(calm, SCREEN_ONLY_CALM_SECONDS), seconds)
+    async def settle(self, idle: float, seconds: float) -> bool:
+        return await self.await_idle(max(idle, SCREEN_ONLY_IDLE_SECONDS), seconds)
 
     async def keep_sampling(self) -> None:
         """There is nothing to sample."""

@@ -22,7 +22,7 @@ REMEDY = "Stop other work there, or lower HUMANGAP_DESKTOPS."
 
 
 @dataclass(frozen=True)
-class Sample:
+class CpuSample:
     seconds: float
     got: float  # cores
     waited: float  # threads that stood in the queue, on average
@@ -45,7 +45,7 @@ class Sample:
         return is_held_up and self.got < STARVED_BELOW_CORES
 
 
-class Service(BaseModel):
+class CpuReport(BaseModel):
     """How the host served a desktop over some time."""
 
     seconds: float
@@ -70,8 +70,8 @@ class Meter:
 
     def __init__(self, processes: cpu_time.ProcessTree, screen: Screen) -> None:
         self._processes, self._screen = processes, screen
-        self._samples: list[Sample] = []
-        self._recent: deque[Sample] = deque(maxlen=2)
+        self._samples: list[CpuSample] = []
+        self._recent: deque[CpuSample] = deque(maxlen=2)
         self._withheld, self._sampled_at = 0.0, awake()
         self._delay: float | None = None
         self._asked_at: float | None = None
@@ -100,9 +100,9 @@ class Meter:
         ran, waited = await asyncio.to_thread(self._processes.since_last, children, seconds)
         delay = self._delay if self._asked_at is None else awake() - self._asked_at
         is_late = (delay or 0) >= self._late_from
-        self.add(Sample(seconds, ran / seconds, waited / seconds, delay, is_late))
+        self.add(CpuSample(seconds, ran / seconds, waited / seconds, delay, is_late))
 
-    def add(self, sample: Sample) -> None:
+    def add(self, sample: CpuSample) -> None:
         self._samples.append(sample)
         self._recent.append(sample)
         self._withheld += sample.pressure * sample.seconds
@@ -120,11 +120,11 @@ class Meter:
     def is_starved(self) -> bool:
         return bool(self._recent) and self._recent[-1].is_starved
 
-    def service(self) -> Service:
+    def cpu_report(self) -> CpuReport:
         seconds = sum(it.seconds for it in self._samples)
         delays = sorted(it.input_delay for it in self._samples if it.input_delay is not None)
         slow = delays[math.ceil(0.95 * len(delays)) - 1] if delays else None
-        return Service(
+        return CpuReport(
             seconds=seconds,
             cpu_pressure=sum(it.pressure * it.seconds for it in self._samples) / (seconds or 1),
             starved_seconds=sum(it.seconds for it in self._samples if it.is_starved),

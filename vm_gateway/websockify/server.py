@@ -19,17 +19,17 @@ class SignedTokens:
 
     def lookup(self, token: str) -> tuple[str, str] | None:
         grant = tokens.verify(self.secret, token)
-        if grant and (door := self.paths.door(*grant)).exists():
-            return "unix_socket", str(door)
+        if grant and (browser_socket := self.paths.browser_socket(*grant)).exists():
+            return "unix_socket", str(browser_socket)
         return None
 
 
 def serve(paths: GatewayPaths, secret: str, listener: int | None = None) -> None:
     """On a unix socket, or with TLS on `listener` for a web server on another machine."""
     logging.getLogger("websocket").setLevel(logging.ERROR)  # below that, its lines hold tokens
-    paths.relay.unlink(missing_ok=True)
+    paths.websockify.unlink(missing_ok=True)
     where = (
-        {"unix_listen": str(paths.relay), "unix_listen_mode": 0o600}
+        {"unix_listen": str(paths.websockify), "unix_listen_mode": 0o600}
         if listener is None
         else {"listen_fd": listener, "cert": str(paths.certificate), "ssl_only": True}
     )

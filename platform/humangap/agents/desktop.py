@@ -104,7 +104,7 @@ class AttemptDesk:
         """Charge what counts of the wait so far. Returns the seconds left."""
         free = self._agent.max_wait_seconds if self._agent.clock == "acting" else 0
         charged, self._charged = self._charged, max(0, self.waited - free)
-        left = self.attempt.desktop.account(charged=self._charged - charged, excused=excused)
+        left = self.attempt.desktop.adjust_clock(charged=self._charged - charged, paused=excused)
         transitions.show_clock(self.attempt, left)
         return left
 
@@ -117,7 +117,7 @@ class AttemptDesk:
             outcome = desktop.run([*runner, storable(program.source)], max(0, seconds))
         except GuestRefusal as refusal:
             return Result(f"the program did not start: {refusal}")
-        desktop.account(charged=awake() - began)
+        desktop.adjust_clock(charged=awake() - began)
         output = storable(outcome.stdout + outcome.stderr)
         if len(output) > MAX_OUTPUT_LENGTH:
             half = MAX_OUTPUT_LENGTH // 2

@@ -37,7 +37,7 @@ def observe(screen: Screen, agent: Interface) -> Observation:
         marked = set_of_marks.draw(png, tree)
         png, table, centres, tree = (
             marked.png,
-            accessibility.cut(marked.table),
+            accessibility.truncate(marked.table),
             marked.centres,
             None,
         )

@@ -57,7 +57,7 @@ def server(
         else:
             stack.enter_context(exclusive_lock("server"))
             websockify = _python_process("websockify")
-            websockify.socket = settings.GATEWAY.relay
+            websockify.socket = settings.GATEWAY.websockify
             desktops = _host(web, websockify, spares=home.spares(), waits=waits_for_actors)
             supervisor = stack.enter_context(desktops)
         _await_pages(host, port, supervisor)
@@ -125,7 +125,7 @@ def warm_up() -> None:
     image = hosts.usual_image()
     if any(each.digest == image.digest for each in image_store.finished()):
         extras = Extras() if image.system else bundled()[0].extras
-        client.warm(settings.GATEWAY.control, settings.BACKEND, image.digest, extras.spec)
+        client.start_spares(settings.GATEWAY.api, settings.BACKEND, image.digest, extras.spec)
 
 
 @contextmanager
@@ -165,7 +165,7 @@ def _await_server(lock: IO[str]) -> Callable[[], None]:
             raise ServerStopped("The server that did the work was stopped. Run the command again.")
 
     deadline = time.monotonic() + READY_SECONDS
-    while not client.is_listening(settings.GATEWAY.control):
+    while not client.is_listening(settings.GATEWAY.api):
         check()
         if time.monotonic() > deadline:
             raise Refusal(f"The running server does not answer. See {settings.HOME / 'logs'}.")
@@ -179,7 +179,7 @@ def _host(
     *more: Process, spares: int = 0, address: str = "", certificate: str = "", waits: bool = False
 ) -> Iterator[Supervisor]:
     gateway = _python_process("gateway", str(spares))
-    gateway.socket = settings.GATEWAY.control
+    gateway.socket = settings.GATEWAY.api
     gateway.stops_gently = True  # it completes its recordings
     supervisor = Supervisor(settings.HOME / "logs")
     home.make_socket_folder()

@@ -21,7 +21,7 @@ def lab(host, tmp_path, settings, monkeypatch):
 def relay(settings):
     """In websockify's place. It admits anyone, so that the route's own guard is what is tested."""
     home.make_socket_folder()
-    with unix_serve(list, str(settings.GATEWAY.relay)) as server:
+    with unix_serve(list, str(settings.GATEWAY.websockify)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield
     shutil.rmtree(home.socket_folder())

@@ -15,7 +15,7 @@ from scoring.guest import snapshot
 from scoring.guest.getters import Missing, Sources, VmFolder
 from scoring.metrics.answers import Answer, check_answer
 from scoring.metrics.files import Folder, check_folder
-from vm_gateway.client import Outcome
+from vm_gateway.client import CommandResult
 
 START = {"d/a.txt": "one\n", "d/sub/b.txt": "two\n"}
 
@@ -25,7 +25,7 @@ class ThisMachine:
         done = subprocess.run(
             [sys.executable, *argv[1:]], check=False, capture_output=True, text=True
         )
-        return Outcome(code=done.returncode, stdout=done.stdout, stderr=done.stderr)
+        return CommandResult(code=done.returncode, stdout=done.stdout, stderr=done.stderr)
 
 
 @pytest.fixture(autouse=True)

@@ -61,7 +61,7 @@ def test_ending_twice_scores_once_and_leaves_nothing_behind(solved):
     assert (attempt.ending, attempt.score.value, Score.objects.count()) == ("done", 1, 1)
     assert [json.loads(line)["kind"] for line in attempt.event_log] == ["start", "end"]
     assert attempt.recording.size > 0
-    assert client.status(settings.GATEWAY.control).desktops == {}
+    assert client.status(settings.GATEWAY.api).desktops == {}
     assert not list(settings.GATEWAY.spool.glob(f"{attempt.id}*"))
 
 
@@ -76,14 +76,14 @@ def test_the_time_limit_holds_with_nobody_there(start):
 def test_an_answer_after_the_time_limit_is_a_limit(start):
     attempt = worked(start(humangap={"time_limit": 1, "screen": [800, 600]}))
     connect(attempt.desktop, "actor").close()
-    wait_for(lambda: attempt.desktop.account() < -0.1)
+    wait_for(lambda: attempt.desktop.adjust_clock() < -0.1)
     transitions.end(attempt, Ending.IMPOSSIBLE)
     assert worked(attempt).ending == Ending.LIMIT
 
 
 def test_a_persons_clock_waits_for_their_screen(solved):
-    wait_for(lambda: solved.desktop.service().seconds > 1)
-    assert solved.desktop.account() == solved.time_limit
+    wait_for(lambda: solved.desktop.cpu_report().seconds > 1)
+    assert solved.desktop.adjust_clock() == solved.time_limit
 
 
 def test_a_person_who_never_got_the_screen_is_void(solved):
@@ -105,7 +105,7 @@ def test_files_that_cannot_be_stored_now_are_stored_later(solved, monkeypatch):
 def test_a_half_written_line_costs_only_its_own_events(solved):
     connect(solved.desktop, "actor").close()
     transitions.end(solved, Ending.DONE)
-    solved.desktop.cut()
+    solved.desktop.stop_input()
     log = settings.GATEWAY.event_log(str(solved.id))
     first, *others = log.read_bytes().splitlines(keepends=True)
     log.write_bytes(first + others[0][:9] + b"".join(others[1:]))
@@ -119,7 +119,7 @@ def test_a_failing_set_up_is_void(start):
     attempt = worked(start(config=[step("execute", command="false")]))
     assert (attempt.state, attempt.ending, attempt.score) == ("finished", "void", None)
     assert "config[0]" in attempt.cause
-    assert client.status(settings.GATEWAY.control).desktops == {}
+    assert client.status(settings.GATEWAY.api).desktops == {}
 
 
 @pytest.mark.parametrize("victim", ["screen", "session", "gateway"])

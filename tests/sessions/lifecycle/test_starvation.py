@@ -122,7 +122,7 @@ def test_a_starved_attempt_is_void_though_it_was_solved(attempt, gateway, client
     attempt.desktop.write(NOTE, b"hello\n")
     attempt.desktop.launch(BUSY_LOOP)
     with starving(gateway):
-        wait_for(lambda: attempt.desktop.service().starvation())
+        wait_for(lambda: attempt.desktop.cpu_report().starvation())
         check_desktops()
         attempt.refresh_from_db()
         assert attempt.clock_running_since is None
@@ -139,11 +139,11 @@ def test_a_starved_attempt_is_void_though_it_was_solved(attempt, gateway, client
 
 def test_an_actors_own_busy_loops_earn_no_second_try(attempt, monkeypatch):
     monkeypatch.setattr(guests, "MAX_WRITE_SECONDS", 1)
-    monkeypatch.setattr(guests, "HARD_WORK_SECONDS", 1)
+    monkeypatch.setattr(guests, "LOW_CPU_SECONDS", 1)
     assert attempt.desktop.run(["nice", "-n", "19", "nice"]).stdout == f"{os.nice(0)}\n"
     loops = "for i in $(seq 20); do (while :; do /bin/true; done) & done; wait"
     attempt.desktop.launch(["nice", "-n", "19", "sh", "-c", loops])
-    wait_for(lambda: attempt.desktop.service().seconds > 7)
+    wait_for(lambda: attempt.desktop.cpu_report().seconds > 7)
     transitions.end(attempt, Ending.DONE)
     attempt = worked(attempt)
     assert (attempt.ending, attempt.score.value) == ("done", 0)

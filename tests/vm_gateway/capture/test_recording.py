@@ -149,7 +149,7 @@ def test_what_the_next_step_undoes_is_in_that_steps_frame(desktop, tmp_path, by_
         else:
             assert desktop.act("click", [Click(x=300, y=200)])
         assert any(on_screen() == count for _ in range(500))  # a pause would give it a frame anyway
-    desktop.cut()
+    desktop.stop_input()
     with home.gateway_paths().event_log(desktop.attempt).open("rb") as file:
         logged = [event for event, _ in events.read(file)]
     presses = [it.t for it in logged if it.kind == "button" and it.down]

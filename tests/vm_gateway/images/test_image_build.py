@@ -65,7 +65,7 @@ def test_a_build_that_waited_for_another_takes_its_image(start_build, tmp_path):
     other = image_store.Image(
         folder=tmp_path, digest="a" * 64, recipe=recipe, built=datetime.now(UTC)
     )
-    with image_build.workshop() as work:
+    with image_build.staging_folder() as work:
         build = start_build("exit 1")
         assert "Waiting for another command" in build.stderr.readline()
         (work / "image").mkdir()

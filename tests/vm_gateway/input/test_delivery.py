@@ -18,7 +18,7 @@ from vm_gateway import client
 from vm_gateway.backends.interface import Spec
 from vm_gateway.images import image_store
 from vm_gateway.input import delivery
-from vm_gateway.input.forwarder import Controls
+from vm_gateway.input.forwarder import InputForwarder
 from vm_gateway.rfb import codec
 
 
@@ -26,8 +26,8 @@ def sent(code):
     """The events of one step, each with its time."""
     (step,), found = script_parser.parse(code, "test").steps, []
     log = SimpleNamespace(append=lambda event: found.append((time.monotonic(), event)))
-    controls = Controls(log, lambda: True, lambda _: None, (0, 0))
-    asyncio.run(delivery.Delivery(controls).perform(step.actions, (800, 600)))
+    forwarder = InputForwarder(log, lambda: True, lambda _: None, (0, 0))
+    asyncio.run(delivery.Delivery(forwarder).perform(step.actions, (800, 600)))
     return found
 
 
@@ -60,8 +60,8 @@ def test_typing_waits_for_programs_after_a_tab_or_a_new_line():
     def log(event):
         found.extend([key_name(event.keysym)] * event.down)
 
-    controls = Controls(SimpleNamespace(append=log), lambda: True, lambda _: None, (0, 0))
-    asyncio.run(delivery.Delivery(controls, 1, ask_helper).perform(step.actions, (800, 600)))
+    forwarder = InputForwarder(SimpleNamespace(append=log), lambda: True, lambda _: None, (0, 0))
+    asyncio.run(delivery.Delivery(forwarder, 1, ask_helper).perform(step.actions, (800, 600)))
     assert found == ["a", "b", "tab", "handled", "c", "enter", "handled", "d"]
 
 
@@ -98,7 +98,7 @@ def test_a_slow_action_is_not_taken_for_a_gateway_that_hangs(desktop, monkeypatc
 
 @pytest.mark.desktop
 def test_gestures_arrive_in_chromium(gateway):
-    desktop = client.RemoteDesktop(home.gateway_paths().control, str(uuid.uuid4()))
+    desktop = client.RemoteDesktop(home.gateway_paths().api, str(uuid.uuid4()))
     desktop.open("sandbox", image_store.current().digest, Spec(1280, 800))
     desktop.begin(600, by_browser=False)
     editor = Editor(desktop, "chromium")

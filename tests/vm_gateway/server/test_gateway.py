@@ -29,7 +29,7 @@ def connect(desktop, role, shared=b"\x01"):
     """An RFB client, as a browser is behind websockify."""
     client = socket.socket(socket.AF_UNIX)
     client.settimeout(30)
-    client.connect(str(home.gateway_paths().door(desktop.attempt, role)))
+    client.connect(str(home.gateway_paths().browser_socket(desktop.attempt, role)))
     for length, answer in ((12, codec.VERSION), (2, codec.NO_SECURITY), (4, shared)):
         client.recv(length, socket.MSG_WAITALL)
         client.sendall(answer)
@@ -85,7 +85,7 @@ def test_people_and_agents_make_the_same_events(desktop, by_browser):
         assert not desktop.act("side entrance", [Click(x=1, y=1)])
     else:
         play(desktop, "pyautogui.click(300, 200); pyautogui.write('a')")
-        assert not home.gateway_paths().door(desktop.attempt, "actor").exists()
+        assert not home.gateway_paths().browser_socket(desktop.attempt, "actor").exists()
     assert logged(desktop, "move", "button", "key") == CLICK_AND_A
     assert logged(desktop, "start")[0]["version"] == 1
     assert pointer(desktop) == ["x:300", "y:200"]
@@ -116,7 +116,7 @@ def test_a_new_browser_takes_over_and_held_keys_are_released(desktop):
     send_and_await(first, codec.KeyInput(SHIFT, True).encode())
     second = connect(desktop, "actor")
     assert is_closed(first)
-    desktop.cut()
+    desktop.stop_input()
     assert is_closed(second)
     found = logged(desktop, "control", "key", "end")
     assert [(each["kind"], each.get("held", each.get("down"))) for each in found] == [
@@ -143,7 +143,7 @@ def test_no_input_passes_after_the_deadline(desktop):
     assert not desktop.act("too slow", [Wait(seconds=30), Click(x=5, y=5)])
     assert not desktop.act("too late", [Click(x=5, y=5)])
     assert pointer(desktop) == ["x:400", "y:300"]
-    assert 0.49 < desktop.cut()[0].seconds < 30  # the wait was cut short
+    assert 0.49 < desktop.stop_input()[0].seconds < 30  # the wait was cut short
 
 
 @pytest.mark.parametrize("backend", SLOW_ON_A_VM)
@@ -177,7 +177,7 @@ def test_the_recording_is_on_the_logs_clock(gateway, desktop, tmp_path, is_kille
         gateway.kill()
         gateway.wait()
     else:
-        seconds = desktop.cut()[0].seconds
+        seconds = desktop.stop_input()[0].seconds
     paths = home.gateway_paths()
     with paths.event_log(desktop.attempt).open("rb") as file:
         clicked = next(event.t for event, _ in events.read(file) if event.kind == "button")

@@ -66,14 +66,14 @@ def test_the_actor_goes_on_beside_viewers_that_flood_or_never_read(gateway, desk
 
 def passed_on(messages, on_input):
     async def run():
-        (browser, door), (screen, desktop) = await stream_pair(), await stream_pair()
-        relaying = asyncio.create_task(input_filter.relay(door, screen, on_input))
+        (browser, browser_socket), (screen, desktop) = await stream_pair(), await stream_pair()
+        relaying = asyncio.create_task(input_filter.relay(browser_socket, screen, on_input))
         browser[1].write(GREETING + messages)
         await desktop[0].readexactly(len(GREETING))
         for _ in range(100):  # turns of the loop, in which all that does not wait gets through
             await asyncio.sleep(0)
         relaying.cancel()
-        for stream in (browser, door, screen):
+        for stream in (browser, browser_socket, screen):
             stream[1].close()
         with contextlib.closing(desktop[1]):
             return await desktop[0].read()

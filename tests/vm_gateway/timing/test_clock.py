@@ -6,7 +6,7 @@ import time
 import pytest
 
 from vm_gateway.timing import clock
-from vm_gateway.timing.starvation import Sample, Service
+from vm_gateway.timing.starvation import CpuReport, CpuSample
 
 
 @pytest.fixture
@@ -18,15 +18,15 @@ def pass_time(monkeypatch):
 
 def test_a_persons_clock_runs_only_while_they_have_the_screen(pass_time):
     theirs = clock.Clock(60, is_persons=True)
-    for why, is_held, seconds in [
-        ("unseen", True, 30),
-        ("unseen", False, 10),
-        ("cut-off", True, 180),
+    for why, is_paused, seconds in [
+        ("not-connected-yet", True, 30),
+        ("not-connected-yet", False, 10),
+        ("disconnected", True, 180),
         ("starved", True, 1),
-        ("cut-off", False, 7),
+        ("disconnected", False, 7),
         ("starved", False, 5),
     ]:
-        theirs.hold(why, is_held)
+        theirs.set_paused(why, is_paused)
         pass_time(seconds)
     assert (theirs.read().left, theirs.read().seconds) == (45, 15)
     pass_time(50)
@@ -35,12 +35,12 @@ def test_a_persons_clock_runs_only_while_they_have_the_screen(pass_time):
 
 def test_whoever_sends_input_is_not_cut_off(pass_time):
     theirs = clock.Clock(60, is_persons=True)
-    theirs.hold("unseen", False)
-    theirs.hold("cut-off", True)
+    theirs.set_paused("not-connected-yet", False)
+    theirs.set_paused("disconnected", True)
     theirs.note_input()
     for _ in range(30):
         pass_time(1)
-        theirs.hold("cut-off", True)
+        theirs.set_paused("disconnected", True)
     assert theirs.read().seconds == clock.IN_TOUCH_SECONDS
 
 
@@ -50,7 +50,7 @@ def test_an_agents_clock_counts_its_actions_and_what_it_is_charged(pass_time):
     with its.acting():
         pass_time(4)
     pass_time(20)
-    its.account(charged=6, excused=14)
+    its.adjust(charged=6, paused=14)
     assert (its.read().left, its.read().seconds) == (50, 85)
 
 
@@ -85,7 +85,7 @@ def test_a_stopped_process_does_not_count_that_time():
     ],
 )
 def test_only_what_comes_from_outside_starves(got, waited, is_input_late, pressure, is_starved):
-    sample = Sample(1, got, waited, is_input_late=is_input_late)
+    sample = CpuSample(1, got, waited, is_input_late=is_input_late)
     assert (sample.pressure, sample.is_starved) == (pytest.approx(pressure), is_starved)
 
 
@@ -94,5 +94,7 @@ def test_only_what_comes_from_outside_starves(got, waited, is_input_late, pressu
     [(9, 9, False), (10, 15, True), (59, 600, False), (60, 600, True)],
 )
 def test_a_short_spell_voids_nothing(starved, seconds, is_void):
-    service = Service(seconds=seconds, cpu_pressure=0.1, starved_seconds=starved, input_delay_ms=9)
-    assert bool(service.starvation()) == is_void
+    cpu_report = CpuReport(
+        seconds=seconds, cpu_pressure=0.1, starved_seconds=starved, input_delay_ms=9
+    )
+    assert bool(cpu_report.starvation()) == is_void

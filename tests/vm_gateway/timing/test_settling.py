@@ -9,7 +9,7 @@ import pytest
 
 from humangap.protocol.actions import Click, TypeText
 from tests.support import SLOW_ON_A_VM, wait_for
-from vm_gateway.client import STEP_CALM_SECONDS
+from vm_gateway.client import STEP_IDLE_SECONDS
 from vm_gateway.timing.activity import SLICE_SECONDS, SLICES
 
 pytestmark = [pytest.mark.desktop, pytest.mark.parametrize("backend", SLOW_ON_A_VM)]
@@ -48,7 +48,7 @@ def windows(desktop):
 
 def step(desktop, *actions):
     assert desktop.act("step", list(actions))
-    return desktop.settle(LIMIT_SECONDS, STEP_CALM_SECONDS)
+    return desktop.settle(LIMIT_SECONDS, STEP_IDLE_SECONDS)
 
 
 def command(desktop, line):
@@ -103,7 +103,7 @@ def test_a_video_is_overlooked_but_not_the_work_beside_it(terminal):
 
 def test_a_spinner_is_waited_for_only_by_the_step_that_starts_it(terminal):
     assert terminal.act("step", [IN_THE_TERMINAL, TypeText(text=f"{SPINNER}\n")])
-    assert not terminal.settle(2 * SLICES * SLICE_SECONDS, STEP_CALM_SECONDS)
+    assert not terminal.settle(2 * SLICES * SLICE_SECONDS, STEP_IDLE_SECONDS)
     assert step(terminal, IN_THE_TERMINAL)
 
 
@@ -111,9 +111,9 @@ def test_only_collection_waits_for_work_that_began_before_the_step(terminal):
     work = "until [ -e stop ]; do :; done; " + COMPUTE + "; echo late > computed"
     terminal.launch(["sh", "-c", work])
     assert terminal.act("step", [IN_THE_TERMINAL])
-    assert not terminal.settle(2 * SLICES * SLICE_SECONDS, STEP_CALM_SECONDS)
+    assert not terminal.settle(2 * SLICES * SLICE_SECONDS, STEP_IDLE_SECONDS)
     assert step(terminal, IN_THE_TERMINAL)
-    terminal.cut()
+    terminal.stop_input()
     terminal.write("stop", b"")
     assert terminal.settle(LIMIT_SECONDS)
     assert terminal.read("computed") == b"late\n"

@@ -13,12 +13,12 @@ from pathlib import Path
 from vm_gateway.backends.interface import DESKTOP_MEMORY_BYTES, Spec
 from vm_gateway.backends.vm import acceleration, boot_cache, domain, machine
 from vm_gateway.backends.vm.machine import Machine
-from vm_gateway.backends.vm.own_vm import ForeignMachine
+from vm_gateway.backends.vm.own_vm import OwnMachine
 from vm_gateway.errors import DesktopFault
 from vm_gateway.images import image_store
 from vm_gateway.images.image_store import Image
 
-START_SECONDS, FOREIGN_START_SECONDS = 60, 800
+START_SECONDS, OWN_VM_START_SECONDS = 60, 800
 DRIVER = "libvirt/connection-driver/libvirt_driver_qemu.so"
 CAPABILITIES = "cache/qemu/capabilities"
 
@@ -48,10 +48,8 @@ class Libvirt:
 
     async def start(self, image: Image, spec: Spec, folder: Path) -> Machine:
         if image.system:
-            foreign = ForeignMachine(
-                image, spec, await acceleration_for(image_store.built()), folder
-            )
-            async with _starting(foreign, FOREIGN_START_SECONDS):
+            foreign = OwnMachine(image, spec, await acceleration_for(image_store.built()), folder)
+            async with _starting(foreign, OWN_VM_START_SECONDS):
                 await foreign.boot()
             return foreign
         if daemon_uri():

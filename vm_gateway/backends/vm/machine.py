@@ -76,7 +76,7 @@ class Machine(Desktop):
         await self._control({})  # by its answer, nothing is under way on the link
         await self._holder.communicate(f"{OWN / 'memory'}\n".encode())
         if self._holder.returncode:
-            raise DesktopFault(f"The VM could not be saved: {self.last_words()}")
+            raise DesktopFault(f"The VM could not be saved: {self.recent_output()}")
 
     async def connect_screen(self) -> wire.Stream:
         return await self._link.open("screen")
@@ -102,9 +102,9 @@ class Machine(Desktop):
             await self._holder.wait()
 
     def why_not_started(self, error: Exception) -> str:
-        return self.last_words() or repr(error)
+        return self.recent_output() or repr(error)
 
-    def last_words(self) -> str:
+    def recent_output(self) -> str:
         return f"{self._holder_errors()} {self._console.decode(errors='replace')}".strip()
 
     async def _start(self, command: list[str]) -> None:
@@ -115,7 +115,7 @@ class Machine(Desktop):
             self._holder = await asyncio.create_subprocess_exec(
                 *command, stdin=subprocess.PIPE, stdout=log, stderr=log
             )
-        waking = asyncio.create_task(self._wake(port))
+        waking = asyncio.create_task(self._connect_guest(port))
         dying = asyncio.create_task(self._holder.wait())
         try:
             await asyncio.wait([waking, dying], return_when=asyncio.FIRST_COMPLETED)
@@ -126,7 +126,7 @@ class Machine(Desktop):
             waking.cancel()
             dying.cancel()
 
-    async def _wake(self, port: asyncio.Queue[wire.Stream]) -> None:
+    async def _connect_guest(self, port: asyncio.Queue[wire.Stream]) -> None:
         services: dict[str, Connect] = {}
         if self._spec.network == "internet":
             services["proxy"] = self._connect_proxy

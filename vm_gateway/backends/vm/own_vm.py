@@ -16,7 +16,7 @@ POLL_SECONDS = 1
 NO_SERVER = "OSWorld's guest server never answered. It must start by itself, on port 5000, by DHCP."
 
 
-class ForeignMachine(Machine):
+class OwnMachine(Machine):
     """OSWorld's guest server replaces the helper, and QEMU's VNC server shows the screen."""
 
     reports_activity = False
@@ -65,6 +65,6 @@ class ForeignMachine(Machine):
     def why_not_started(self, error: Exception) -> str:
         return NO_SERVER if isinstance(error, TimeoutError) else super().why_not_started(error)
 
-    async def _wake(self, port: asyncio.Queue[wire.Stream]) -> None:
+    async def _connect_guest(self, port: asyncio.Queue[wire.Stream]) -> None:
         while not await self._server.is_up():
             await asyncio.sleep(POLL_SECONDS)

@@ -18,7 +18,7 @@ from humangap.osworld.results.reading import Result
 from sessions.fields import storable
 from vm_gateway.capture import events, recording
 from vm_gateway.input import action_events
-from vm_gateway.input.forwarder import Controls
+from vm_gateway.input.forwarder import InputForwarder
 from vm_gateway.rfb.screen import Pixels
 
 USUAL_SCREEN, MAX_SIDE = (1920, 1080), 7680
@@ -48,15 +48,15 @@ def build(result: Result, began: datetime, folder: Path) -> ReplayFiles:
     width, height = size = first.size if first else USUAL_SCREEN
     log = _Log(staged.log)
     log.append(events.LogStart(at=began, width=width, height=height))
-    controls = Controls(log, lambda: True, lambda _: None, (width // 2, height // 2))
+    forwarder = InputForwarder(log, lambda: True, lambda _: None, (width // 2, height // 2))
     for log.now, step in zip(times, result.steps, strict=False):
         log.append(events.StepStart(text=storable(step.text)[:MAX_STEP_TEXT]))
         if log.count < MAX_EVENTS:
             asked = replies.parse_action(step.action, moves.View(), allow_code=False)
             for action in moves.within_limits([asked])[0].actions:
-                action_events.at_once(action, controls, size)
+                action_events.feed_without_pauses(action, forwarder, size)
     log.now = times[-1]
-    controls.release()
+    forwarder.release()
     log.append(events.LogEnd())
     log.close()
     if first:

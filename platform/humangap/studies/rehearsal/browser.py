@@ -22,7 +22,7 @@ from sessions.consumers.heartbeat import Report
 from vm_gateway.capture.events import EventLog
 from vm_gateway.guest.channels import stream_pair
 from vm_gateway.input.delivery import Delivery
-from vm_gateway.input.forwarder import Controls
+from vm_gateway.input.forwarder import InputForwarder
 from vm_gateway.rfb.screen import Screen
 
 PATIENCE_SECONDS = 120
@@ -82,8 +82,10 @@ class Browser:
 class Desktop:
     """What the page of a running task has open."""
 
-    def __init__(self, screen: Screen, controls: Controls, sockets: list[ClientConnection]) -> None:
-        self._screen, self._delivery, self._sockets = screen, Delivery(controls), sockets
+    def __init__(
+        self, screen: Screen, forwarder: InputForwarder, sockets: list[ClientConnection]
+    ) -> None:
+        self._screen, self._delivery, self._sockets = screen, Delivery(forwarder), sockets
         self.has_reported = asyncio.Event()
 
     async def perform(self, steps: list[actions.Action]) -> None:
@@ -122,7 +124,7 @@ async def open_desktop(browser: Browser, attempt_url: str) -> AsyncIterator[Desk
         screen = Screen()
         desktop = Desktop(
             screen,
-            Controls(log, lambda: True, screen.send, (0, 0)),
+            InputForwarder(log, lambda: True, screen.send, (0, 0)),
             [status, rfb, heartbeat],
         )
 

@@ -154,7 +154,7 @@ def _solution(attempt_id: str) -> Script | None:
 
 async def _play(script: Script, desktop: Desktop, attempt: str) -> str:
     """Their input comes through the browser's door. Only a desktop's own host can find targets."""
-    eyes = RemoteDesktop(settings.GATEWAY.control, attempt)
+    eyes = RemoteDesktop(settings.GATEWAY.api, attempt)
     for written in script.steps:
         try:
             step = (
