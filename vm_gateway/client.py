@@ -106,7 +106,7 @@ class RemoteDesktop:
 
     @property
     def slowness(self) -> float:
-        """`run` and `settle` multiply their limits by this factor. A caller's own waits should."""
+        """`run` and `settle` multiply their limits by this factor, as callers' waits should."""
         return self.details.slowness
 
     def allow_sudo(self, allowed: bool) -> None:
@@ -134,9 +134,7 @@ class RemoteDesktop:
     def run(self, argv: list[str], seconds: float = COMMAND_SECONDS) -> CommandResult:
         reply = self._ask("run", argv=argv, seconds=seconds * self.slowness, limit=MAX_OUTPUT_BYTES)
         stdout, stderr = reply.content[: reply.split], reply.content[reply.split :]
-        return CommandResult(
-            reply.code, stdout.decode(errors="replace"), stderr.decode(errors="replace")
-        )
+        return CommandResult(reply.code, *(it.decode(errors="replace") for it in (stdout, stderr)))
 
     def launch(self, argv: list[str]) -> int:
         return self._ask("launch", argv=argv).pid

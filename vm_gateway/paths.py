@@ -13,6 +13,7 @@ class GatewayPaths:
 
     @property
     def api(self) -> Path:
+        """The socket on which the gateway answers workers."""
         return self.sockets / "gateway"
 
     @property
@@ -21,12 +22,12 @@ class GatewayPaths:
 
     @property
     def certificate(self) -> Path:
-        """With its key."""
+        """websockify's TLS certificate, with its private key."""
         return self.sockets / "websockify.pem"
 
     @property
     def desktops(self) -> Path:
-        """Not among the sockets, since a VM's disk is in here and /tmp may be in memory."""
+        """It holds VMs' disks, so it is not under `sockets`, which may be in memory."""
         return self.spool / "desktops"
 
     @property
@@ -40,7 +41,7 @@ class GatewayPaths:
         return self.spool / f"{attempt}.jsonl"
 
     def spooled(self) -> list[str]:
-        """The attempts whose files are here."""
+        """The ids of the attempts that have files in the spool folder."""
         return [path.stem for path in self.spool.glob("*.jsonl")]
 
     def recording(self, attempt: str) -> Path:

@@ -1,10 +1,11 @@
-"""Short-lived tokens, each for one attempt's desktop in one role."""
+"""Signed, short-lived tokens. Each lets a browser connect to one desktop in one role."""
 
 import time
 from typing import Literal, NamedTuple
 
 from itsdangerous import BadData, URLSafeTimedSerializer
 
+# An actor sends input, a viewer only watches, and `recording` fetches the video so far.
 Role = Literal["actor", "viewer", "recording"]
 
 LIFETIME_SECONDS = 30
@@ -24,7 +25,7 @@ def verify(secret: str, token: str) -> Grant | None:
         grant, issued = _serializer(secret).loads(token, return_timestamp=True)
     except BadData:
         return None
-    # Either way, since the machine that issued it may have a clock that is a little ahead.
+    # The age may be negative, since the issuing machine's clock may be a little ahead.
     return Grant(*grant) if abs(time.time() - issued.timestamp()) <= LIFETIME_SECONDS else None
 
 

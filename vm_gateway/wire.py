@@ -1,4 +1,7 @@
-"""Frames between workers, the gateway and the guest's helper: two lengths, JSON, then bytes."""
+"""The framing used between workers, the gateway and the guest's helper.
+
+A frame is two lengths, a JSON object (the message), and raw bytes (the content).
+"""
 
 import asyncio
 import json
@@ -27,7 +30,7 @@ async def receive(reader: asyncio.StreamReader) -> Frame:
 
 
 def read(file: IO[bytes]) -> Frame:
-    """`receive`, for a blocking stream."""
+    """Like `receive`, for a blocking stream."""
 
     def exactly(count: int) -> bytes:
         if len(data := file.read(count)) < count:

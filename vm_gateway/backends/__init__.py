@@ -6,10 +6,10 @@ from vm_gateway.backends.stand_in import STAND_IN, StandInBackend
 from vm_gateway.backends.vm.backend import Libvirt
 
 BACKENDS: dict[str, Backend] = {"sandbox": Sandbox(), "libvirt": Libvirt()}
-# Only a rehearsal asks for the stand-in.
-RUNNABLE: dict[str, Backend] = BACKENDS | {STAND_IN: StandInBackend()}
+# Users cannot choose the stand-in. Only a rehearsal asks for it.
+ALL_BACKENDS: dict[str, Backend] = BACKENDS | {STAND_IN: StandInBackend()}
 
-__all__ = ["BACKENDS", "RUNNABLE", "STAND_IN", "uses_capacity"]
+__all__ = ["ALL_BACKENDS", "BACKENDS", "STAND_IN", "uses_capacity"]
 
 
 def uses_capacity(backend: str) -> bool:

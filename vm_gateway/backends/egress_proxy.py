@@ -46,12 +46,12 @@ def is_on_the_internet(address: Address) -> bool:
 
 
 class Proxy:
-    """One desktop's connections."""
+    """Serves one desktop, and limits its connections."""
 
     def __init__(self) -> None:
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def admit(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         if len(self._tasks) >= MAX_CONNECTIONS:
             writer.close()
             return

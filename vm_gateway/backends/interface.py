@@ -1,4 +1,4 @@
-"""What the gateway needs of a back end."""
+"""What the gateway needs of a back end, and of the desktops that it starts."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -72,7 +72,7 @@ class Desktop(ABC):
 
 class Backend(Protocol):
     gives_root: bool
-    # What one desktop at work takes of the host, from which its capacity follows.
+    # What one busy desktop uses. A host's capacity is computed from these.
     usual_memory_bytes: int
     max_disk_bytes: int
 

@@ -55,8 +55,8 @@ class Sandbox:
                     await desktop.start_screen()
                     await desktop.start_helper()
             except (OSError, EOFError) as error:
-                said = desktop.log.read_text()[-500:] if desktop.log.exists() else ""
-                raise DesktopFault(f"The sandbox did not start: {said or repr(error)}") from error
+                output = desktop.log.read_text()[-500:] if desktop.log.exists() else ""
+                raise DesktopFault(f"The sandbox did not start: {output or repr(error)}") from error
             on_failure.pop_all()
         return desktop
 
@@ -81,7 +81,7 @@ class SandboxDesktop(Desktop):
         process = await self._spawn("screen", mounts + server, subprocess.DEVNULL, subprocess.PIPE)
         assert process.stdout
         await process.stdout.readuntil(b"\n")
-        # Held from before the actor arrives, so that swapping the socket for a link does nothing.
+        # Opened before the actor arrives, so that replacing the socket with a link does nothing.
         self._screen_socket = os.open(rfb / "socket", os.O_PATH | os.O_NOFOLLOW)
         self._cleanup.callback(os.close, self._screen_socket)
 
@@ -132,7 +132,7 @@ class SandboxDesktop(Desktop):
         if not descriptors:
             raise EOFError
         proxy = Proxy()
-        server = await asyncio.start_server(proxy.admit, sock=socket.socket(fileno=descriptors[0]))
+        server = await asyncio.start_server(proxy.accept, sock=socket.socket(fileno=descriptors[0]))
         self._cleanup.callback(proxy.close)
         self._cleanup.callback(server.close)
 

@@ -22,7 +22,7 @@ _X32_CALLS = 0x40000000
 
 
 def program() -> bytes:
-    """Each instruction has a code, how many to skip if true and if false, and a value."""
+    """The filter as BPF. An instruction has a code, jumps for true and false, and a value."""
     architecture, prlimit, priorities = _MACHINES[platform.machine()]
     instructions = [
         (_LOAD, 0, 0, _ARCHITECTURE),

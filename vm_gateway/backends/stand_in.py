@@ -1,4 +1,4 @@
-"""For rehearsals: a grey screen with nothing behind it, inside the gateway's own process."""
+"""A fake back end for rehearsals: a grey screen, served inside the gateway's own process."""
 
 import asyncio
 import contextlib
@@ -61,6 +61,6 @@ async def _show_grey(client: wire.Stream) -> None:
         await client[0].readexactly(len(codec.VERSION + codec.NO_SECURITY + codec.SHARED))
         while True:
             message = await codec.read_message(client[0])
-            if isinstance(message, bytes) and codec.asks_for_unchanged(message):
+            if isinstance(message, bytes) and codec.is_full_update_request(message):
                 client[1].write(PICTURE)
                 await client[1].drain()

@@ -34,12 +34,12 @@ X264["x264-params"] = "me=umh:merange=128:no-deblock=1:scenecut=0:ipratio=1"
 # H.264's filler data ends each frame, since NUT's reader does not report one that was cut short.
 FRAME_END = b"\x00\x00\x01\x0c\xff\x80"
 
-# What changed since the frame before, by the video's first and last row.
+# The horizontal strips that changed since the previous frame, by their top and bottom rows.
 Strips = dict[tuple[int, int], Pixels]
 
 
 class Recorder:
-    """Takes frames on the loop and encodes them off it, so encoding does not shift their times."""
+    """Takes frames on the event loop and encodes in a thread, so encoding cannot delay them."""
 
     def __init__(self, path: Path, screen: Screen, clock: Callable[[], float]) -> None:
         self._screen = screen
@@ -53,7 +53,7 @@ class Recorder:
         self._following = asyncio.create_task(self._follow())
 
     def before_input(self) -> None:
-        """Keep what the screen shows now, and time all that follows after the input."""
+        """Record the screen as it is now, and give all later frames a time after the input."""
         self._take_changes()
         self._earliest = max(self._earliest, self._milliseconds(time.monotonic()) + 2)
 
@@ -143,14 +143,14 @@ def _planes(frame: av.VideoFrame) -> Iterator[Pixels]:
 
 
 def from_pictures(path: Path, size: tuple[int, int], shown: Iterable[tuple[float, Pixels]]) -> None:
-    """Each picture comes with the second from which it is shown, later than the one before."""
+    """Make a recording from pictures, each with its start in seconds, in rising order."""
     with contextlib.closing(_Video(path, *size)) as video:
         for seconds, pixels in shown:
             video.write(round(seconds * 1000), {(0, size[1]): pixels})
 
 
 def frames_at(mp4: IO[bytes], moments: Iterable[float]) -> Generator[av.VideoFrame, None, None]:
-    """The last frame up to each of these rising moments. Raises FFmpegError or ValueError."""
+    """The frame shown at each of these rising times. Raises FFmpegError or ValueError."""
     with av.open(mp4, "r") as video:
         assert isinstance(video, av.container.InputContainer)
         frames = video.decode(video=0)

@@ -1,4 +1,4 @@
-"""A running attempt's file, which loses nothing while the disk is full for a moment."""
+"""Writes a running attempt's log or recording, and loses nothing if the disk is briefly full."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ MAX_HELD_BYTES = 2**26
 
 
 class SpoolFile:
-    """What does not fit is held in memory, and written before whatever comes next."""
+    """Data that does not fit on the disk is held in memory, and retried at the next write."""
 
     def __init__(self, path: Path) -> None:
         self._file = path.open("xb", buffering=0)
@@ -21,7 +21,7 @@ class SpoolFile:
         return len(data)
 
     def close(self) -> None:
-        """Raises OSError if the file is not whole."""
+        """Raises OSError if the file is incomplete."""
         if len(self._held) <= MAX_HELD_BYTES:
             self._catch_up()
         self._file.close()

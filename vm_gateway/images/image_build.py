@@ -38,7 +38,7 @@ PROGRAM_FOLDERS = ("usr/bin", "usr/sbin", "usr/local/bin")
 def build(progress: Progress, replacing: Image | None = None) -> Image:
     folder = image_store.images_folder()
     with staging_folder() as work:
-        # No two builds are alike, and attempts on the second would pair with none on the first.
+        # Builds never share a digest, so attempts on a second one could not be compared.
         if (meanwhile := image_store.latest()) and meanwhile != replacing:
             progress("Done, by the other build", 1)
             return meanwhile
@@ -55,7 +55,7 @@ def build(progress: Progress, replacing: Image | None = None) -> Image:
 
 @contextmanager
 def staging_folder() -> Iterator[Path]:
-    """A hidden folder to make an image in. Renamed last, an image is whole or absent."""
+    """A hidden folder to make an image in. It is renamed last, so no image is ever partial."""
     folder = image_store.images_folder()
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / ".lock").open("w") as lock:
@@ -69,7 +69,7 @@ def staging_folder() -> Iterator[Path]:
 
 
 def as_root() -> list[str]:
-    """The words that run a command as root, keeping the user's proxy."""
+    """The prefix that runs a command as root, keeping the user's proxy settings."""
     if os.geteuid() == 0:
         return []
     proxies = [name for name in ("http_proxy", "https_proxy", "no_proxy") if name in os.environ]
@@ -137,7 +137,7 @@ async def _fetch_code_server(recipe: Path) -> None:
 
 
 def _bootstrap(recipe: Path, root: Path, log: Path, progress: Progress) -> str:
-    """Only mmdebstrap runs as root. Its archive is unpacked by the user, who can so delete it."""
+    """Only mmdebstrap runs as root. The user unpacks its archive, and so owns the files."""
     lines = (recipe / "debian-packages.txt").read_text().splitlines()
     packages = [line for line in lines if line and not line.startswith("#")]
     command = [*as_root(), "env", "TMPDIR=/var/tmp", "LC_ALL=C.UTF-8", f"RECIPE={recipe}"]

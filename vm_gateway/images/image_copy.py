@@ -1,4 +1,4 @@
-"""An image as one file: a tar archive, and then its SHA-256.
+"""Exports and imports an image as one file: a tar archive, followed by its SHA-256.
 
 Hosts must copy an image, since two builds never share a digest.
 """
@@ -15,7 +15,7 @@ CHECKSUM_BYTES = 32
 
 
 def pack(image: Image, target: Path) -> None:
-    """Without the VMs' saved states, which belong to one processor."""
+    """VMs' saved states are left out, since they work only on the processor that made them."""
     if image.system:
         raise Refusal(
             f"{image.name} was added. Copy its disks, and run `humangap image add` there."

@@ -1,4 +1,4 @@
-"""The images in the user's cache folder: those that were built, and machines that were added."""
+"""The images in the user's cache folder: built ones, and users' own VMs that were added."""
 
 import hashlib
 import json
@@ -18,13 +18,13 @@ SYSTEMS = ("ubuntu", "windows", "macos")
 
 
 class Summary(BaseModel, frozen=True):
-    """What a machine without the image needs to know of it."""
+    """The part of an image's manifest that hosts announce, for machines without the image."""
 
     digest: str = Field(pattern="^[0-9a-f]{64}$")
     recipe: str = ""
     built: datetime
     programs: list[str] = []
-    # Only an added machine has these.
+    # Only a user's own VM has these.
     name: str = ""
     system: str = ""
 
@@ -33,7 +33,7 @@ class Image(Summary, frozen=True):
     folder: Path = Field(exclude=True)
     version: int = 1
     packages: dict[str, str] = {}
-    files: dict[str, str] = {}  # an added machine's, each with its `stamp`
+    files: dict[str, str] = {}  # the disks and firmware of a user's own VM, with their `stamp`
 
     @property
     def root(self) -> Path:
@@ -64,13 +64,13 @@ def finished() -> list[Image]:
 
 
 def latest() -> Image | None:
-    """The newest image that was built from today's recipe."""
+    """The newest image that was built from the current recipe."""
     recipe = recipe_hash()
     return next((image for image in reversed(finished()) if image.recipe == recipe), None)
 
 
 def chosen_name() -> str:
-    """Of an added machine, if that is to be used."""
+    """The name of the user's own VM that is to be used, or empty for the built image."""
     return os.environ.get("HUMANGAP_IMAGE", "").strip()
 
 
@@ -85,7 +85,7 @@ def current() -> Image:
 
 
 def stamp(path: Path) -> str:
-    """It changes when the file does."""
+    """A cheap fingerprint, which changes when the file does."""
     return f"{path.stat().st_size} {path.stat().st_mtime_ns}" if path.is_file() else ""
 
 

@@ -37,12 +37,12 @@ REPEAT_SECONDS, NOTCH_SECONDS = 0.02, 0.01
 TWO_FRAMES_SECONDS = 0.035
 KEYSTROKE_SECONDS = 0.05
 # After these LibreOffice moves to the next cell late, and would put what follows in this one.
-MOVING_ON = ("\t", "\n")
+NEXT_CELL_KEYS = ("\t", "\n")
 
 
 class Pause(NamedTuple):
-    """It lasts `seconds`, and then until the X server has passed on the input so far, or until
-    the programs have handled it."""
+    """Lasts `seconds`, and then until the X server has `passed` on the input so far, or until
+    the programs have `handled` it."""
 
     seconds: float
     until: Literal["passed", "handled"] | None = None
@@ -53,7 +53,7 @@ def interval_of(action: Action) -> float:
 
 
 def on_a_us_keyboard(action: Action) -> Iterator[Action]:
-    """A hypervisor presses keys, not characters: it adds no Shift, and its queue is short."""
+    """Adapt typing to a VM's hardware keyboard, which adds no Shift and has a short queue."""
     if not isinstance(action, TypeText | Hotkey):
         yield action
         return
@@ -66,7 +66,6 @@ def on_a_us_keyboard(action: Action) -> Iterator[Action]:
 
 
 def feed_without_pauses(action: Action, forwarder: InputForwarder, screen: tuple[int, int]) -> None:
-    """The action's input, without its pauses."""
     for each in inputs(action, forwarder, screen, slowness=1):
         if not isinstance(each, Pause):
             forwarder.feed(each)
@@ -82,7 +81,7 @@ def inputs(
         case TypeText():
             for before, character in pairwise(["", *_characters(action)]):
                 seconds = action.interval if before else 0
-                yield Pause(seconds, "handled" if before in MOVING_ON else None)
+                yield Pause(seconds, "handled" if before in NEXT_CELL_KEYS else None)
                 yield from _key(forwarder, character, down=True)
                 yield from _key(forwarder, character, down=False)
         case Hotkey():
@@ -162,7 +161,7 @@ def _travel(
         yield Pause(seconds)
         return
     stops = min(STOPS, math.ceil(distance / MIN_STOP_PIXELS))
-    # GTK may drop at the last stop but one, so that is only a pixel short.
+    # GTK may drop at the second-to-last stop, so that stop is one pixel from the target.
     shares = [stop / stops for stop in range(1, stops)] + [1 - 1 / distance, 1]
     # A program must have begun the drag before it ends, and know its place before the drop.
     decisive = (len(shares) // 2, len(shares) - 1) if start.buttons else ()
@@ -177,5 +176,5 @@ def _travel(
 
 
 def _until_drawn(slowness: float) -> Iterator[Pause]:
-    """GTK keeps a move until its next frame, and meanwhile seems to have handled it."""
+    """GTK defers a pointer move until its next frame, and looks idle until then."""
     yield from (Pause(0, "handled"), Pause(TWO_FRAMES_SECONDS * slowness, "handled"))

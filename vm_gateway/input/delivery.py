@@ -1,8 +1,8 @@
-"""Sends an agent's actions at a pace that programs take. docs/input.md has the rules.
+"""Sends an agent's actions at a pace that programs can follow. docs/input.md has the rules.
 
-The window manager holds each press of a button back for a moment. What the pointer does meanwhile
-is queued and may land in the wrong place, and keys overtake it. So after a click, nothing else may
-happen until it has been passed on.
+The window manager delays each button press for a moment. Pointer events in that time are queued and
+may land in the wrong place, and key events overtake them. So nothing is sent after a click until
+the X server has passed the click on.
 """
 
 import asyncio
@@ -27,24 +27,24 @@ from humangap.protocol.actions import (
 )
 from vm_gateway import wire
 from vm_gateway.input import action_events
-from vm_gateway.input.action_events import MOVING_ON, Pause
+from vm_gateway.input.action_events import NEXT_CELL_KEYS, Pause
 from vm_gateway.input.forwarder import InputForwarder
 from vm_gateway.rfb.codec import PointerInput
 
 BETWEEN_ACTIONS_SECONDS = 0.1  # as pyautogui pauses after every call
 DOUBLE_CLICK_SECONDS = 0.42  # toolkits join clicks within 0.4 s
-HANDLING_SECONDS = 1  # a program that never rests must not stop the agent
+HANDLING_SECONDS = 1  # a program that is never idle must not stop the agent
 PASSING_SECONDS = 0.15  # a double click must stay one, however slow the desktop
 
 
 @dataclass
 class Delivery:
-    """Without a helper to ask, a pause is only its time."""
+    """Without `ask_helper`, a pause lasts only its seconds, and does not wait for the desktop."""
 
     forwarder: InputForwarder
     slowness: float = 1
     ask_helper: Callable[[wire.Message], Awaitable[object]] | None = None
-    has_us_keyboard: bool = False
+    has_hardware_keyboard: bool = False
 
     _previous: Action | None = None
     _sent_at: float = -math.inf
@@ -56,9 +56,11 @@ class Delivery:
 
     async def _perform(self, action: Action, screen: tuple[int, int]) -> None:
         if not isinstance(action, Wait):
-            await self._await_turn(action, screen)
+            await self._pause_until_ready(action, screen)
             self._previous = action
-        for part in action_events.on_a_us_keyboard(action) if self.has_us_keyboard else [action]:
+        for part in (
+            action_events.on_a_us_keyboard(action) if self.has_hardware_keyboard else [action]
+        ):
             for each in action_events.inputs(part, self.forwarder, screen, self.slowness):
                 if isinstance(each, Pause):
                     await asyncio.sleep(each.seconds)
@@ -72,8 +74,8 @@ class Delivery:
                     self._clicked_at = self._sent_at
                 self.forwarder.feed(each)
 
-    async def _await_turn(self, action: Action, screen: tuple[int, int]) -> None:
-        """The pause comes before the next input, so that a step's last action costs nothing."""
+    async def _pause_until_ready(self, action: Action, screen: tuple[int, int]) -> None:
+        """Pausing before an action, and not after, spares a step's last action the pause."""
         # GTK takes a double click for a single one if any click came just before, however far
         # away. A drag that is joined to a click would open what it should move.
         stands_apart = isinstance(action, Drag) or (isinstance(action, Click) and action.clicks > 1)
@@ -114,7 +116,7 @@ class Delivery:
 
 
 def longest_seconds(action: Action, slowness: float) -> float:
-    """No action takes longer, but for the freeing of spare keys."""
+    """An upper bound on the action's duration, apart from the time to free spare keys."""
     match action:
         case Wait():
             return action.seconds
@@ -129,6 +131,8 @@ def longest_seconds(action: Action, slowness: float) -> float:
         case _:
             repeats = 0
     each = action_events.interval_of(action) + 2 * PASSING_SECONDS * slowness
-    way = action.duration if isinstance(action, Pointed) else 0
-    moves_on = sum(map(action.text.count, MOVING_ON)) if isinstance(action, TypeText) else 0
-    return repeats * each + way + (6 + moves_on) * HANDLING_SECONDS * slowness
+    travel = action.duration if isinstance(action, Pointed) else 0
+    cell_changes = (
+        sum(map(action.text.count, NEXT_CELL_KEYS)) if isinstance(action, TypeText) else 0
+    )
+    return repeats * each + travel + (6 + cell_changes) * HANDLING_SECONDS * slowness

@@ -1,4 +1,4 @@
-"""The one way in for input, from a browser or an agent: checked, logged, then forwarded."""
+"""The only path from a browser's or an agent's input to a desktop: check, log, then forward."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ from vm_gateway.rfb.codec import ClipboardInput, Input, KeyInput, PointerInput
 
 
 class InputForwarder:
-    """One holder's keyboard and pointer, while there is time and until `release`."""
+    """The keyboard and pointer of whoever holds control, until time runs out or `release`."""
 
     def __init__(
         self,
@@ -38,7 +38,7 @@ class InputForwarder:
             self._send(message)
 
     def release(self) -> None:
-        """Let go of everything, so that no key repeats and no modifier changes the next one."""
+        """Release all keys and buttons, so that no key repeats and no modifier stays down."""
         self._is_released = True
         for keysym in sorted(self.held_keys):
             self._send(KeyInput(keysym, down=False))

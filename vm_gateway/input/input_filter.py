@@ -1,4 +1,4 @@
-"""A browser's connection to a desktop. The picture passes untouched; input is filtered."""
+"""Relays RFB between a browser and a desktop. Only what the browser sends is filtered."""
 
 import asyncio
 import contextlib
@@ -12,12 +12,13 @@ from vm_gateway.wire import Stream
 
 logger = logging.getLogger(__name__)
 
-# A hand makes under 200 a second, and a stalled network delivers many seconds' worth at once.
+# A person sends under 200 a second, but a stalled network delivers many seconds' worth at once.
 MAX_MESSAGES = 10_000
 MAX_MESSAGES_SECONDS = 10
 MAX_CLIPBOARD_BYTES_IN_ALL = 2**22
-# The X server takes no input while it encodes. noVNC asks for the whole picture only once.
-WHOLE_PICTURE_SECONDS = 1
+# A viewer's requests for the full screen are throttled, since the X server takes no input while it
+# encodes. noVNC makes only one such request.
+FULL_UPDATE_SECONDS = 1
 
 
 async def relay(
@@ -25,7 +26,7 @@ async def relay(
 ) -> None:
     """Return when either side closes. The caller closes both. A viewer has no `on_input`."""
     both = [
-        asyncio.create_task(_pass_picture(desktop[0], browser[1])),
+        asyncio.create_task(_copy_updates(desktop[0], browser[1])),
         asyncio.create_task(_filter_requests(browser[0], desktop[1], on_input)),
     ]
     try:
@@ -40,7 +41,7 @@ async def relay(
             direction.cancel()
 
 
-async def _pass_picture(desktop: asyncio.StreamReader, browser: asyncio.StreamWriter) -> None:
+async def _copy_updates(desktop: asyncio.StreamReader, browser: asyncio.StreamWriter) -> None:
     while data := await desktop.read(2**18):
         browser.write(data)
         await browser.drain()
@@ -52,7 +53,7 @@ async def _filter_requests(
     on_input: Callable[[codec.Input], None] | None,
 ) -> None:
     await codec.relay_greeting(browser, desktop)
-    since, count, pasted, whole_at = time.monotonic(), 0, 0, -math.inf
+    since, count, pasted, full_at = time.monotonic(), 0, 0, -math.inf
     while True:
         message = await codec.read_message(browser)
         if time.monotonic() - since > MAX_MESSAGES_SECONDS:
@@ -64,9 +65,9 @@ async def _filter_requests(
         if pasted > MAX_CLIPBOARD_BYTES_IN_ALL:
             raise codec.ProtocolError(f"over {MAX_CLIPBOARD_BYTES_IN_ALL} bytes of clipboard")
         if isinstance(message, bytes):
-            if not on_input and codec.asks_for_unchanged(message):
-                await asyncio.sleep(whole_at + WHOLE_PICTURE_SECONDS - time.monotonic())
-                whole_at = time.monotonic()
+            if not on_input and codec.is_full_update_request(message):
+                await asyncio.sleep(full_at + FULL_UPDATE_SECONDS - time.monotonic())
+                full_at = time.monotonic()
             desktop.write(message)
         elif on_input:
             on_input(message)

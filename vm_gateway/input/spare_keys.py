@@ -1,4 +1,7 @@
-"""Characters that a US keyboard lacks. The X server puts each on one of about 130 spare keys."""
+"""Typing characters that a US keyboard lacks.
+
+The X server maps each such character to one of about 130 spare key codes, which can run out.
+"""
 
 import asyncio
 import contextlib
@@ -18,19 +21,19 @@ class SpareKeys:
     def __init__(
         self,
         ask_helper: Callable[[wire.Message], Awaitable[object]],
-        await_rest: Callable[[float, float], Awaitable[object]],
+        await_idle: Callable[[float, float], Awaitable[object]],
         slowness: float,
     ) -> None:
-        self._ask_helper, self._await_rest = ask_helper, await_rest
+        self._ask_helper, self._await_idle = ask_helper, await_idle
         self._seconds = RESET_SECONDS * slowness
         self._used: set[int] = set()
 
     def before_press(self, symbol: int, held: set[int]) -> bytes:
-        """What the server must get first.
+        """The RFB messages to send before this key goes down.
 
-        It puts a new character on the layout of the keyboard that was used last: at the start, and
-        after xdotool, that is not its own. The press then brings its own layout back, without the
-        character. Any key that is pressed before prevents that, and Shift does nothing else.
+        The server adds a new character to the layout of the keyboard that was used last. At the
+        start, and after xdotool, that is not the VNC keyboard, whose key press then restores its
+        own layout without the character. A tap of Shift switches keyboards first, harmlessly.
         """
         if is_on_the_keyboard(symbol):
             return b""
@@ -40,13 +43,13 @@ class SpareKeys:
     async def free(self) -> None:
         """Reset the layout before the keys run out, since the server then drops new characters."""
         if len(self._used) >= MAX_USED_KEYS:
-            await self._await_rest(IDLE_SECONDS, self._seconds)  # apps look a key up only late
+            await self._await_idle(IDLE_SECONDS, self._seconds)  # apps may not have read the keys
             self._used.clear()
             reset = {"argv": ["setxkbmap", "us"], "seconds": self._seconds, "limit": 2**16}
             await self._ask_helper({"op": "run", **reset})
 
     async def keep_free(self) -> None:
-        """For a person, whose keys do not wait."""
+        """Free keys in the background, since a person's input cannot be made to wait for it."""
         with contextlib.suppress(DesktopFault):
             while True:
                 await self.free()

@@ -39,7 +39,7 @@ Coordinate = Annotated[int, Field(ge=-(2**31), lt=2**31)]
 
 
 class Node(BaseModel):
-    """The guest is hostile, so its form is checked."""
+    """One element of the tree. The guest is hostile, so its fields are validated."""
 
     role: str = ""
     name: str = ""
@@ -68,9 +68,9 @@ APPLICATIONS = TypeAdapter(list[Node])
 
 
 def read(desktop: RemoteDesktop) -> Node:
-    """What is showing. An app that hangs is left out, and a wrecked session gives an empty tree."""
+    """The built image's visible elements. A hung app is left out; a broken session has none."""
     source = "".join((GUEST / name).read_text() for name in ("bus.py", "tree.py"))
-    program = re.sub(r"^from vm_gateway\..*", "", source, flags=re.M)  # the two become one
+    program = re.sub(r"^from vm_gateway\..*", "", source, flags=re.M)  # they run as one script
     command = ["python3", "-IS", "-c", program, str(ANSWER_SECONDS * desktop.slowness)]
     try:
         printed = desktop.run(command, TREE_SECONDS).stdout
@@ -80,12 +80,12 @@ def read(desktop: RemoteDesktop) -> Node:
         applications = []
     tree = Node(role="desktop frame", children=applications)
     for node in tree.descendants():
-        _mend_libreoffice(node)
+        _fix_libreoffice(node)
     return tree
 
 
 def from_xml(xml: str) -> Node:
-    """Of any system, each of which has namespaces of its own."""
+    """Parse the tree from OSWorld's guest server. Each system uses its own XML namespaces."""
     with contextlib.suppress(ValueError):
         root = untrusted_xml.parse(xml.encode())
         if sum(1 for _ in root.iter()) <= MAX_NODES:
@@ -100,7 +100,7 @@ def to_xml(tree: Node) -> str:
 
 
 def usable(tree: Node, *, with_images: bool = False) -> list[Node]:
-    """By OSWorld's rule. For marks, an image needs no name."""
+    """The elements that OSWorld lists for a model. `with_images` adds unnamed images."""
     return [
         node
         for node in tree.descendants()
@@ -131,14 +131,14 @@ def truncate(table: str) -> str:
 
 
 def table_cells(node: Node) -> tuple[str, str]:
-    """Its name and its text, which cannot begin a row or a column of their own."""
+    """The node's name and text, without the tabs and newlines that would break the table."""
     name, text = (" ".join(NOT_IN_XML.sub("", each).split()) for each in (node.name, node.text))
     return name, '"{}"'.format(text.replace('"', '""')) if '"' in text or not text else text
 
 
-def _mend_libreoffice(parent: Node) -> None:
-    """It shows a second menu bar with no height, and until the pointer has been in its window,
-    it places what it draws itself too high by the height of the real one."""
+def _fix_libreoffice(parent: Node) -> None:
+    """LibreOffice reports a second menu bar with no height. And until the pointer has entered its
+    window, it reports its own widgets too high, by the height of the real menu bar."""
     parent.children = [
         it for it in parent.children if not (it.role == "menu bar" and it.box and not it.box[3])
     ]
@@ -151,12 +151,12 @@ def _mend_libreoffice(parent: Node) -> None:
 
 
 def _node(element: ElementTree.Element) -> Node:
-    said = {name.rpartition("}")[2]: value for name, value in element.attrib.items()}
-    said.setdefault("showing", said.get("visible", "") * ("windows" in "".join(element.attrib)))
-    box = re.findall(r"-?\d+", f"{said.get('screencoord')} {said.get('size')}")
-    states = sum(1 << bit for bit, it in enumerate(STATES) if said.get(it, "").lower() == "true")
+    values = {name.rpartition("}")[2]: value for name, value in element.attrib.items()}
+    values.setdefault("showing", values.get("visible", "") * ("windows" in "".join(element.attrib)))
+    box = re.findall(r"-?\d+", f"{values.get('screencoord')} {values.get('size')}")
+    states = sum(1 << bit for bit, it in enumerate(STATES) if values.get(it, "").lower() == "true")
     return Node.model_validate(
-        {"role": element.tag.lower(), "name": said.get("name", ""), "text": element.text or ""}
+        {"role": element.tag.lower(), "name": values.get("name", ""), "text": element.text or ""}
         | {"box": box if len(box) == 4 else None, "states": states}
         | {"children": [*map(_node, element)]}
     )

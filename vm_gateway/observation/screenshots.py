@@ -44,7 +44,7 @@ class Screenshots:
 
 
 def _deflate(pixels: Pixels) -> Strip:
-    """It refers to nothing outside itself, and ends on a whole byte, so strips can be joined."""
+    """Compress a strip so that it can be joined to others: self-contained and byte-aligned."""
     height, width, _ = pixels.shape
     picture = Image.frombytes("RGB", (width, height), pixels.data, "raw", "BGRX")
     rows = np.frombuffer(picture.tobytes(), np.uint8).reshape(height, -1)
@@ -66,7 +66,7 @@ def _png(pixels: Pixels, strips: list[Strip]) -> bytes:
 
 
 def _adler(strips: list[Strip]) -> int:
-    """The checksum of them all, from the two sums in each one's own."""
+    """Combine the strips' Adler-32 checksums into that of the whole image."""
     low, high = 1, 0
     for strip in strips:
         high += (strip.adler >> 16) + strip.length * (low - 1)

@@ -15,7 +15,7 @@ FONT_PIXELS = 15
 class Marked:
     png: bytes
     table: str
-    centres: list[tuple[int, int]]  # that of mark 1 is first
+    centres: list[tuple[int, int]]  # of the marks, from number 1 on
 
 
 def draw(screenshot: bytes, tree: Node) -> Marked:

@@ -18,7 +18,7 @@ EXTENDED_BUTTONS = -316
 EXTENDED_CLIPBOARD = 0xC0A1E5CE - 2**32
 POWER_CONTROL = -309
 STRIPPED_ENCODINGS = {QEMU_KEYS, EXTENDED_BUTTONS, EXTENDED_CLIPBOARD, POWER_CONTROL}
-# Above noVNC's level of 2, compression keeps the X server, which has one thread, from the actor.
+# Compression above noVNC's level of 2 would keep the single-threaded X server from taking input.
 STRIPPED_ENCODINGS |= {-256 + level for level in range(3, 10)}
 
 
@@ -50,7 +50,7 @@ class ClipboardInput:
     text: str
 
     def is_part_of(self, whole: str) -> bool:
-        """A browser shows, and so copies, white space in its own way."""
+        """White space is ignored, since a browser changes it when it copies text."""
         return " ".join(self.text.split()) in " ".join(whole.split())
 
     def encode(self) -> bytes:
@@ -75,7 +75,7 @@ def request_update(width: int, height: int, *, incremental: bool) -> bytes:
     return struct.pack(">B?HHHH", 3, incremental, 0, 0, width, height)
 
 
-def asks_for_unchanged(message: bytes) -> bool:
+def is_full_update_request(message: bytes) -> bool:
     return message.startswith(b"\x03\x00")
 
 
@@ -89,7 +89,7 @@ async def relay_greeting(client: asyncio.StreamReader, server: asyncio.StreamWri
 
 
 async def read_message(client: asyncio.StreamReader) -> Input | bytes:
-    """The next message: input, or else the bytes to pass on, which are none for a refused one."""
+    """The next message: parsed input, or else the bytes to forward (none if it is dropped)."""
     take = client.readexactly
     kind = await take(1)
     match kind[0]:

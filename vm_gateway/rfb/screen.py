@@ -19,13 +19,13 @@ BGRX = struct.pack(">BxxxBBBBHHHBBBxxx", 0, 32, 24, 0, 1, 255, 255, 255, 16, 8, 
 
 
 class Screen:
-    """It asks for no cursor shapes, so the server draws the pointer into the picture."""
+    """The client asks for no cursor shapes, so the server draws the pointer into `pixels`."""
 
     pixels: Pixels
 
     def __init__(self) -> None:
         self.changed_at = time.monotonic()
-        # Its shape outlasts a change of the screen's size.
+        # Sized for the largest screen, so that a resize does not change its shape.
         self.tiles_changed_at = np.zeros((MAX_SIDE // TILE, MAX_SIDE // TILE))
         self._updated = asyncio.Event()
 
@@ -78,7 +78,7 @@ class Screen:
         await self.next_update()
 
     def strips_since(self, moment: float) -> list[tuple[int, Pixels]]:
-        """Copies of the rows of tiles that have changed, each with its top."""
+        """Copies of the rows of tiles that have changed, each with its top pixel row."""
         is_changed = self.tiles_changed_at.max(axis=1) > moment
         tops = (top for top in range(0, len(self.pixels), TILE) if is_changed[top // TILE])
         return [(top, self.pixels[top : top + TILE].copy()) for top in tops]

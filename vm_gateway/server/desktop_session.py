@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from humangap.protocol.actions import Action
 from vm_gateway import operations, wire
-from vm_gateway.backends import RUNNABLE
+from vm_gateway.backends import ALL_BACKENDS
 from vm_gateway.capture import events
 from vm_gateway.capture.recording import Recorder
 from vm_gateway.errors import DesktopFault
@@ -22,7 +22,7 @@ from vm_gateway.observation.screenshots import Screenshots
 from vm_gateway.paths import GatewayPaths
 from vm_gateway.rfb import codec
 from vm_gateway.rfb.screen import Screen
-from vm_gateway.server.pool import DesktopType, UnusedDesktop
+from vm_gateway.server.pool import DesktopType, StartedDesktop
 from vm_gateway.server.previews import Previews
 from vm_gateway.timing import starvation
 from vm_gateway.timing.clock import STALL_SECONDS, Clock, ClockReading, awake
@@ -43,7 +43,7 @@ class DesktopSession:
     """
 
     def __init__(
-        self, attempt: str, kind: DesktopType, started: UnusedDesktop, paths: GatewayPaths
+        self, attempt: str, kind: DesktopType, started: StartedDesktop, paths: GatewayPaths
     ) -> None:
         self.kind = kind
         self.fault: str | None = None
@@ -136,7 +136,7 @@ class DesktopSession:
             self._recorder = Recorder(recording, self._screen, self._log.clock)
             self.clock = Clock(request.time_limit, is_always_running=request.by_browser)
             self._copyable = request.copyable
-            self._actor_had_root = self._has_sudo and RUNNABLE[self.kind.backend].gives_root
+            self._actor_had_root = self._has_sudo and ALL_BACKENDS[self.kind.backend].gives_root
             self._log.append(events.LogStart(at=began, width=width, height=height))
             await self._listen("viewer", self._serve_viewer)
             await self._listen("recording", self.previews.send_recording)

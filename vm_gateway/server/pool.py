@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from humangap.common.errors import Refusal
-from vm_gateway.backends import RUNNABLE, uses_capacity
+from vm_gateway.backends import ALL_BACKENDS, uses_capacity
 from vm_gateway.backends.interface import Desktop, Spec
 from vm_gateway.errors import DesktopFault
 from vm_gateway.images import image_store
@@ -20,19 +20,21 @@ logger = logging.getLogger(__name__)
 
 
 class DesktopType(NamedTuple):
+    """Desktops of one type are interchangeable until a task is set up."""
+
     backend: str
     image: str
     spec: Spec
 
 
 @dataclass
-class UnusedDesktop:
-    """A desktop that is drawn, and that nobody has touched."""
+class StartedDesktop:
+    """A running desktop, with what the gateway needs to watch it and to clean up after it."""
 
     desktop: Desktop
     image: image_store.Image
     folder: Path
-    death: asyncio.Task[str]
+    death: asyncio.Task[str]  # completes with the cause if the desktop dies
 
     async def discard(self) -> None:
         self.death.cancel()
@@ -41,26 +43,26 @@ class UnusedDesktop:
 
 
 class Pool:
-    """It follows demand: the spares are of the kinds that were asked for last."""
+    """Its spare desktops are of the types that were asked for most recently."""
 
     def __init__(self, folder: Path, size: int) -> None:
         self._folder = folder
         self._size = size
         self.fault = ""  # why the latest spare did not start
-        self._spares: list[tuple[DesktopType, asyncio.Task[UnusedDesktop | None]]] = []
+        self._spares: list[tuple[DesktopType, asyncio.Task[StartedDesktop | None]]] = []
 
     @property
     def ready(self) -> list[DesktopType]:
-        started = [(kind, spare.result()) for kind, spare in self._spares if spare.done()]
-        return [kind for kind, unused in started if unused and not unused.death.done()]
+        done = [(kind, spare.result()) for kind, spare in self._spares if spare.done()]
+        return [kind for kind, started in done if started and not started.death.done()]
 
-    async def take(self, kind: DesktopType) -> UnusedDesktop:
+    async def take(self, kind: DesktopType) -> StartedDesktop:
         while entry := next((each for each in self._spares if each[0] == kind), None):
             self._spares.remove(entry)
-            if unused := await entry[1]:
-                if not unused.death.done():
-                    return unused
-                await unused.discard()
+            if started := await entry[1]:
+                if not started.death.done():
+                    return started
+                await started.discard()
         return await self._start(kind)
 
     async def refill(self, kind: DesktopType) -> None:
@@ -72,7 +74,7 @@ class Pool:
         else:
             stale = None
         while len(self._spares) < self._size:
-            # Without the context of the attempt that asked, whose id its log lines would carry.
+            # A new context, or the spare's log lines would carry the id of the current attempt.
             spare = asyncio.create_task(self._start_spare(kind), context=contextvars.Context())
             self._spares.append((kind, spare))
         if stale:
@@ -82,7 +84,7 @@ class Pool:
         while self._spares:
             await _drop(self._spares.pop()[1])
 
-    async def _start_spare(self, kind: DesktopType) -> UnusedDesktop | None:
+    async def _start_spare(self, kind: DesktopType) -> StartedDesktop | None:
         try:
             return await self._start(kind)
         except (DesktopFault, Refusal, OSError, EOFError) as error:
@@ -90,22 +92,22 @@ class Pool:
             logger.warning(self.fault)
             return None
 
-    async def _start(self, kind: DesktopType) -> UnusedDesktop:
+    async def _start(self, kind: DesktopType) -> StartedDesktop:
         image = await asyncio.to_thread(image_store.by_digest, kind.image)
         folder = self._folder / secrets.token_hex(4)
         folder.mkdir(mode=0o700)
         async with contextlib.AsyncExitStack() as on_failure:
             on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
-            desktop = await RUNNABLE[kind.backend].start(image, kind.spec, folder)
+            desktop = await ALL_BACKENDS[kind.backend].start(image, kind.spec, folder)
             on_failure.push_async_callback(desktop.stop)
             await desktop.start_session()
             on_failure.pop_all()
         self.fault = ""
-        return UnusedDesktop(desktop, image, folder, asyncio.create_task(desktop.wait()))
+        return StartedDesktop(desktop, image, folder, asyncio.create_task(desktop.wait()))
 
 
-async def _drop(spare: asyncio.Task[UnusedDesktop | None]) -> None:
+async def _drop(spare: asyncio.Task[StartedDesktop | None]) -> None:
     spare.cancel()
     await asyncio.wait([spare])
-    if not spare.cancelled() and (unused := spare.result()):
-        await unused.discard()
+    if not spare.cancelled() and (started := spare.result()):
+        await started.discard()

@@ -1,4 +1,8 @@
-"""When an agent's step has played out: nothing goes on but what goes on steadily anyway."""
+"""Decides when the effects of an agent's step are over. docs/desktops.md has the rule.
+
+Steady activity, such as a video, is ignored. Activity is steady if it shows in each of the last
+`SLICES` slices of time. Changes on the screen are tracked in square tiles.
+"""
 
 from collections import Counter, deque
 from dataclasses import dataclass
@@ -9,12 +13,12 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, FiniteFloat
 
 POLL_SECONDS = 0.03
-# Shorter than an agent's idle, so that one step's work never passes for steady at the next.
+# Shorter than the idle time after a step, so that the step's work never looks steady at the next.
 SLICE_SECONDS = 0.3
 SLICES = 4
 BUSY_SHARE_OF_A_CORE = 0.12
-HEADROOM = 2  # over a steady program's quietest slice
-FLAT_OUT = 0.75
+HEADROOM = 2  # a steady program is ignored up to this multiple of its lowest recent CPU use
+NONSTOP_SHARE = 0.75  # of the samples, in which a thread must want the CPU
 VIDEO_TILES = 12  # more than a spinner or a progress bar changes
 MAX_THREADS = 4096
 
@@ -22,7 +26,7 @@ Tiles = NDArray[np.bool_]
 
 
 class Usage(BaseModel):
-    """The helper's report: each program's processor seconds, and the threads that want more."""
+    """The helper's report: each process's CPU seconds, and the threads that want the CPU."""
 
     used: dict[int, FiniteFloat] = Field(default={}, max_length=MAX_THREADS)
     waiting: set[tuple[int, int]] = Field(default=set(), max_length=MAX_THREADS)
@@ -50,14 +54,16 @@ class Span:
     def changed(self) -> Tiles:
         return self.samples[-1].tiles_changed_at > self.samples[0].at
 
-    def flat_out(self) -> set[int]:
-        """The programs with a thread that hardly pauses. A player sleeps between its frames."""
+    def nonstop_programs(self) -> set[int]:
+        """Those with a thread that hardly pauses. A video player sleeps between frames."""
         counts = Counter(thread for each in self.samples for thread in each.usage.waiting)
-        return {pid for (pid, _), count in counts.items() if count >= FLAT_OUT * len(self.samples)}
+        return {
+            pid for (pid, _), count in counts.items() if count >= NONSTOP_SHARE * len(self.samples)
+        }
 
 
 class Activity:
-    """The recent past of a desktop's programs and picture."""
+    """Recent samples of a desktop's CPU use and screen changes."""
 
     def __init__(self, slowness: float) -> None:
         self.slice_seconds = SLICE_SECONDS * slowness
@@ -76,7 +82,7 @@ class Activity:
             self._samples.popleft()
 
     def begin_step(self) -> None:
-        """What has gone on in every slice up to now is no consequence of the step."""
+        """Remember what is steady now, since the coming step cannot have caused it."""
         slices = self._slices(since=0)
         self._usual_shares, self._usual_area = _steady_shares(slices), np.False_
         self._was_animated = bool(slices) and all(each.changed().any() for each in slices)
@@ -90,10 +96,10 @@ class Activity:
         # In a video that played before, a small thing may have moved on to a new place.
         enough = 1 if self._was_animated else VIDEO_TILES
         if slices and all(self._count_new(each.changed()) >= enough for each in slices):
-            working = Span([it for each in slices for it in each.samples]).flat_out()
-            players = {pid: it for pid, it in _steady_shares(slices).items() if pid not in working}
-            return _is_idle(span, self._usual_shares | players, is_animated=True)
-        # Half the idle fits between two blinks of a caret.
+            working = Span([it for each in slices for it in each.samples]).nonstop_programs()
+            videos = {pid: it for pid, it in _steady_shares(slices).items() if pid not in working}
+            return _is_idle(span, self._usual_shares | videos, is_animated=True)
+        # Half the idle time fits between two blinks of a caret.
         if self._count_new(last.tiles_changed_at > last.at - idle / 2):
             return False
         return _is_idle(span, self._usual_shares, is_animated=self._was_animated)

@@ -12,14 +12,14 @@ from typing import Literal
 from pydantic import BaseModel
 
 TICK_SECONDS, STALL_SECONDS = 0.25, 1.5
-IN_TOUCH_SECONDS = 4
+RECENT_INPUT_SECONDS = 4
 
-# Why a clock stands still: the person has not had the screen yet, or has lost it, or the host
-# gives the desktop no processor time.
 PauseCause = Literal["not-connected-yet", "disconnected", "starved"]
 
 
 class _Awake:
+    """Its thread ticks steadily, so a long gap between two readings means a frozen process."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._last, self._stalled = time.monotonic(), 0.0
@@ -41,7 +41,7 @@ class _Awake:
 
 @cache
 def _awake_in(_process: int) -> _Awake:
-    """For each process, since a fork does not take the thread along."""
+    """Cached by process id, since the thread does not survive a fork."""
     return _Awake()
 
 
@@ -52,20 +52,20 @@ def awake() -> float:
 
 class ClockReading(BaseModel):
     left: float  # below 0 past the limit
-    seconds: float  # that the attempt has taken, with a model's waits and without lost time
-    idle: float  # since an agent's loop was last heard of
+    seconds: float  # the attempt's duration, with waits for a model and without pauses
+    idle: float  # seconds since an agent's loop last made a request
     pauses: set[PauseCause]
 
 
 class Clock:
-    """A person's runs all the time. An agent's runs while it acts, and by what it is charged."""
+    """A person's clock always runs. An agent's runs while it acts, and advances by `adjust`."""
 
     def __init__(self, limit: float, *, is_always_running: bool) -> None:
         self.limit = limit
         self._acting = int(is_always_running)
         self._pauses: set[PauseCause] = {"not-connected-yet"} if is_always_running else set()
         self._used = self._seconds = 0.0
-        self._counted_until = self._heard = awake()
+        self._counted_until = self._active_at = awake()
         self._input_at = -math.inf
 
     @property
@@ -75,18 +75,18 @@ class Clock:
 
     def read(self) -> ClockReading:
         left = self.left
-        seconds, idle = max(0, self._seconds + min(0, left)), awake() - self._heard
+        seconds, idle = max(0, self._seconds + min(0, left)), awake() - self._active_at
         return ClockReading(
             left=left, seconds=seconds, idle=0 if self._acting else idle, pauses=self._pauses
         )
 
-    def set_paused(self, why: PauseCause, is_paused: bool) -> None:
+    def set_paused(self, cause: PauseCause, is_paused: bool) -> None:
         self._count()
-        is_in_touch = why == "disconnected" and awake() - self._input_at < IN_TOUCH_SECONDS
-        (self._pauses.add if is_paused and not is_in_touch else self._pauses.discard)(why)
+        is_overruled = cause == "disconnected" and awake() - self._input_at < RECENT_INPUT_SECONDS
+        (self._pauses.add if is_paused and not is_overruled else self._pauses.discard)(cause)
 
     def note_input(self) -> None:
-        """A person whose input arrives is not cut off, whatever their page reports."""
+        """A person whose input arrives is connected, whatever their page reports."""
         self._input_at = awake()
         self.set_paused("disconnected", False)
 
@@ -98,12 +98,12 @@ class Clock:
             yield
         finally:
             self._count()
-            self._acting, self._heard = self._acting - 1, awake()
+            self._acting, self._active_at = self._acting - 1, awake()
 
     def adjust(self, charged: float, paused: float) -> float:
         """See `operations.AdjustClock`."""
         self._used, self._seconds = self._used + charged, self._seconds - paused
-        self._heard = awake()
+        self._active_at = awake()
         return self.left
 
     def _count(self) -> None:

@@ -1,4 +1,4 @@
-"""What the kernel says of a desktop's processes: how long they ran, and waited for a core."""
+"""Reads from /proc how long a desktop's processes ran, and how long they waited for a core."""
 
 import contextlib
 import os
@@ -12,7 +12,7 @@ PROC = "/proc"
 class Process(NamedTuple):
     pid: int
     is_runnable: bool
-    ran: float  # seconds, with its ended children's
+    ran: float  # CPU seconds, including those of its ended children
 
 
 Children = dict[int, list[Process]]
@@ -24,7 +24,7 @@ class Times(NamedTuple):
 
 
 def host_processes() -> Children:
-    """By their parent's id. One scan serves all desktops."""
+    """All processes, by their parent's id. One scan serves all desktops."""
     found, tick = defaultdict(list), os.sysconf("SC_CLK_TCK")
     for pid in _ids(PROC):
         with contextlib.suppress(OSError, IndexError):  # it ended meanwhile

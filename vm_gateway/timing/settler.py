@@ -1,4 +1,4 @@
-"""Waits for a desktop to come to rest. On a crowded host each wait is that much longer."""
+"""Waits for a desktop to settle. Time that the host withholds does not count against a limit."""
 
 import asyncio
 import contextlib
@@ -12,7 +12,7 @@ from vm_gateway.errors import DesktopFault
 from vm_gateway.rfb.screen import Screen
 from vm_gateway.timing import activity, starvation
 
-# A desktop that needs longer for its time than this is starved.
+# A desktop that takes longer than this to use up a limit is starved.
 STRETCH, STRETCH_SECONDS = 1 / starvation.STARVED_BELOW_CORES, 40
 SCREEN_ONLY_IDLE_SECONDS = 2
 
@@ -94,8 +94,8 @@ class Settler:
         return "refused" not in reply
 
     def _countdown(self, seconds: float) -> Callable[[], float]:
-        served, latest = self._meter.served() + seconds, time.monotonic() + longest(seconds)
-        return lambda: min(served - self._meter.served(), latest - time.monotonic())
+        served, latest = self._meter.served_seconds() + seconds, time.monotonic() + longest(seconds)
+        return lambda: min(served - self._meter.served_seconds(), latest - time.monotonic())
 
 
 class ScreenOnlySettler(Settler):

@@ -1,4 +1,4 @@
-"""Whether a host starves a desktop. See docs/clock.md for the rule."""
+"""Measures whether a host starves a desktop of CPU time. docs/clock.md has the rule."""
 
 import asyncio
 import math
@@ -25,18 +25,18 @@ REMEDY = "Stop other work there, or lower HUMANGAP_DESKTOPS."
 class CpuSample:
     seconds: float
     got: float  # cores
-    waited: float  # threads that stood in the queue, on average
+    waited: float  # the mean number of threads that were waiting for a core
     input_delay: float | None = None
     is_input_late: bool = False
 
     @property
     def wanted(self) -> float:
-        """A desktop is owed one core."""
+        """In cores, up to the one core that a desktop is entitled to."""
         return min(1, self.got + self.waited)
 
     @property
     def pressure(self) -> float:
-        """Threads that wait for each other keep a core busy, so they add nothing to this."""
+        """The share of a core that was wanted and not given. It is 0 if a core was kept busy."""
         return max(0, self.wanted - self.got)
 
     @property
@@ -46,7 +46,7 @@ class CpuSample:
 
 
 class CpuReport(BaseModel):
-    """How the host served a desktop over some time."""
+    """How much CPU time the host withheld from a desktop over some period."""
 
     seconds: float
     cpu_pressure: float
@@ -54,7 +54,7 @@ class CpuReport(BaseModel):
     input_delay_ms: int | None  # the 95th percentile
 
     def starvation(self, out_of_seconds: float = 0) -> str | None:
-        """The cause of a void, if it is one."""
+        """The cause for voiding the attempt, if it was starved for too long."""
         bound = VOID_FROM_SHARE * max(self.seconds, out_of_seconds)
         if self.starved_seconds < max(VOID_FROM_SECONDS, bound):
             return None
@@ -66,7 +66,7 @@ class CpuReport(BaseModel):
 
 
 class Meter:
-    """Samples one desktop. Its sums are from its start, or from `restart`."""
+    """Samples one desktop's CPU use. Its report covers the time since the last `restart`."""
 
     def __init__(self, processes: cpu_time.ProcessTree, screen: Screen) -> None:
         self._processes, self._screen = processes, screen
@@ -107,13 +107,13 @@ class Meter:
         self._recent.append(sample)
         self._withheld += sample.pressure * sample.seconds
 
-    def served(self) -> float:
-        """A clock that slows down by as much as the host holds the desktop back."""
+    def served_seconds(self) -> float:
+        """A clock that leaves out the CPU time that the host has withheld from the desktop."""
         return awake() - self._withheld
 
     @property
     def is_busy(self) -> bool:
-        """It takes two samples, so that a program's short pause does not pass for its end."""
+        """Judged by two samples, so that a program's short pause is not taken for its end."""
         return any(it.wanted >= BUSY_FROM_CORES for it in self._recent)
 
     @property

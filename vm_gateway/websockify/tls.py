@@ -1,4 +1,4 @@
-"""A certificate that a host makes for itself, by which the web server knows its websockify."""
+"""Makes the self-signed certificate by which the web server recognises a host's websockify."""
 
 from datetime import UTC, datetime, timedelta
 from pathlib import Path

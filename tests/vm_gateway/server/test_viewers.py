@@ -28,8 +28,8 @@ UPGRADE += b"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
 PROXY = """
 import sys
 from websockify.websocketproxy import WebSocketProxy
-from vm_gateway.websockify.backpressure import WaitingHandler
-WebSocketProxy(WaitingHandler, unix_listen=sys.argv[1], unix_listen_mode=0o600,
+from vm_gateway.websockify.server import BackpressureHandler
+WebSocketProxy(BackpressureHandler, unix_listen=sys.argv[1], unix_listen_mode=0o600,
                unix_target=sys.argv[2]).start_server()
 """
 
@@ -82,7 +82,7 @@ def passed_on(messages, on_input):
 
 
 def test_only_a_viewer_waits_for_a_second_whole_picture(monkeypatch):
-    monkeypatch.setattr(input_filter, "WHOLE_PICTURE_SECONDS", 3600)
+    monkeypatch.setattr(input_filter, "FULL_UPDATE_SECONDS", 3600)
     asked = WHOLE + CHANGES + CHANGES + WHOLE
     assert passed_on(asked, on_input=None) == WHOLE + CHANGES + CHANGES
     assert passed_on(asked, on_input=print) == asked

@@ -41,7 +41,7 @@ def test_whoever_sends_input_is_not_cut_off(pass_time):
     for _ in range(30):
         pass_time(1)
         theirs.set_paused("disconnected", True)
-    assert theirs.read().seconds == clock.IN_TOUCH_SECONDS
+    assert theirs.read().seconds == clock.RECENT_INPUT_SECONDS
 
 
 def test_an_agents_clock_counts_its_actions_and_what_it_is_charged(pass_time):

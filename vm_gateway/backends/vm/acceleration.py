@@ -19,7 +19,7 @@ def choose(kernel: Path) -> str:
 
 
 def boots(kernel: Path, acceleration: str, seconds: float) -> bool:
-    """Without a disk, a kernel that works gets as far as missing it."""
+    """Boot a kernel without a disk. If it runs at all, it reports the missing root disk."""
     command = [QEMU, "-accel", acceleration, "-m", "256", "-nodefaults", "-display", "none"]
     command += ["-serial", "stdio", "-no-reboot", "-kernel", str(kernel)]
     command += ["-append", "console=ttyS0 quiet panic=-1"]
@@ -34,7 +34,7 @@ def boots(kernel: Path, acceleration: str, seconds: float) -> bool:
 
 @cache
 def host_fingerprint() -> str:
-    """A state that was saved under another QEMU or processor may not be restored."""
+    """Identifies QEMU and the processor, since a saved state works only with the same ones."""
     version = subprocess.run([QEMU, "--version"], capture_output=True, text=True, check=True).stdout
     processor = re.findall(r"^(?:model name|flags).*", Path("/proc/cpuinfo").read_text(), re.M)
     return "\n".join([version, *processor[:2]])

@@ -48,16 +48,16 @@ class Libvirt:
 
     async def start(self, image: Image, spec: Spec, folder: Path) -> Machine:
         if image.system:
-            foreign = OwnMachine(image, spec, await acceleration_for(image_store.built()), folder)
-            async with _starting(foreign, OWN_VM_START_SECONDS):
-                await foreign.boot()
-            return foreign
+            own = OwnMachine(image, spec, await acceleration_for(image_store.built()), folder)
+            async with _starting(own, OWN_VM_START_SECONDS):
+                await own.boot()
+            return own
         if daemon_uri():
             return await boot(image, spec, folder)
         state = await saved_state(image, spec)
         # The state's disk holds only what the boot changed, on top of the shared base.
         shutil.copyfile(state / "disk", folder / "disk")
-        shutil.copytree(state / CAPABILITIES, folder / CAPABILITIES)  # spares probing QEMU again
+        shutil.copytree(state / CAPABILITIES, folder / CAPABILITIES)  # so QEMU is not probed
         restored = Machine(spec, await acceleration_for(image), folder)
         async with _starting(restored, START_SECONDS * restored.slowness):
             files = await boot_cache.boot_files(image)
@@ -70,7 +70,7 @@ async def acceleration_for(image: Image) -> str:
 
 
 async def boot(image: Image, spec: Spec, folder: Path) -> Machine:
-    """A cold boot, up to a desktop that is drawn and at rest."""
+    """A cold boot, up to a desktop whose session has started and is idle."""
     files, uri = await boot_cache.boot_files(image), daemon_uri()
     seen = (files, folder) if uri else (machine.BOOT, machine.OWN)
     xml = domain.describe(spec, await acceleration_for(image), *seen, by_daemon=bool(uri))
@@ -113,6 +113,6 @@ async def _starting(new: Machine, seconds: float) -> AsyncIterator[None]:
             async with asyncio.timeout(seconds):
                 yield
         except (OSError, EOFError, ValueError) as error:
-            await new.stop()  # it says why as it ends
+            await new.stop()  # it prints the cause as it ends
             raise DesktopFault(f"The VM did not start: {new.why_not_started(error)}") from error
         on_failure.pop_all()

@@ -1,4 +1,4 @@
-"""What VMs start from: the base disk, and saved states. Each is made once, beside its image."""
+"""What VMs start from: the base disk and saved states. Each is made once, beside its image."""
 
 import asyncio
 import hashlib
@@ -38,7 +38,7 @@ async def made_once(folder: Path, make: Callable[[Path], Awaitable[None]]) -> Pa
 
 
 async def boot_files(image: Image) -> Path:
-    """A folder with the kernel, and the image as a disk that has today's guest programs."""
+    """A folder with the kernel, and the image as a disk that has the current guest programs."""
 
     async def make(folder: Path) -> None:
         for name in ("kernel", "initrd"):

@@ -1,4 +1,4 @@
-"""A VM as libvirt describes it. It has a disk, a virtio port and a console, and nothing else."""
+"""libvirt's XML for the built image. The VM has only a disk, a virtio port and a console."""
 
 import os
 import uuid

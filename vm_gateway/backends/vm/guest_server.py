@@ -1,4 +1,4 @@
-"""Answers the gateway's requests for a helper from OSWorld's guest server."""
+"""Translates requests for our helper into HTTP calls to OSWorld's server in a user's own VM."""
 
 import asyncio
 import contextlib
@@ -67,7 +67,7 @@ class GuestServer:
         return {}, await self._send(path, seconds, **request)
 
     async def _settle(self, _: bytes, calm: float, seconds: float) -> Frame:
-        """Its programs cannot be seen at work. The gateway then looks at the picture."""
+        """The server cannot tell when programs are busy, so the gateway judges by the screen."""
         await asyncio.sleep(min(calm, seconds))
         return {}, b""
 
@@ -94,7 +94,7 @@ class GuestServer:
         except httpx.HTTPError as error:
             raise _Refused("the desktop's server does not answer") from error
         if answer.status_code != httpx.codes.OK:
-            said = content[:300].decode(errors="replace").strip()
-            is_missing = answer.status_code == httpx.codes.NOT_FOUND or "No such file" in said
-            raise _Refused(f"its server answers {answer.status_code}: {said}", missing=is_missing)
+            text = content[:300].decode(errors="replace").strip()
+            is_missing = answer.status_code == httpx.codes.NOT_FOUND or "No such file" in text
+            raise _Refused(f"its server answers {answer.status_code}: {text}", missing=is_missing)
         return bytes(content)

@@ -1,4 +1,4 @@
-"""Holds one VM, in a process of its own: libvirt allows a process only one embedded root.
+"""Runs one VM, in a process of its own, since a process can embed only one libvirt.
 
 Usage: holder.py URI DOMAIN_XML [SAVED_STATE]. A line on standard input names a file to save the
 VM to. It exits when the VM is gone, and ends the VM when standard input closes.

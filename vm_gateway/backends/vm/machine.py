@@ -1,4 +1,4 @@
-"""One running VM: its holder process, and the link to its first process."""
+"""One running VM: the process that owns it (holder.py), and the link to guest/init.py in it."""
 
 import asyncio
 import contextlib
@@ -24,7 +24,7 @@ OWN, BOOT, STATE = Path("/run/vm"), Path("/run/boot"), Path("/run/state")
 QEMU_CONF = 'stdio_handler = "file"\nsecurity_driver = "none"\n'
 NOBODY = 65534
 EMULATION_SLOWNESS = 10
-CONTROL_SECONDS = 20
+INIT_SECONDS = 20
 STOP_SECONDS = 5
 CONSOLE_BYTES = 1500
 
@@ -42,9 +42,9 @@ class Machine(Desktop):
         self._cleanup.callback(self._proxy.close)
 
     async def start_embedded(self, readable: dict[Path, Path], port: int = 0) -> None:
-        """libvirt and QEMU get no network, and of the user's files only this VM's.
+        """Run libvirt and QEMU in bubblewrap, with no network and only this VM's files.
 
-        `readable` has those by where they are seen. A `port` is offered as the socket `server`.
+        `readable` maps paths inside to the host's. The socket `server` leads to the VM's `port`.
         """
         (self._folder / "etc").mkdir()
         (self._folder / "etc" / "qemu.conf").write_text(QEMU_CONF)
@@ -73,7 +73,7 @@ class Machine(Desktop):
         """Write the running machine to the file `memory`, which ends it."""
         assert self._holder
         self.helper[1].close()
-        await self._control({})  # by its answer, nothing is under way on the link
+        await self._ask_init({})  # once this is answered, the link is idle
         await self._holder.communicate(f"{OWN / 'memory'}\n".encode())
         if self._holder.returncode:
             raise DesktopFault(f"The VM could not be saved: {self.recent_output()}")
@@ -82,8 +82,8 @@ class Machine(Desktop):
         return await self._link.open("screen")
 
     async def allow_sudo(self, allowed: bool) -> None:
-        async with asyncio.timeout(CONTROL_SECONDS * self.slowness):
-            await self._control({"sudo": allowed})
+        async with asyncio.timeout(INIT_SECONDS * self.slowness):
+            await self._ask_init({"sudo": allowed})
 
     async def wait(self) -> str:
         assert self._holder
@@ -115,15 +115,15 @@ class Machine(Desktop):
             self._holder = await asyncio.create_subprocess_exec(
                 *command, stdin=subprocess.PIPE, stdout=log, stderr=log
             )
-        waking = asyncio.create_task(self._connect_guest(port))
+        connecting = asyncio.create_task(self._connect_guest(port))
         dying = asyncio.create_task(self._holder.wait())
         try:
-            await asyncio.wait([waking, dying], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([connecting, dying], return_when=asyncio.FIRST_COMPLETED)
             if dying.done():
                 raise EOFError
-            waking.result()
+            connecting.result()
         finally:
-            waking.cancel()
+            connecting.cancel()
             dying.cancel()
 
     async def _connect_guest(self, port: asyncio.Queue[wire.Stream]) -> None:
@@ -133,12 +133,12 @@ class Machine(Desktop):
         # The guest may remember the numbers of channels from before it was saved.
         self._link = Link(await port.get(), services, secrets.randbelow(2**62))
         self._cleanup.callback(asyncio.create_task(self._link.run()).cancel)
-        await self._control({})  # waits for the guest, so that the time is fresh when it arrives
-        await self._control({"time": time.time(), "entropy": secrets.token_hex(64)})
+        await self._ask_init({})  # waits for the guest, so that the time is fresh when it arrives
+        await self._ask_init({"time": time.time(), "entropy": secrets.token_hex(64)})
         self.helper = await self._link.open("helper")
         self._cleanup.callback(self.helper[1].close)
 
-    async def _control(self, request: dict[str, object]) -> None:
+    async def _ask_init(self, request: dict[str, object]) -> None:
         reader, writer = await self._link.open("control")
         with contextlib.closing(writer):
             writer.write(json.dumps(request).encode() + b"\n")
@@ -147,14 +147,14 @@ class Machine(Desktop):
 
     async def _connect_proxy(self) -> wire.Stream:
         ours, theirs = await stream_pair()
-        self._proxy.admit(*ours)
+        self._proxy.accept(*ours)
         return theirs
 
-    async def _listen(self, name: str, admit: Callable[..., object]) -> None:
+    async def _listen(self, name: str, accept: Callable[..., object]) -> None:
         folder = os.open(self._folder, os.O_PATH)  # its own path may be too long for a socket
         self._cleanup.callback(os.close, folder)
         path = f"/proc/self/fd/{folder}/{name}"
-        server = await asyncio.start_unix_server(admit, path, limit=2**20)  # type: ignore[arg-type]
+        server = await asyncio.start_unix_server(accept, path, limit=2**20)  # type: ignore[arg-type]
         self._cleanup.callback(server.close)
 
     async def _read_console(

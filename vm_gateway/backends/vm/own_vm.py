@@ -1,4 +1,4 @@
-"""A throw-away copy of a machine that a user added. It boots anew for each attempt."""
+"""A throw-away copy of a user's own VM. It has no saved state, and boots for each attempt."""
 
 import asyncio
 import os

@@ -1,4 +1,4 @@
-"""A user's own machine as libvirt describes it, less all that reaches out of it."""
+"""libvirt's XML for a user's own VM, without the devices that could reach the host."""
 
 import uuid
 from pathlib import Path
@@ -20,7 +20,7 @@ TPM = "<tpm model='tpm-crb'><backend type='emulator' version='2.0'/></tpm>"
 
 
 def for_disk(disk: Path, kind: str, *, gigabytes: int, cores: int, uefi: bool, tpm: bool) -> str:
-    """With devices for which every system has a driver."""
+    """A domain for a bare disk, with devices for which every system has a driver."""
     return f"""
 <domain>
   <memory unit='GiB'>{gigabytes}</memory>
@@ -41,7 +41,7 @@ def for_disk(disk: Path, kind: str, *, gigabytes: int, cores: int, uefi: bool, t
 
 
 def confined(xml: str) -> Element:
-    """Without its networks, shared folders, CD drives, host devices and displays."""
+    """The domain without networks, shared folders, CD drives, host devices and displays."""
     try:
         domain = ElementTree.fromstring(xml)  # noqa: S314  # the operator's own
     except ElementTree.ParseError as error:
@@ -66,7 +66,7 @@ def _is_kept(device: Element) -> bool:
 
 
 def disks(domain: Element) -> list[tuple[Path, str]]:
-    """Each with its format."""
+    """Each disk's file and format."""
     return [
         (Path(source.attrib["file"]), driver.get("type", "raw") if driver is not None else "raw")
         for disk in domain.iterfind("devices/disk")
@@ -80,7 +80,7 @@ def boot_files(domain: Element) -> list[Path]:
 
 
 def describe(xml: str, spec: Spec, acceleration: str, folder: Path) -> str:
-    """One throw-away copy, which writes only to `folder`."""
+    """The XML for one throw-away copy, which writes only to `folder`."""
     domain, is_kvm = confined(xml), acceleration == "kvm"
     domain.set("type", "kvm" if is_kvm else "qemu")
     SubElement(domain, "name").text = f"humangap-{uuid.uuid4().hex[:8]}"

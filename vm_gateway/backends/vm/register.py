@@ -1,4 +1,4 @@
-"""Registers a user's own machine as an image. Its disks stay where they are, and are only read."""
+"""Registers a user's own VM as an image. Its disks stay where they are, and are only read."""
 
 import hashlib
 import json
@@ -23,7 +23,7 @@ Progress = Callable[[int, int], None]
 
 
 def described(source: str, system: str, **hardware: Any) -> str:
-    """`source` is a disk, a domain's XML file, or the name of a domain."""
+    """libvirt's XML for `source`: a disk, a domain's XML file, or the name of a domain."""
     if problem := BACKENDS["libvirt"].problem():
         raise Refusal(problem)
     path = Path(source).expanduser()
@@ -89,7 +89,7 @@ def _of_domain(name: str) -> str:
 
 
 def _chain(disk: Path) -> list[dict[str, Any]]:
-    """The disk, and those that it builds on."""
+    """qemu-img's description of the disk and of its backing files."""
     command = ["qemu-img", "info", "--output=json", "--backing-chain", str(disk.absolute())]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
