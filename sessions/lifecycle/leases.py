@@ -41,7 +41,7 @@ def move(attempt: Attempt, state: str, *, claim: bool = False, **fields: Any) ->
 
 
 def _log(attempt_id: object, state: str, fields: dict[str, Any]) -> None:
-    details = (f", {name} {str(fields[name])!r}" for name in LOGGED if fields.get(name))
+    details = (f", {name} {str(fields[name])[:2000]!r}" for name in LOGGED if fields.get(name))
     with logs.about(attempt_id):
         logger.info("It is %s%s", state, "".join(details))
 

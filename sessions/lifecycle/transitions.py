@@ -130,7 +130,7 @@ def void(attempt: Attempt, cause: str, kind: str = Void.FAULT) -> bool:
     if not leases.move(attempt, State.JUDGING, **result):
         return False
     if kind in (Void.FAULT, Void.STARVED) and attempt.is_replaceable:
-        _replace(attempt, kind)
+        _replace(attempt)
     notify.enqueue(notify.WORK, attempt.host)
     return True
 
@@ -162,17 +162,33 @@ def void_on_fault(attempt: Attempt, activity: str) -> Iterator[None]:
             void(attempt, f"{activity} failed: {type(error).__name__}: {error}")
 
 
-def _replace(attempt: Attempt, kind: str) -> None:
+def pauses_task(attempt: Attempt) -> bool:
+    """Whether this void is the third that we caused among an attempt and its replacements.
+
+    A study counts on after its task is resumed, so the sixth pauses it again.
+    """
+    ours = [kind in (Void.FAULT, Void.INTERRUPTED) for kind in _void_kinds(attempt)]
+    return ours[0] and sum(ours) % (MAX_REPLACEMENTS + 1) == 0
+
+
+def _void_kinds(attempt: Attempt) -> list[str]:
+    """Of a void attempt and of those that it replaces, the latest first."""
+    kinds = [attempt.void_kind]
+    while attempt.replaces:
+        attempt = attempt.replaces
+        kinds.append(attempt.void_kind)
+    return kinds
+
+
+def _replace(attempt: Attempt) -> None:
     """Queue the same attempt again, or pause its task if it has been void too often."""
-    earlier, kinds = attempt, [kind]
-    while earlier.replaces:
-        earlier = earlier.replaces
-        kinds.append(earlier.void_kind)
     versions = TaskVersion.objects.filter(hash=attempt.version_id)
-    if len(kinds) > MAX_REPLACEMENTS:
-        if Void.STARVED not in kinds:
-            versions.update(paused_because=attempt.cause)
-    elif versions.filter(paused_because="").exists():
+    if pauses_task(attempt):
+        versions.update(paused_because=attempt.cause)
+    elif (
+        len(_void_kinds(attempt)) <= MAX_REPLACEMENTS
+        and versions.filter(paused_because="").exists()
+    ):
         kept = ["version", "seed", "priority", *(each.name for each in fields(Terms))]
         Attempt.objects.create(replaces=attempt, **{name: getattr(attempt, name) for name in kept})
         transaction.on_commit(placement.enqueue_next)

@@ -126,7 +126,7 @@ def _of_rounds(rounds: list[Any]) -> Iterator[Concern]:
             yield Concern(
                 name, f"{count:,} {pluralize(count, 'person is,people are')} unpaid.", paying
             )
-        if round.prolific_id and not (round.study.prolific_token or round.is_expired):
+        if round.lacks_token:
             yield Concern(name, "It has no token for Prolific.", round.study.get_absolute_url())
         elif round.prolific_error:
             yield Concern(name, round.prolific_error, round.get_absolute_url())

@@ -9,7 +9,6 @@ from humangap.agents.definition import Model
 from humangap.agents.models import SavedAgent
 from humangap.common.errors import Refusal
 from humangap.management import base
-from sessions.fields import storable
 from sessions.templatetags.wording import dollars
 
 MODEL_HELP = "FILE.toml, python:module:Class, or a saved name"
@@ -40,7 +39,7 @@ class Command(base.Command):
         if action == "add":
             registry.save(_model(options["agent"]))
         elif action == "remove":
-            removed, _ = SavedAgent.objects.filter(name=storable(options["name"])).delete()
+            removed, _ = SavedAgent.objects.filter(name=options["name"]).delete()
             if not removed:
                 raise Refusal(f"No agent {options['name']!r} is saved. See `humangap agents list`.")
         saved = [each.settings for each in SavedAgent.objects.all()]

@@ -72,13 +72,7 @@ def top_up(round: Round, participant: Participant) -> None:
         seed = min(task.seeds, key=lambda seed: (covered[task.hash, seed], chance.random()))
         voids = round.assignments.filter(task=task.hash, seed=seed, standing=Standing.VOID)
         void = voids.filter(replacement=None).order_by("id").first()
-        theirs.create(
-            task_id=task.hash,
-            seed=seed,
-            order=order,
-            replaces=void,
-            faults=void.faults if void else 0,
-        )
+        theirs.create(task_id=task.hash, seed=seed, order=order, replaces=void)
 
 
 def next_for(participant: Participant) -> Assignment | None:

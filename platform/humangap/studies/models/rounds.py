@@ -90,6 +90,11 @@ class Round(models.Model):
     def has_real_people(self) -> bool:
         return not self.is_simulated and self.purpose != Purpose.PREVIEW
 
+    @property
+    def lacks_token(self) -> bool:
+        """It is listed at Prolific, which cannot be called. A restore leaves it so."""
+        return bool(self.prolific_id) and not (self.is_expired or self.study.prolific_token)
+
     @cached_property
     def version(self) -> "Version":
         return self.versions.latest("number")
@@ -269,7 +274,6 @@ class Assignment(models.Model):
     seed = models.PositiveIntegerField()
     order = models.PositiveIntegerField()
     replaces = models.OneToOneField("self", models.SET_NULL, null=True, related_name="replacement")
-    faults = models.PositiveSmallIntegerField(default=0)  # its own, and of those that it replaces
     attempt = models.OneToOneField(Attempt, models.SET_NULL, null=True)
     standing = models.CharField(max_length=10, choices=Standing, default=Standing.PLANNED)
     is_solved = models.BooleanField(default=False)

@@ -137,9 +137,7 @@ def settle(round: Round, assignment: Assignment) -> None:
         assignment.standing = Standing.VALID
     else:
         assignment.standing = Standing.VOID
-        assignment.faults += attempt.void_kind not in (Void.LOST, Void.STOPPED, Void.STARVED)
-        if assignment.faults > transitions.MAX_REPLACEMENTS:
-            assignment.faults = 0  # for when the task is resumed
+        if transitions.pauses_task(attempt):
             round.paused_tasks[assignment.task.task_id] = attempt.cause
             round.save(update_fields=["paused_tasks"])
     assignment.save()

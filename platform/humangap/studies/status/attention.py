@@ -20,9 +20,8 @@ def of(study: Study) -> Attention:
     unwanted = payments.to_be_returned(Entry.objects.filter(round__study=study))
     counts = dict(unwanted.values_list("round").annotate(Count("id")))
     unreturned = [(it, counts.get(it.id, 0) + len(it.strangers)) for it in rounds]
-    is_listed = any(it.prolific_id and not it.is_expired for it in rounds)
     return Attention(
         restored=[it for it in rounds if it.restored_to],
         unreturned=[(it, count) for it, count in unreturned if count and not it.restored_to],
-        lacks_token=is_listed and not study.prolific_token,
+        lacks_token=any(it.lacks_token for it in rounds),
     )
