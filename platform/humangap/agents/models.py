@@ -51,6 +51,10 @@ class TaskInstance(BaseModel, frozen=True):
     hash: str
     seed: int
     time_limit: int | None = None  # overrules the agent's and the task's
+    actors: list[str] | None = None  # the agents that attempt it, if not all do
+
+    def is_for(self, spec: AgentSpec) -> bool:
+        return self.actors is None or spec.actor in self.actors
 
 
 class Job(NamedTuple):
@@ -71,14 +75,14 @@ class RunPlan(BaseModel, frozen=True, validate_by_name=True, serialize_by_alias=
 
     @property
     def size(self) -> int:
-        return len(self.agents) * len(self.instances) * self.repeats
+        return sum(len(it.actors or self.agents) for it in self.instances) * self.repeats
 
     @cached_property
     def jobs(self) -> list[Job]:
         return [
             Job(spec, instance, digest([spec.actor, instance.hash, instance.seed])[:40])
             for instance in self.instances
-            for spec in self.agents
+            for spec in filter(instance.is_for, self.agents)
         ]
 
 

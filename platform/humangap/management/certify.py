@@ -1,36 +1,31 @@
 """Checks a task on real desktops: its reference scores 1, idle 0, and each near miss under 1."""
 
-import time
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import av
-from django.conf import settings
 from django.core.files.storage import default_storage
 from django.utils import timezone
 from PIL import Image
 
 from humangap.agents import registry, scripted
+from humangap.agents.models import Run, RunPlan, TaskInstance
+from humangap.agents.runs import scheduler
 from humangap.common.errors import Refusal
-from humangap.runtime import doctor, embedded
+from humangap.management import foreground_run
 from scoring.evaluation import certificates
 from scoring.tasks.task import REFERENCE, Task
-from sessions.database import skipped_without_database
 from sessions.fleet import hosts
 from sessions.grading import scores
-from sessions.lifecycle import transitions
-from sessions.models import Attempt, Ending, State, Void
+from sessions.models import Attempt, Ending, TaskVersion, Void
 
 IDLE = "idle"
-POLL_SECONDS = 0.3
-# Enough to keep every desktop busy, and few enough that an interruption loses little.
-QUEUED_AHEAD = 2
 
 
 @dataclass
 class Trial:
-    """One task instance, with the latest attempt of each control."""
+    """One task instance, with the attempt that counts for each control that is done."""
 
     task: Task
     seed: int
@@ -44,7 +39,7 @@ class Trial:
 
     @property
     def is_over(self) -> bool:
-        return all(it.state == State.FINISHED for it in self.attempts.values())
+        return len(self.attempts) == len(self.controls)
 
     @property
     def problems(self) -> list[str]:
@@ -54,20 +49,15 @@ class Trial:
         controls, image = map(scripted.control, self.controls), hosts.usual_image()
         registry.refuse_unless_playable(controls, self.task, self.seed, backend, image)
 
-    def start(self, control: str, backend: str) -> None:
-        agent = scripted.control(control)
-        self.attempts[control] = registry.start(agent, self.task, self.seed, None, backend=backend)
-
-    def advance(self) -> None:
-        for control, known in self.attempts.items():
-            if known.state == State.FINISHED:
-                continue
-            attempt = Attempt.objects.select_related("score").get(id=known.id)
-            self.attempts[control] = attempt
-            problem = attempt.state == State.FINISHED and self._problem(attempt)
-            if problem and not _scored_too_high(attempt) and control not in self.retried:
-                self.retried[control] = problem
-                self.start(control, attempt.backend)
+    def record(self, attempt: Attempt) -> None:
+        """Counts a finished attempt, or else has the run give its control a second try."""
+        problem = self._problem(attempt)
+        if problem and not _scored_too_high(attempt) and attempt.actor not in self.retried:
+            scheduler.retry(attempt)
+            self.retried[attempt.actor] = problem
+        else:
+            done = self.attempts | {attempt.actor: attempt}
+            self.attempts = {it: done[it] for it in self.controls if it in done}
 
     def _problem(self, attempt: Attempt) -> str:
         who, where = f"On seed {self.seed}, {attempt.actor}", f"(attempt {attempt.id})"
@@ -89,43 +79,37 @@ class Trial:
 
 
 def _scored_too_high(attempt: Attempt) -> bool:
-    """That shows a faulty check, which no second try may hide."""
+    """Such a score shows a faulty evaluator, which no second try may hide."""
     score = attempt.score.value if attempt.score else 0
     return score > 0 if attempt.actor == IDLE else score == 1 and attempt.actor != REFERENCE
 
 
-def play(trials: Iterable[Trial], backend: str) -> Generator[Trial, None, None]:
-    """Gives each trial as soon as it is over."""
-    if not (waiting := list(trials)):
+def play(trials: list[Trial], backend: str, on_over: Callable[[Trial], None]) -> None:
+    """Plays the trials' controls, in this order, as a temporary run."""
+    if not trials:
         return
-    if not settings.MANY_HOSTS:
-        doctor.require([doctor.for_backend(backend)])
-    with embedded.workers() as keep_up, _called_off_at_the_end() as begun:
-        while waiting or begun:
-            keep_up()
-            with skipped_without_database():
-                for trial in begun:
-                    trial.advance()
-                states = [it.state for trial in begun for it in trial.attempts.values()]
-                if waiting and states.count(State.QUEUED) < QUEUED_AHEAD:
-                    for control in waiting[0].controls:
-                        if control not in waiting[0].attempts:
-                            waiting[0].start(control, backend)
-                    begun.append(waiting.pop(0))
-            for trial in [it for it in begun if it.is_over]:
-                begun.remove(trial)
-                yield trial
-            time.sleep(POLL_SECONDS)
+    by_instance = {(TaskVersion.store(it.task).hash, it.seed): it for it in trials}
+    controls = dict.fromkeys(name for it in trials for name in it.controls)
+    plan = RunPlan(
+        agents=[registry.spec_for(scripted.control(name)) for name in controls],
+        instances=[
+            TaskInstance(hash=hash, seed=seed, actors=it.controls)
+            for (hash, seed), it in by_instance.items()
+        ],
+        repeats=1,
+        backend=backend,
+        image=hosts.usual_image().digest,
+    )
 
+    def record(_: Run, attempt: Attempt) -> None:
+        if attempt.void_kind != Void.INTERRUPTED:  # the run starts those again by itself
+            (trial := by_instance[attempt.version_id, attempt.seed]).record(attempt)
+            if trial.is_over:
+                on_over(trial)
 
-@contextmanager
-def _called_off_at_the_end() -> Iterator[list[Trial]]:
-    begun: list[Trial] = []
-    try:
-        yield begun
-    finally:
-        for attempt in (it for trial in begun for it in trial.attempts.values()):
-            transitions.stop(attempt, "Its check was interrupted.", Void.INTERRUPTED)
+    run = foreground_run.attend(partial(scheduler.create, plan), backend, record, is_temporary=True)
+    if not all(it.is_over for it in trials):
+        raise Refusal(f"The check did not finish, since its run is {run.state}. {run.cause}")
 
 
 def is_certified(trial: Trial, backend: str) -> bool:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
@@ -18,17 +18,22 @@ from sessions.database import skipped_without_database
 from sessions.models import Attempt, State
 
 POLL_SECONDS = 1
+# The command renews the run's `attended_until`. If that lapses, a worker pauses the run.
 SILENT_AFTER = timedelta(seconds=60)
 
+Begin = Callable[..., Run]  # it takes the keyword `attended_until`
+OnFinish = Callable[[Run, Attempt], None]
 
-def attend(
-    begin: Callable[[datetime], UUID], backend: str, on_finish: Callable[[Run, Attempt], None]
-) -> Run:
-    """`begin` creates or resumes the run, once there are workers for it."""
+
+def attend(begin: Begin, backend: str, on_finish: OnFinish, *, is_temporary: bool = False) -> Run:
+    """`begin` creates or resumes the run, once there are workers for it.
+
+    A temporary run is deleted at the end. Its attempts stay.
+    """
     if not settings.MANY_HOSTS:
         doctor.require([doctor.for_backend(backend)])
     with embedded.workers() as supervise:
-        run = Run.objects.get(id=begin(timezone.now() + SILENT_AFTER))
+        run = begin(attended_until=timezone.now() + SILENT_AFTER)
         shown = set(run.attempts.filter(state=State.FINISHED).values_list("id", flat=True))
         cause, told = "Its command was interrupted.", set[str]()
         changes = notify.Subscription(*scheduler.TOPICS)
@@ -38,15 +43,18 @@ def attend(
                 with skipped_without_database():
                     is_over = _advance(run)
                     told = _tell_waits(run, told)
-                    _show_finished(run, shown, on_finish)
+                    if _show_finished(run, shown, on_finish):
+                        continue  # `on_finish` may have given the run more to do
                     if is_over:
                         return run
                 changes.wait(POLL_SECONDS)
         except embedded.ServerStopped:
-            # Its own advice, to run the command again, would pay for all of the run anew.
+            # That error's advice, to run the command again, would pay for all of the run anew.
             raise Refusal(cause := "The server that did the work was stopped.") from None
         finally:
-            if run.state == RunState.RUNNING:
+            if is_temporary:
+                scheduler.delete(run.id, cause)
+            elif run.state == RunState.RUNNING:
                 scheduler.halt(run.id, RunState.PAUSED, cause)
                 sys.stderr.write(f"\nThe run is paused. To go on: humangap runs resume {run}\n")
 
@@ -66,11 +74,13 @@ def _tell_waits(run: Run, told: set[str]) -> set[str]:
     return waits
 
 
-def _show_finished(run: Run, shown: set[UUID], on_finish: Callable[[Run, Attempt], None]) -> None:
+def _show_finished(run: Run, shown: set[UUID], on_finish: OnFinish) -> bool:
+    """Whether any attempt has finished since the last call."""
     finished = run.attempts.filter(state=State.FINISHED)
     if finished.count() == len(shown):
-        return
+        return False
     new = set(finished.values_list("id", flat=True)) - shown
-    shown |= new
     for attempt in finished.filter(id__in=new).select_related("score", "version"):
         on_finish(run, attempt)
+        shown.add(attempt.id)
+    return bool(new)

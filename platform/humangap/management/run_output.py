@@ -1,9 +1,6 @@
 """Prints a run's progress and results, for `run`, `runs` and `results`."""
 
-from collections.abc import Callable
-from datetime import datetime
 from typing import Any
-from uuid import UUID
 
 from humangap.agents.models import Run, RunState
 from humangap.agents.runs import progress
@@ -13,7 +10,7 @@ from sessions.models import Attempt, Void
 from sessions.templatetags.wording import dollars
 
 
-def attend(begin: Callable[[datetime], UUID], backend: str) -> Run:
+def attend(begin: foreground_run.Begin, backend: str) -> Run:
     with base.progress_bar() as bar:
         counter = bar.add_task("Attempts", total=None)
 

@@ -3,7 +3,7 @@
 import sys
 from argparse import ArgumentParser
 from collections import defaultdict
-from contextlib import closing
+from itertools import zip_longest
 from typing import Any
 
 from humangap.common.errors import Refusal
@@ -86,24 +86,25 @@ def _play(
     trials: dict[str, list[Trial]], problems: Problems, options: dict[str, Any]
 ) -> list[Trial]:
     """Every task gets its first seed before any gets its second."""
-    turns = [(place, it) for some in trials.values() for place, it in enumerate(some)]
-    ordered = [trial for _, trial in sorted(turns, key=lambda turn: turn[0])]
+    ordered = [it for same_place in zip_longest(*trials.values()) for it in same_place if it]
     listed = {some[0].task.hash: name for name, some in trials.items() if some}
-    with base.progress_bar() as bar, closing(certify.play(ordered, options["backend"])) as over:
+
+    def conclude(trial: Trial) -> None:
+        found = problems[listed[trial.task.hash]]
+        found += trial.problems
+        if options["certify"] and found:
+            certificates.withdraw(trial.task)
+        elif options["certify"]:
+            certify.certify(trial)
+        retries = (f"ok at the second try. {cause}" for cause in trial.retried.values())
+        said = " ".join(trial.problems or retries) or "ok"
+        bar.advance(counter)
+        line = base.printable(f"{trial.task.id}, seed {trial.seed}: {said}")
+        bar.console.print(line, soft_wrap=True)
+
+    with base.progress_bar() as bar:
         counter = bar.add_task("Checking", total=len(ordered))
-        for trial in over:
-            found = problems[listed[trial.task.hash]]
-            found += trial.problems
-            if options["certify"] and found:
-                certificates.withdraw(trial.task)
-            elif options["certify"]:
-                certify.certify(trial)
-            retries = (f"ok at the second try. {cause}" for cause in trial.retried.values())
-            said = " ".join(trial.problems or retries) or "ok"
-            bar.advance(counter)
-            bar.console.print(
-                base.printable(f"{trial.task.id}, seed {trial.seed}: {said}"), soft_wrap=True
-            )
+        certify.play(ordered, options["backend"], conclude)
     return ordered
 
 

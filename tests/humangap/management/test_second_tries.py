@@ -1,13 +1,39 @@
 """Which of a task's controls get a second try, with no desktop."""
 
+import contextlib
+
 import pytest
 
-from humangap.management.certify import Trial
+from humangap.agents.models import Run, RunState
+from humangap.agents.runs import scheduler
+from humangap.common.errors import Refusal
+from humangap.management import certify, foreground_run
+from humangap.runtime import embedded
 from scoring.tasks import loader
-from sessions.lifecycle import worker
-from sessions.models import Attempt, Ending, Score
-from tests.humangap.management.test_regrade import collect
+from sessions.models import Attempt, Ending
+from tests.humangap.studies.crowd import finish
 from tests.support import definition, write_folder
+
+
+@pytest.fixture
+def check(tmp_path, host, monkeypatch):
+    """Checks a task, with `work` in the place of the workers."""
+
+    def check(work):
+        def supervise():
+            for attempt in Attempt.objects.unfinished():
+                work(attempt)
+
+        monkeypatch.setattr(embedded, "workers", lambda: contextlib.nullcontext(supervise))
+        monkeypatch.setattr(foreground_run.doctor, "require", lambda _: None)
+        monkeypatch.setattr(foreground_run, "POLL_SECONDS", 0.001)
+        files = dict.fromkeys(["reference.txt", "near-miss.txt"], "DONE")
+        trial, over = certify.Trial(loader.load(write_folder(tmp_path, definition(), files)), 0), []
+        certify.play([trial], "sandbox", over.append)
+        assert over == [trial]
+        return trial
+
+    return check
 
 
 @pytest.mark.parametrize(
@@ -22,14 +48,18 @@ from tests.support import definition, write_folder
         ("near-miss", Ending.GAVE_UP, 1, False),
     ],
 )
-def test_a_mishap_gets_one_and_a_wrong_pass_none(
-    tmp_path, host, control, ending, score, is_retried
-):
-    files = dict.fromkeys(["reference.txt", "near-miss.txt"], "DONE")
-    trial = Trial(loader.load(write_folder(tmp_path, definition(), files)), 0)
-    trial.start(control, "sandbox")
-    worker.score(collect(Attempt.objects.get(), ""))
-    Attempt.objects.update(ending=ending)
-    Score.objects.update(value=score)
-    trial.advance()
-    assert (control in trial.retried, Attempt.objects.count()) == (is_retried, 1 + is_retried)
+def test_a_mishap_gets_one_and_a_wrong_pass_none(check, control, ending, score, is_retried):
+    def work(attempt):
+        usual = Ending.DONE, int(attempt.actor == "reference")
+        its_ending, its_score = (ending, score) if attempt.actor == control else usual
+        finish(attempt, its_score, its_ending)
+
+    trial = check(work)
+    tries = Attempt.objects.filter(actor=control).count()
+    assert (control in trial.retried, tries) == (is_retried, 1 + is_retried)
+    assert not Run.objects.exists() and not Attempt.objects.exclude(run=None).exists()
+
+
+def test_a_check_whose_run_is_cancelled_does_not_pass(check):
+    with pytest.raises(Refusal, match="did not finish"):
+        check(lambda attempt: scheduler.halt(attempt.run, RunState.CANCELLED, "No longer."))

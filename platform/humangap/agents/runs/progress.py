@@ -54,8 +54,10 @@ def rows(run: Run) -> list[Row]:
         unpriced.values_list("actor", flat=True).distinct() if run.has_unknown_cost else ()
     )
     voids = dict(run.attempts.filter(ending=Ending.VOID).values_list("actor").annotate(Count("id")))
-    each = len(run.plan.instances) * run.plan.repeats
-    planned = {spec.actor: each for spec in run.plan.agents}
+    planned = {
+        spec.actor: run.plan.repeats * sum(it.is_for(spec) for it in run.plan.instances)
+        for spec in run.plan.agents
+    }
     result = []
     for actor in [*planned, *sorted(costs.keys() - planned.keys())]:
         scored, under_way, left_void, mean = found.get(actor, (0, 0, 0, None))

@@ -164,6 +164,22 @@ def halt(run_id: UUID, state: RunState, cause: str) -> None:
             )
 
 
+@transaction.atomic
+def retry(attempt: Attempt) -> None:
+    """Has the attempt's run start its job again, even if the run has just finished."""
+    assert attempt.run
+    Run.objects.filter(id=attempt.run, state=RunState.FINISHED).update(state=RunState.RUNNING)
+    Attempt.objects.filter(id=attempt.id).update(job="")
+
+
+@transaction.atomic
+def delete(run_id: UUID, cause: str) -> None:
+    """Its attempts stay. Those that have not ended become void, with this cause."""
+    halt(run_id, RunState.CANCELLED, cause)
+    Attempt.objects.filter(run=run_id).update(run=None)
+    Run.objects.filter(id=run_id).delete()
+
+
 def spend(run_id: UUID, cost: float | None) -> None:
     run = Run.objects.filter(id=run_id)
     if cost is None:

@@ -1,8 +1,7 @@
 from argparse import ArgumentParser
 from dataclasses import asdict
-from datetime import datetime
+from functools import partial
 from typing import Any
-from uuid import UUID
 
 from humangap.agents import registry
 from humangap.agents.runs import costs, scheduler
@@ -69,10 +68,7 @@ class Command(base.Command):
             return
         for estimate in estimates:
             self.stderr.write(str(estimate), style_func=str)
-
-        def create(until: datetime) -> UUID:
-            return scheduler.create(plan, budget=asked.budget, attended_until=until).id
-
+        create = partial(scheduler.create, plan, budget=asked.budget)
         run = run_output.attend(create, asked.backend)
         run_output.print_results(self, run, as_json=options["json"])
 

@@ -1,7 +1,6 @@
 from argparse import ArgumentParser
 from datetime import datetime
 from typing import Any
-from uuid import UUID
 
 from humangap.agents.models import Run, RunState
 from humangap.agents.runs import scheduler
@@ -33,10 +32,10 @@ class Command(base.Command):
             self._list([run])
             return
 
-        def resume(until: datetime) -> UUID:
-            for said in scheduler.resume(run.id, options["budget"], attended_until=until):
+        def resume(attended_until: datetime) -> Run:
+            for said in scheduler.resume(run.id, options["budget"], attended_until=attended_until):
                 self.stderr.write(base.printable(said), style_func=str)
-            return run.id
+            return Run.objects.get(id=run.id)
 
         run_output.print_results(self, run_output.attend(resume, run.plan.backend), as_json=json)
 

@@ -109,7 +109,9 @@ def test_an_outage_is_shown_while_it_lasts(admin_client, monkeypatch):
             ).id
         )
         leases.move(attempt := run.attempts.get(), State.RUNNING)
-        attempt.desktop = SimpleNamespace(screenshot=lambda: png("red"), account=lambda **_: 60)
+        attempt.desktop = SimpleNamespace(
+            screenshot=lambda: png("red"), adjust_clock=lambda **_: 60
+        )
         desk = AttemptDesk(attempt, agent)
         with contextlib.closing(loop.player_for(agent, desk)) as player, desk.waiting():
             player.ask([])
