@@ -12,7 +12,7 @@ NOT_ON_INPUT = re.compile(
     r"""
     .*\.MAX_(SHOWN\w*|LISTED|QUOTED|ERRORS|\w+_ERROR|DISTORTION|DIFFERENCES|STRAY_PIXELS|IN_LINE)
     | .*\.MAX_(TURNS|NOTCHES|IN_JSON|FAILED_DOWNLOADS|CLOCK_ERROR_SECONDS|VOIDS|REPLACEMENTS)
-    | .*\.MAX_(WRITE_SECONDS|WAITING_FRAMES|USED_KEYS)
+    | .*\.MAX_(WRITE_SECONDS|REST_SECONDS|WAITING_FRAMES|USED_KEYS)
     | humangap\.(reports\.(?!sources\.published)|(runtime\.supervisor|writing)\.).*
     | humangap\.studies\.(rehearsal|participation\.stages)\..*
     | sessions\.(migrations|eventlog\.replay_data|grading\.regrading|lifecycle\.periodic)\..*
