@@ -93,7 +93,10 @@ def write_folder(folder, task, files):
 
 
 def play(desktop, text):
-    assert script_runner.play(script_parser.parse(text, "test"), desktop)
+    for line in script_parser.parse(text, "test").steps:
+        if step := script_runner.aim(line, desktop):
+            assert desktop.act(step.text, step.actions)
+            desktop.settle_after_step()
 
 
 def outcomes_of(rows, *more_columns):

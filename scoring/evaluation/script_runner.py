@@ -1,9 +1,9 @@
-"""Plays a script on a desktop."""
+"""Finds the targets of a script's line, such as `find("Save")`, on a desktop's screen."""
 
 import time
 
 from scoring.evaluation import guests
-from scoring.scripts.script_parser import Script, ScriptStep
+from scoring.scripts.script_parser import ScriptStep
 from scoring.scripts.targets import Box, Target
 from vm_gateway.client import STEP_IDLE_SECONDS, RemoteDesktop
 
@@ -13,16 +13,6 @@ POLL_SECONDS = 0.3
 
 class NotFound(Exception):
     """A script's target did not show in time."""
-
-
-def play(script: Script, desktop: RemoteDesktop) -> bool:
-    """False if the attempt's time ran out. Raises NotFound."""
-    for written in script.steps:
-        if step := aim(written, desktop):
-            if not desktop.act(step.text, step.actions):
-                return False
-            desktop.settle_after_step()
-    return True
 
 
 def aim(step: ScriptStep, desktop: RemoteDesktop) -> ScriptStep | None:

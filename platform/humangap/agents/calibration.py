@@ -78,7 +78,7 @@ class Drawing:
         buttons = [Node(role="push button", name=it, box=boxes[it], states=USABLE) for it in boxes]
         return Node(role="desktop frame", children=buttons)
 
-    def excuse(self, seconds: float) -> None:
+    def pause_clock(self, seconds: float) -> None:
         """It has no clock."""
 
     def show_delay(self, cause: str) -> None:
@@ -131,9 +131,9 @@ def advice(agent: Model, screen: Size, found: list[Shot]) -> str:
 def _shoot(agent: Model, drawing: Drawing, label: str) -> Shot:
     results: list[Result] = []
     click, fractions, said, costs = None, None, "", []
-    with closing(loop.player_for(agent, drawing)) as player:
+    with closing(loop.harness_for(agent, drawing)) as harness:
         for _ in range(MAX_TURNS):
-            if not (answer := player.ask(results)):
+            if not (answer := harness.ask(results)):
                 break
             said, click = answer.reply, _first_click(answer.moves)
             costs.append(answer.cost)

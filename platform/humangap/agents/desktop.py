@@ -1,4 +1,4 @@
-"""An attempt's desktop and clock, as a player meets them."""
+"""An attempt's desktop and clock, as the agent loop and the harnesses use them."""
 
 import hashlib
 import time
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from humangap.agents import observations
-from humangap.agents.harnesses.base import Message
+from humangap.agents.harnesses.base import PromptMessage
 from humangap.agents.moves import Move, Program, Result
 from humangap.agents.prelude import PRELUDE
 from humangap.protocol.interface import Interface
@@ -24,15 +24,15 @@ PROGRAM_SECONDS = 90
 MAX_OUTPUT_LENGTH = 4000
 
 
-class AttemptDesk:
+class AttemptDesktop:
     def __init__(self, attempt: Attempt, agent: Interface) -> None:
-        self.attempt, self._agent = attempt, agent
+        self.attempt, self.agent = attempt, agent
         self.instruction, self.briefing = attempt.instance.file.instruction, attempt.briefing
         self.size = attempt.version.task.extras.screen
-        self.settle_seconds = 0.0
+        self.settle_seconds = 0.0  # of the latest step
         self._stored: set[str] = set()
         self._waiting_since: float | None = None
-        self._charged = 0.0  # of that wait
+        self._charged = 0.0  # the part of the current wait that is on the clock already
         self._delay = ""
 
     def screenshot(self) -> bytes:
@@ -43,24 +43,24 @@ class AttemptDesk:
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
-        """For the agent's next answer, from our look at the screen on."""
+        """Times the wait for the agent's next answer, which includes capturing the screen."""
         self._waiting_since, self._charged = awake(), 0
         try:
             yield
         finally:
             self.show_delay("")
-        self._account()
+        self._update_clock()
         self._waiting_since = None
 
     @property
     def waited(self) -> float:
-        """So far, for this answer, without what was excused."""
+        """Seconds of the current wait, without those for which the clock was paused."""
         return 0 if self._waiting_since is None else max(0, awake() - self._waiting_since)
 
-    def excuse(self, seconds: float) -> None:
+    def pause_clock(self, seconds: float) -> None:
         if self._waiting_since is not None:
             self._waiting_since += seconds
-        self._account(excused=seconds)
+        self._update_clock(paused=seconds)
         release_database()
 
     def show_delay(self, cause: str) -> None:
@@ -73,11 +73,27 @@ class AttemptDesk:
 
     def is_over(self) -> bool:
         is_ours = Attempt.objects.filter(id=self.attempt.id, generation=self.attempt.generation)
-        is_over = not is_ours.exists() or self._account() <= 0
+        is_over = not is_ours.exists() or self._update_clock() <= 0
         release_database()
         return is_over
 
-    def perform(self, move: Move) -> Result | None:
+    def perform_step(self, text: str, asked: list[Move]) -> tuple[list[Result], str]:
+        """Logs `text`, and performs the moves until one fails or ends the attempt.
+
+        Returns their results, and the attempt's ending if there is one.
+        """
+        release_database()
+        self.attempt.desktop.act(text, [])
+        self.settle_seconds, results = 0, list[Result]()
+        for move in asked:
+            if not (result := self._perform(move)):
+                return results, Ending.LIMIT
+            results.append(result)
+            if result.error or move.ending:
+                return results, "" if result.error else move.ending
+        return results, ""
+
+    def _perform(self, move: Move) -> Result | None:
         """None if the time ran out."""
         if move.error:
             return Result(move.error)
@@ -88,9 +104,10 @@ class AttemptDesk:
             began = time.monotonic()
             self.attempt.desktop.settle_after_step()
             self.settle_seconds += time.monotonic() - began
-        return Result(png=observations.look(self, self._agent, move.look)) if move.look else result
+        return Result(png=observations.look(self, self.agent, move.look)) if move.look else result
 
-    def store(self, message: Message) -> dict[str, str]:
+    def store(self, message: PromptMessage) -> dict[str, str]:
+        """Stores the message's files, and returns it in the form of `Turn.prompt`."""
         stored = {"role": message.role, "text": message.text}
         for name, content in (("picture", message.png), ("xml", message.xml.encode())):
             if content:
@@ -100,11 +117,11 @@ class AttemptDesk:
                     self._stored.add(checksum)
         return stored
 
-    def _account(self, excused: float = 0) -> float:
-        """Charge what counts of the wait so far. Returns the seconds left."""
-        free = self._agent.max_wait_seconds if self._agent.clock == "acting" else 0
+    def _update_clock(self, paused: float = 0) -> float:
+        """Puts the part of the current wait that counts on the clock. Returns the seconds left."""
+        free = self.agent.max_wait_seconds if self.agent.clock == "acting" else 0
         charged, self._charged = self._charged, max(0, self.waited - free)
-        left = self.attempt.desktop.adjust_clock(charged=self._charged - charged, paused=excused)
+        left = self.attempt.desktop.adjust_clock(charged=self._charged - charged, paused=paused)
         transitions.show_clock(self.attempt, left)
         return left
 
@@ -112,7 +129,7 @@ class AttemptDesk:
         assert self.attempt.may_run_code
         desktop = self.attempt.desktop
         runner = ["bash", "-c"] if program.language == "bash" else ["python3", "-uc", PRELUDE]
-        seconds, began = min(PROGRAM_SECONDS, self._account() / desktop.slowness), awake()
+        seconds, began = min(PROGRAM_SECONDS, self._update_clock() / desktop.slowness), awake()
         try:
             outcome = desktop.run([*runner, storable(program.source)], max(0, seconds))
         except GuestRefusal as refusal:

@@ -1,81 +1,107 @@
-"""The one loop of every agent that looks at the screen: ask, store the turn, act."""
+"""The one loop of every agent: ask its harness for a step, store the turn, and perform the moves.
 
+Models, Python objects, scripts, controls and agents behind the HTTP API differ only in harness.
+"""
+
+import pkgutil
 from contextlib import closing
-from importlib import import_module
+from typing import cast
 
-from humangap.agents import moves
+from humangap.agents import agent_config, moves
 from humangap.agents.definition import Model
-from humangap.agents.desktop import AttemptDesk
-from humangap.agents.harnesses.base import Answer, Desk, Player
-from humangap.agents.harnesses.remote import RemotePlayer
+from humangap.agents.desktop import AttemptDesktop
+from humangap.agents.harnesses.base import Answer, Desktop, Harness
+from humangap.agents.harnesses.remote import RemoteHarness
+from humangap.agents.harnesses.script import ScriptHarness
 from humangap.agents.moves import Move, Result
 from humangap.agents.runs import scheduler
+from humangap.agents.scripted import ScriptedAgent
 from humangap.protocol.actions import ACTIONS
 from humangap.protocol.interface import Interface
+from scoring.scripts import script_parser
 from sessions import notify
-from sessions.database import release_database
 from sessions.fields import storable
 from sessions.models import Attempt, Ending, Turn
 from vm_gateway.timing.clock import awake
 
 MAX_STEP_TEXT = 2000
 MAX_STORED_REPLY = 10**6
-# Each maker's SDK takes a second or two to import, so only the one in use is.
-PLAYERS = {
-    "prompted": "humangap.agents.harnesses.prompted",
-    "anthropic": "humangap.agents.harnesses.claude",
-    "openai": "humangap.agents.harnesses.openai_responses",
-    "gemini": "humangap.agents.harnesses.gemini",
-    "python": "humangap.agents.harnesses.python_object",
+SCRIPT_INTERFACE = Interface.model_validate({"name": "script"})
+# Each provider's SDK takes a second or two to import, so only the one in use is imported.
+HARNESSES = {
+    "prompted": "prompted:PromptedHarness",
+    "anthropic": "claude:ClaudeHarness",
+    "openai": "openai_responses:OpenAIHarness",
+    "gemini": "gemini:GeminiHarness",
+    "python": "python_object:PythonObjectHarness",
 }
 
 
-def player_for(agent: Model, desk: Desk) -> Player:
-    player: Player = import_module(PLAYERS[agent.harness]).Player(agent, desk)
-    return player
+def harness_for(agent: Model, desktop: Desktop) -> Harness:
+    make = pkgutil.resolve_name(f"humangap.agents.harnesses.{HARNESSES[agent.harness]}")
+    return cast(Harness, make(agent, desktop))
 
 
-def play(attempt: Attempt, agent: Interface) -> str:
-    steps = agent.step_limit(attempt.version.task.extras.max_steps)
-    agent = agent.model_copy(update={"max_steps": steps})  # its prompt names the limit
-    desk = AttemptDesk(attempt, agent)
-    began = awake()
-    player = player_for(agent, desk) if isinstance(agent, Model) else RemotePlayer(agent, desk)
-    desk.excuse(awake() - began)
+def play(attempt: Attempt) -> str:
+    """Returns the attempt's ending."""
+    config = agent_config.of(attempt)
+    if isinstance(config, Interface):
+        agent, max_steps = config, config.step_limit(attempt.version.task.extras.max_steps)
+    else:  # a script has the default clock, and room for all its lines and its ending
+        agent, max_steps = SCRIPT_INTERFACE, script_parser.MAX_STEPS + 1
+    agent = agent.model_copy(update={"max_steps": max_steps})  # a prompt names the limit
+    desktop, began = AttemptDesktop(attempt, agent), awake()
+    if isinstance(config, ScriptedAgent):
+        harness: Harness = ScriptHarness(config, attempt)
+    elif isinstance(agent, Model):
+        harness = harness_for(agent, desktop)
+    else:
+        harness = RemoteHarness(agent, desktop)
+    with closing(harness):
+        desktop.pause_clock(awake() - began)
+        return _take_steps(harness, desktop, max_steps)
+
+
+def _take_steps(harness: Harness, desktop: AttemptDesktop, max_steps: int) -> str:
     results: list[Result] = []
-    with closing(player):
-        for number in range(1, steps + 1):
-            scheduler.interrupt_unless_running(attempt)
-            if desk.is_over() or not (answer := _ask(player, desk, number, results)):
-                break
-            turn = _stored(desk, number, answer)
-            if number == 1 and answer.cost is None:
-                scheduler.refuse_if_unbounded(attempt, agent)
-            if answer.ending:
-                return answer.ending
-            results, ending = _carry_out(desk, turn, moves.within_limits(answer.moves))
-            if ending:
-                return ending
+    for number in range(1, max_steps + 1):
+        scheduler.interrupt_unless_running(desktop.attempt)
+        if desktop.is_over() or not (answer := _ask(harness, desktop, number, results)):
+            break
+        turn = _store_turn(desktop, number, answer) if harness.has_turns else None
+        if number == 1 and answer.cost is None:
+            scheduler.refuse_if_unbounded(desktop.attempt, desktop.agent)
+        if answer.ending:
+            return answer.ending
+        # A script's line was checked when it was parsed. Exports parse it again, so it is not cut.
+        asked = moves.within_limits(answer.moves) if turn else answer.moves
+        results, ending = desktop.perform_step(_log_text(asked) if turn else answer.reply, asked)
+        if turn:
+            _store_results(turn, asked, results, desktop.settle_seconds)
+        if ending:
+            return ending
     return Ending.LIMIT
 
 
-def _ask(player: Player, desk: AttemptDesk, number: int, results: list[Result]) -> Answer | None:
+def _ask(
+    harness: Harness, desktop: AttemptDesktop, number: int, results: list[Result]
+) -> Answer | None:
     try:
-        with desk.waiting():
-            if answer := player.ask(results):
-                answer.seconds = min(answer.seconds, desk.waited)  # without our own stalls
+        with desktop.waiting():
+            if answer := harness.ask(results):
+                answer.seconds = min(answer.seconds, desktop.waited)  # without our own stalls
             return answer
     finally:
-        if player.discarded:
-            _stored(desk, number, player.discarded)
+        if harness.discarded:
+            _store_turn(desktop, number, harness.discarded)
 
 
-def _stored(desk: AttemptDesk, number: int, answer: Answer) -> Turn:
-    if desk.attempt.run:
-        scheduler.spend(desk.attempt.run, answer.cost)
-    return desk.attempt.turns.create(
+def _store_turn(desktop: AttemptDesktop, number: int, answer: Answer) -> Turn:
+    if desktop.attempt.run:
+        scheduler.spend(desktop.attempt.run, answer.cost)
+    return desktop.attempt.turns.create(
         number=number,
-        prompt=[*map(desk.store, answer.prompt)],
+        prompt=[*map(desktop.store, answer.prompt)],
         continues=answer.continues,
         reply=answer.reply[:MAX_STORED_REPLY],
         error=answer.error,
@@ -87,23 +113,16 @@ def _stored(desk: AttemptDesk, number: int, answer: Answer) -> Turn:
     )
 
 
-def _carry_out(desk: AttemptDesk, turn: Turn, asked: list[Move]) -> tuple[list[Result], str]:
-    """Up to the first move that fails or ends the attempt. An error costs the step."""
-    release_database()
+def _log_text(asked: list[Move]) -> str:
     lines = [f"Not understood: {move.error}" if move.error else move.text for move in asked]
-    desk.attempt.desktop.act(storable("\n".join(lines))[:MAX_STEP_TEXT], [])
-    results, ending, settled_before = [], "", desk.settle_seconds
-    for move in asked:
-        if not (result := desk.perform(move)):
-            ending = Ending.LIMIT
-            break
-        results.append(result)
+    return storable("\n".join(lines))[:MAX_STEP_TEXT]
+
+
+def _store_results(turn: Turn, asked: list[Move], results: list[Result], settled: float) -> None:
+    for move, result in zip(asked, results, strict=False):
         turn.actions += [] if move.error else ACTIONS.dump_python(move.actions, mode="json")
         turn.program += f"{move.program.source}\n" if move.program else ""
         turn.output, turn.error = turn.output + result.output, result.error
-        if result.error or (ending := move.ending):
-            break
-    turn.settle_seconds = desk.settle_seconds - settled_before
+    turn.settle_seconds = settled
     turn.save()
-    notify.changed(desk.attempt)
-    return results, ending
+    notify.changed(turn.attempt)

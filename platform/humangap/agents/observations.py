@@ -22,14 +22,14 @@ class Screen(Protocol):
 
 
 @dataclass(frozen=True)
-class Observation:
+class ScreenCapture:
     png: bytes | None
     table: str
     tree: Node | None  # unless it was only used for marks
     view: View
 
 
-def observe(screen: Screen, agent: Interface) -> Observation:
+def observe(screen: Screen, agent: Interface) -> ScreenCapture:
     tree = screen.tree() if agent.mode != "screenshot" else None
     png = screen.screenshot() if agent.mode != "tree" else None
     table, centres = "", []
@@ -45,7 +45,7 @@ def observe(screen: Screen, agent: Interface) -> Observation:
         table = accessibility.to_table(tree)
     if png and (size := agent.picture_size(screen.size)) != screen.size:
         png = _resized(png, size)
-    return Observation(png, table, tree, view(agent, screen.size, centres))
+    return ScreenCapture(png, table, tree, view(agent, screen.size, centres))
 
 
 def look(screen: Screen, agent: Interface, asked: Look) -> bytes:

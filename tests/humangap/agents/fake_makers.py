@@ -296,12 +296,12 @@ WAIT = {
 
 
 @contextlib.contextmanager
-def player(harness, thoughts, *, server=None, desk=None, **changes):
+def open_harness(harness, thoughts, *, server=None, desktop=None, **changes):
     """With the harness's real SDK, at a server that gives these replies in turn."""
     coming = iter(thoughts)
     with ALL[harness](lambda *_: next(coming), **server or {}) as serving:
         agent = definition.from_data(settings(serving.url, harness=harness, **changes))
-        asked = loop.player_for(agent, desk or Drawing((800, 600), "Print"))
+        asked = loop.harness_for(agent, desktop or Drawing((800, 600), "Print"))
         with contextlib.closing(asked):
             asked.requests = serving.requests
             yield asked

@@ -1,1 +1,1 @@
-"""A player takes an agent's turns. There is one for each harness."""
+"""A harness takes an agent's turns. There is one for each harness."""

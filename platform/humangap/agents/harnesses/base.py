@@ -1,4 +1,4 @@
-"""What a player is given, and what it gives back."""
+"""What a harness is given, and what it gives back."""
 
 import os
 import re
@@ -20,11 +20,11 @@ class Unusable(Refusal):
     """A fault that would only recur, such as a wrong key. It stops the run."""
 
 
-class Desk(Screen, Protocol):
+class Desktop(Screen, Protocol):
     instruction: str
     briefing: str
 
-    def excuse(self, seconds: float) -> None:
+    def pause_clock(self, seconds: float) -> None:
         """Take these seconds off the agent's clock."""
 
     def show_delay(self, cause: str) -> None:
@@ -34,7 +34,7 @@ class Desk(Screen, Protocol):
 
 
 @dataclass(frozen=True)
-class Message:
+class PromptMessage:
     role: str
     text: str = ""
     png: bytes | None = None
@@ -51,11 +51,14 @@ class Answer:
     usage: Usage = field(default_factory=Usage)
     cost: float | None = 0  # None if its tokens have no price, or were not counted
     seconds: float = 0
-    prompt: list[Message] = field(default_factory=list)
+    prompt: list[PromptMessage] = field(default_factory=list)
     continues: bool = False
 
 
-class Player(ABC):
+class Harness(ABC):
+    """Gets one attempt's steps from an agent."""
+
+    has_turns = True  # whether each answer is stored as a `Turn`
     # Replies that were paid for and could not be used, while no answer includes their cost.
     discarded: Answer | None = None
 
@@ -66,8 +69,8 @@ class Player(ABC):
         None means that the attempt was over before there was an answer.
         """
 
-    @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:  # noqa: B027  # a script has nothing to close
+        """Releases the harness's connections and processes."""
 
 
 def with_variables(value: Any, secrets: list[str]) -> Any:

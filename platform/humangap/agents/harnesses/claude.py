@@ -11,7 +11,7 @@ import anthropic
 
 from humangap.agents.definition import USUAL_MAX_TOKENS, Claude
 from humangap.agents.harnesses import failures, prompts, provider
-from humangap.agents.harnesses.base import Desk, Message
+from humangap.agents.harnesses.base import Desktop, PromptMessage
 from humangap.agents.harnesses.failures import Cause, Failure
 from humangap.agents.harnesses.provider import Reply
 from humangap.agents.moves import Move, Result
@@ -34,11 +34,11 @@ FEW_PICTURES, LONGEST_SIDE = 20, 2000
 KEPT_PICTURES = 3
 
 
-class Player(provider.ServedPlayer[Claude]):
+class ClaudeHarness(provider.ProviderHarness[Claude]):
     sdk_error = anthropic.APIConnectionError
 
-    def __init__(self, agent: Claude, desk: Desk) -> None:
-        super().__init__(agent, desk)
+    def __init__(self, agent: Claude, desktop: Desktop) -> None:
+        super().__init__(agent, desktop)
         self._client = anthropic.Anthropic(
             api_key=self.key or "none",
             base_url=agent.url,
@@ -46,11 +46,11 @@ class Player(provider.ServedPlayer[Claude]):
             max_retries=0,
             http_client=anthropic.DefaultHttpxClient(event_hooks=self.connection.hooks),
         )
-        self._system = prompts.native(agent, desk.briefing)
+        self._system = prompts.native(agent, desktop.briefing)
         self._messages: list[Any] = []
         self._last_reply: list[dict[str, Any]] = []
         self._calls: list[tuple[dict[str, Any], Move]] = []
-        self._pointer: list[float] = [side // 2 for side in desk.size]
+        self._pointer: list[float] = [side // 2 for side in desktop.size]
         # Newer models leave their thinking empty unless its summary is asked for.
         self._thinking: Any = self.extra.pop("thinking", {"type": "adaptive"})
         if isinstance(self._thinking, dict) and self._thinking.get("type") in WITH_SUMMARY:
@@ -65,18 +65,20 @@ class Player(provider.ServedPlayer[Claude]):
         shown, content = [], []
         padded = chain(results, repeat(Result(NOT_EXECUTED)))
         for (call, move), result in zip(self._calls, padded, strict=False):
-            shown.append(message := Message("tool", self._result_text(move, result), result.png))
+            shown.append(
+                message := PromptMessage("tool", self._result_text(move, result), result.png)
+            )
             block = {"type": "tool_result", "tool_use_id": call["id"], "content": _blocks(message)}
             block |= {"is_error": True} if result.error else {}
             content.append(block | {key: call[key] for key in ["toolset_name"] if key in call})
         # Asking for a screenshot would cost a step that no other agent pays.
         if not (shown and shown[-1].png):
             error = "" if self._calls else provider.first_error(results)
-            text = self.desk.instruction if self.is_first else error and prompts.complaint(error)
-            shown.append(Message("user", text, self.screenshot()))
+            text = self.desktop.instruction if self.is_first else error and prompts.complaint(error)
+            shown.append(PromptMessage("user", text, self.screenshot()))
             content += _blocks(shown[-1])
         self._messages.append({"role": "user", "content": content})
-        self.shown = [Message("system", self._system), *shown] if self.is_first else shown
+        self.shown = [PromptMessage("system", self._system), *shown] if self.is_first else shown
         while self._has_too_many_pictures():
             self.drop_pictures()
 
@@ -143,7 +145,7 @@ class Player(provider.ServedPlayer[Claude]):
 
     def _has_too_many_pictures(self) -> bool:
         sizes = [len(picture["source"]["data"]) for picture in _pictures(self._messages)]
-        is_large = max(self.agent.picture_size(self.desk.size)) > LONGEST_SIDE
+        is_large = max(self.agent.picture_size(self.desktop.size)) > LONGEST_SIDE
         most = FEW_PICTURES if is_large else MAX_PICTURES
         return len(sizes) > most or (len(sizes) > 1 and sum(sizes) > MAX_PICTURE_BYTES)
 
@@ -161,7 +163,7 @@ class Player(provider.ServedPlayer[Claude]):
     def _tool(self) -> Any:
         if self.agent.tool not in BETAS:
             return {"type": self.agent.tool}
-        width, height = self.agent.coordinate_range(self.desk.size)
+        width, height = self.agent.coordinate_range(self.desktop.size)
         tool = {"type": self.agent.tool, "name": "computer"}
         zoom = {"enable_zoom": True} if self.agent.tool == "computer_20251124" else {}
         return tool | zoom | {"display_width_px": width, "display_height_px": height}
@@ -195,7 +197,7 @@ def _usage(usage: dict[str, Any]) -> Usage:
     return Usage(plain + read + written, output, read, written)
 
 
-def _blocks(message: Message) -> list[Any]:
+def _blocks(message: PromptMessage) -> list[Any]:
     blocks: list[Any] = [{"type": "text", "text": message.text}] if message.text else []
     if message.png:
         source = {

@@ -10,7 +10,7 @@ from google.genai import types
 
 from humangap.agents.definition import Gemini
 from humangap.agents.harnesses import prompts, provider
-from humangap.agents.harnesses.base import Desk, Message
+from humangap.agents.harnesses.base import Desktop, PromptMessage
 from humangap.agents.harnesses.failures import Cause, Failure
 from humangap.agents.harnesses.provider import Reply
 from humangap.agents.moves import Move, Result
@@ -26,11 +26,11 @@ FINISHED = {None, "STOP", "MAX_TOKENS", *REFUSALS, *MALFORMED}
 SKIPPED = Result("it was not carried out, since an earlier action failed.")
 
 
-class Player(provider.ServedPlayer[Gemini]):
+class GeminiHarness(provider.ProviderHarness[Gemini]):
     sdk_error = httpx2.TransportError
 
-    def __init__(self, agent: Gemini, desk: Desk) -> None:
-        super().__init__(agent, desk)
+    def __init__(self, agent: Gemini, desktop: Desktop) -> None:
+        super().__init__(agent, desktop)
         self._http = httpx2.Client(follow_redirects=True, event_hooks=self.connection.hooks)
         options = types.HttpOptions(
             base_url=agent.url,
@@ -41,7 +41,7 @@ class Player(provider.ServedPlayer[Gemini]):
         self._client = genai.Client(
             vertexai=False, api_key=self.key or "none", http_options=options
         )
-        self._system = prompts.native(agent, desk.briefing)
+        self._system = prompts.native(agent, desktop.briefing)
         self._contents: list[types.Content] = []
         self._last_reply: types.Content | None = None
         self._calls: list[types.FunctionCall] = []
@@ -63,17 +63,17 @@ class Player(provider.ServedPlayer[Gemini]):
                 id=call.id, name=call.name, response=said, parts=[picture]
             )
             parts.append(types.Part(function_response=response))
-            shown.append(Message("tool", json.dumps(said), png))
+            shown.append(PromptMessage("tool", json.dumps(said), png))
         if not parts:
             error = provider.first_error(results)
-            text = self.desk.instruction if self.is_first else prompts.complaint(error)
+            text = self.desktop.instruction if self.is_first else prompts.complaint(error)
             parts = [types.Part(text=text), types.Part.from_bytes(data=png, mime_type="image/png")]
-            shown = [Message("user", text, png)]
+            shown = [PromptMessage("user", text, png)]
         self._contents.append(types.Content(role="user", parts=parts))
         ours = [content for content in self._contents if content.role == "user"]
         for content in ours[: -1 - self.agent.history]:
             _drop_pictures(content, content.parts or [])
-        self.shown = [Message("system", self._system), *shown] if self.is_first else shown
+        self.shown = [PromptMessage("system", self._system), *shown] if self.is_first else shown
 
     def drop_pictures(self) -> bool:
         """Each call of a turn is answered with a picture, so a few turns can have many."""

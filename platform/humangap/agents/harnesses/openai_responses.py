@@ -9,7 +9,7 @@ import openai
 
 from humangap.agents.definition import Responses
 from humangap.agents.harnesses import failures, prompts, provider
-from humangap.agents.harnesses.base import Desk, Message
+from humangap.agents.harnesses.base import Desktop, PromptMessage
 from humangap.agents.harnesses.failures import Cause, Failure
 from humangap.agents.harnesses.prompted import client_for
 from humangap.agents.harnesses.provider import Reply
@@ -22,17 +22,17 @@ MAX_RECAP_LENGTH = 50_000
 RECAP = "You have begun this task already. These were your latest steps:"
 
 
-class Player(provider.ServedPlayer[Responses]):
+class OpenAIHarness(provider.ProviderHarness[Responses]):
     sdk_error = openai.APIConnectionError
 
-    def __init__(self, agent: Responses, desk: Desk) -> None:
-        super().__init__(agent, desk)
+    def __init__(self, agent: Responses, desktop: Desktop) -> None:
+        super().__init__(agent, desktop)
         self._client = client_for(agent, self.key, self.connection)
-        self._system = prompts.native(agent, desk.briefing)
+        self._system = prompts.native(agent, desktop.briefing)
         self._options: dict[str, Any] = {"tools": [{"type": agent.tool}]}
         self._detail = {"detail": "original"}  # or the picture is shrunk, and clicks with it
         if agent.tool == "computer_use_preview":
-            width, height = agent.coordinate_range(desk.size)
+            width, height = agent.coordinate_range(desktop.size)
             display = {"display_width": width, "display_height": height, "environment": "linux"}
             self._options = {"tools": [{"type": agent.tool} | display], "truncation": "auto"}
             self._detail = {}
@@ -57,10 +57,10 @@ class Player(provider.ServedPlayer[Responses]):
             if checks := call.get("pending_safety_checks"):
                 item["acknowledged_safety_checks"] = checks
             items.append(item | {"output": {"type": "computer_screenshot"} | self._picture()})
-        self.shown = [Message("tool", png=self._png) for _ in items]
+        self.shown = [PromptMessage("tool", png=self._png) for _ in items]
         self._recap += f"\n{self._last_reply}"
         if error := provider.first_error(results):
-            self.shown.append(Message("user", complaint := prompts.complaint(error)))
+            self.shown.append(PromptMessage("user", complaint := prompts.complaint(error)))
             items.append({"role": "user", "content": complaint})
             self._recap += f"\n{complaint}"
         self._recap = self._recap[-MAX_RECAP_LENGTH:]
@@ -126,12 +126,12 @@ class Player(provider.ServedPlayer[Responses]):
 
     def _begin(self) -> None:
         recap = self._recap and f"\n\n{RECAP}\n{self._recap.strip()}"
-        text = self.desk.instruction + recap
+        text = self.desktop.instruction + recap
         picture = {"type": "input_image", "detail": "auto"} | self._picture()
         content = [{"type": "input_text", "text": text}, picture]
         self._picture_bytes = len(self._png)
         self._options["input"] = [{"role": "user", "content": content}]
-        self.shown = [Message("system", self._system), Message("user", text, self._png)]
+        self.shown = [PromptMessage("system", self._system), PromptMessage("user", text, self._png)]
 
     def _picture(self) -> dict[str, str]:
         return {"image_url": provider.data_url(self._png)} | self._detail

@@ -9,7 +9,7 @@ import openai
 from humangap.agents import observations
 from humangap.agents.definition import Prompted, Served
 from humangap.agents.harnesses import failures, prompts, provider
-from humangap.agents.harnesses.base import Desk, Message
+from humangap.agents.harnesses.base import Desktop, PromptMessage
 from humangap.agents.harnesses.connection import Connection
 from humangap.agents.harnesses.failures import Cause, Failure
 from humangap.agents.harnesses.provider import Reply
@@ -27,31 +27,33 @@ FINISHED = {
 NAMES_THE_CAP = re.compile(r"max_(completion_|new_|output_)?tokens")
 
 
-class Player(provider.ServedPlayer[Prompted]):
+class PromptedHarness(provider.ProviderHarness[Prompted]):
     sdk_error = openai.APIConnectionError
 
-    def __init__(self, agent: Prompted, desk: Desk) -> None:
-        super().__init__(agent, desk)
+    def __init__(self, agent: Prompted, desktop: Desktop) -> None:
+        super().__init__(agent, desktop)
         self._client = client_for(agent, self.key, self.connection)
         # OpenAI's newer models refuse the older name, and some other servers ignore the newer.
         takes_newer = agent.is_makers or "max_completion_tokens" in agent.extra
         self._cap_name = "max_completion_tokens" if takes_newer else "max_tokens"
-        self._last_reply: list[Message] = []
-        size = agent.coordinate_range(desk.size)
+        self._last_reply: list[PromptMessage] = []
+        size = agent.coordinate_range(desktop.size)
         self.shown = [
-            Message("system", prompts.system(agent, desk.briefing, desk.instruction, size))
+            PromptMessage(
+                "system", prompts.system(agent, desktop.briefing, desktop.instruction, size)
+            )
         ]
 
     def close(self) -> None:
         self._client.close()
 
     def prepare(self, results: list[Result]) -> None:
-        seen = observations.observe(self.desk, self.agent)
+        seen = observations.observe(self.desktop, self.agent)
         output = "".join(result.output for result in results)
         text = prompts.turn(seen.table, provider.first_error(results), output)
         system, *earlier = self.shown + self._last_reply
         earlier = earlier[max(0, len(earlier) - 2 * self.agent.history) :]
-        self.shown, self.view = [system, *earlier, Message("user", text, seen.png)], seen.view
+        self.shown, self.view = [system, *earlier, PromptMessage("user", text, seen.png)], seen.view
 
     def drop_turns(self) -> bool:
         earlier = len(self.shown) // 2 - 1
@@ -115,7 +117,7 @@ class Player(provider.ServedPlayer[Prompted]):
             reply.moves, reply.is_cut_off = [Move("", error=provider.CUT_OFF)], True
         else:
             reply.moves = replies.parse(text, agent.dialect, self.view, allow_code=agent.allow_code)
-        self._last_reply = [Message("assistant", text or provider.NOTHING)]
+        self._last_reply = [PromptMessage("assistant", text or provider.NOTHING)]
 
 
 def client_for(agent: Served, key: str, connection: Connection) -> openai.OpenAI:
@@ -145,7 +147,7 @@ def _usage(usage: dict[str, Any]) -> Usage:
     return Usage(sent, max(output, total - sent), read, written)
 
 
-def _for_server(message: Message) -> Any:
+def _for_server(message: PromptMessage) -> Any:
     if not message.png:
         return {"role": message.role, "content": message.text}
     parts = [

@@ -1,4 +1,4 @@
-"""What the players share that ask a model's server: the key, and what follows from a failure."""
+"""What the harnesses share that ask a model's server: the key, and what follows from a failure."""
 
 import base64
 import re
@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 from humangap.agents import moves, observations, prices
 from humangap.agents.definition import USUAL_MAX_TOKENS, Native, Prompted, Served
 from humangap.agents.harnesses import base, failures
-from humangap.agents.harnesses.base import Answer, Desk, Message, Unusable
+from humangap.agents.harnesses.base import Answer, Desktop, PromptMessage, Unusable
 from humangap.agents.harnesses.connection import Connection
 from humangap.agents.harnesses.failures import Cause, Failure
 from humangap.agents.moves import Move, Result
@@ -41,18 +41,18 @@ class Reply(Answer):
     failure: Failure | None = None  # it is no answer, although its tokens may be billed
 
 
-class ServedPlayer(base.Player, Generic[Agent]):
+class ProviderHarness(base.Harness, Generic[Agent]):
     sdk_error: type[Exception]
 
-    def __init__(self, agent: Agent, desk: Desk) -> None:
-        self.agent, self.desk = agent, desk
+    def __init__(self, agent: Agent, desktop: Desktop) -> None:
+        self.agent, self.desktop = agent, desktop
         self.key = base.secret(agent.variable) if agent.variable else ""
         self._secrets = [self.key]
         self.extra = base.with_variables(agent.extra, self._secrets)
         self.connection = Connection(self.sdk_error)
-        self.view = observations.view(agent, desk.size)
+        self.view = observations.view(agent, desktop.size)
         self.max_tokens: int | None = agent.chosen_max_tokens or USUAL_MAX_TOKENS
-        self.shown: list[Message] = []  # by the next request; all of it, or only what is new
+        self.shown: list[PromptMessage] = []  # by the next request; all of it, or only what is new
         self.is_first = True
         self._cut_offs = self._history_tokens = 0
 
@@ -87,7 +87,7 @@ class ServedPlayer(base.Player, Generic[Agent]):
         return answer
 
     def screenshot(self) -> bytes:
-        return observations.look(self.desk, self.agent, moves.Look())
+        return observations.look(self.desktop, self.agent, moves.Look())
 
     def called(self, calls: gestures.Calls, name: Any, arguments: Any) -> Move:
         given = arguments.items() if isinstance(arguments, dict) else ()
@@ -127,7 +127,7 @@ class ServedPlayer(base.Player, Generic[Agent]):
             elif not (self.adapt(failure) or self._shorten(failure.cause)):
                 ending = self._own_ending(failure)
                 return Answer("", ending=ending, error=self._quoted(failure), seconds=reply.seconds)
-            self.desk.excuse(reply.seconds)
+            self.desktop.pause_clock(reply.seconds)
         return None
 
     def _try(self) -> Reply | None:
@@ -135,8 +135,8 @@ class ServedPlayer(base.Player, Generic[Agent]):
 
         def is_over() -> bool:
             if awake() - began > SLOW_SECONDS:
-                self.desk.show_delay(f"{self.agent.url} has not replied for over two minutes.")
-            return self.desk.is_over()
+                self.desktop.show_delay(f"{self.agent.url} has not replied for over two minutes.")
+            return self.desktop.is_over()
 
         try:
             reply = self.connection.call(self.request, seconds, is_over)
@@ -199,13 +199,13 @@ class ServedPlayer(base.Player, Generic[Agent]):
             remedy = "If the model is that slow, raise reply_seconds."
             raise Refusal(f"{self.agent.url} failed: {failure}. {remedy}")
         said = f"{self.agent.url} is failing, and is asked again: {self._quoted(failure)}"
-        self.desk.show_delay(said)
-        self.desk.excuse(outages[-1])
+        self.desktop.show_delay(said)
+        self.desktop.pause_clock(outages[-1])
 
     def _pause(self, seconds: float) -> None:
-        self.desk.excuse(seconds)
+        self.desktop.pause_clock(seconds)
         time.sleep(seconds)
-        self.desk.excuse(0)  # which fails if the attempt was stopped meanwhile
+        self.desktop.pause_clock(0)  # which fails if the attempt was stopped meanwhile
 
     def _own_ending(self, failure: Failure) -> str:
         """Raises unless the failure is the model's own result."""

@@ -19,7 +19,7 @@ from typing import Any
 from humangap.agents import observations, prices
 from humangap.agents.definition import PythonObject
 from humangap.agents.harnesses import base, failures, provider
-from humangap.agents.harnesses.base import Answer, Desk, Message, Unusable
+from humangap.agents.harnesses.base import Answer, Desktop, PromptMessage, Unusable
 from humangap.agents.harnesses.failures import Cause, Failure
 from humangap.agents.moves import Move, Result, View
 from humangap.agents.parsers import replies
@@ -38,9 +38,9 @@ STATUS_IN_WORDS = re.compile(r"\b(?:error code|status(?:[ _]code)?|HTTP)[:= ]+([
 SECRET_VARIABLE = re.compile(r".*(KEY|TOKEN|SECRET|PASSWORD)")
 
 
-class Player(base.Player):
-    def __init__(self, agent: PythonObject, desk: Desk) -> None:
-        self._agent, self._desk = agent, desk
+class PythonObjectHarness(base.Harness):
+    def __init__(self, agent: PythonObject, desktop: Desktop) -> None:
+        self._agent, self._desktop = agent, desktop
         self._secrets = [it for name, it in os.environ.items() if SECRET_VARIABLE.fullmatch(name)]
         self._arguments = base.with_variables(agent.arguments, self._secrets)
         self._model, self._tokens = "", [0, 0]
@@ -73,24 +73,24 @@ class Player(base.Player):
     def ask(self, results: list[Result]) -> Answer | None:
         if not self._model:
             self._start()
-        seen = observations.observe(self._desk, self._agent)
+        seen = observations.observe(self._desktop, self._agent)
         xml = accessibility.to_xml(seen.tree) if seen.tree else ""
         error, output = provider.first_error(results), "".join(it.output for it in results)
         obs = {
             "screenshot": seen.png and provider.encoded(seen.png),
             "accessibility_tree": xml or None,
             "terminal": None,
-            "instruction": self._desk.instruction,
-            "briefing": self._desk.briefing,
+            "instruction": self._desktop.instruction,
+            "briefing": self._desktop.briefing,
             "error": error,
             "output": output,
         }
         began = time.monotonic()
-        if not (said := self._exchange({"op": "predict", "obs": obs}, self._desk.is_over)):
+        if not (said := self._exchange({"op": "predict", "obs": obs}, self._desktop.is_over)):
             return None
         answer = self._failure(said) if "error" in said else self._answer(said, seen.view)
-        text = "\n\n".join(filter(None, [self._desk.instruction, output, error]))
-        answer.prompt, answer.model = [Message("user", text, seen.png, xml)], self._model
+        text = "\n\n".join(filter(None, [self._desktop.instruction, output, error]))
+        answer.prompt, answer.model = [PromptMessage("user", text, seen.png, xml)], self._model
         answer.seconds = time.monotonic() - began
         return answer
 
@@ -100,7 +100,7 @@ class Player(base.Player):
 
         def is_too_late() -> bool:
             nonlocal excused
-            self._desk.excuse(time.monotonic() - excused)
+            self._desktop.pause_clock(time.monotonic() - excused)
             excused = time.monotonic()
             return excused - began > START_SECONDS
 
@@ -132,7 +132,7 @@ class Player(base.Player):
 
     def _answer(self, said: dict[str, Any], view: View) -> Answer:
         usage = Usage(*(max(0, a - b) for a, b in zip(said["tokens"], self._tokens, strict=True)))
-        self._desk.excuse(max(0, said["excused"] - self._excused))
+        self._desktop.pause_clock(max(0, said["excused"] - self._excused))
         self._tokens, self._excused, self._has_answered = said["tokens"], said["excused"], True
         found = [
             replies.parse_action(action, view, allow_code=self._agent.allow_code)

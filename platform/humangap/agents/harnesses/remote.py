@@ -3,8 +3,8 @@
 import json
 
 from humangap.agents import moves, observations, orders
-from humangap.agents.desktop import AttemptDesk
-from humangap.agents.harnesses.base import Answer, Message, Player
+from humangap.agents.desktop import AttemptDesktop
+from humangap.agents.harnesses.base import Answer, Harness, PromptMessage
 from humangap.agents.models import Order
 from humangap.agents.moves import Move, Result
 from humangap.agents.parsers import replies
@@ -20,54 +20,54 @@ from vm_gateway.timing.clock import awake
 IDLE_SECONDS = USUAL_WAIT_SECONDS
 
 
-class RemotePlayer(Player):
-    def __init__(self, agent: Interface, desk: AttemptDesk) -> None:
-        self._agent, self._desk = agent, desk
-        self._view = observations.view(agent, desk.size)
-        self._shown = [Message("system", f"{desk.briefing}\n\n{desk.instruction}")]
+class RemoteHarness(Harness):
+    def __init__(self, agent: Interface, desktop: AttemptDesktop) -> None:
+        self._agent, self._desktop = agent, desktop
+        self._view = observations.view(agent, desktop.size)
+        self._shown = [PromptMessage("system", f"{desktop.briefing}\n\n{desktop.instruction}")]
         self._last: Order | None = None
         self._excused = 0.0
-        self._changes = orders.subscribe(desk.attempt)
+        self._changes = orders.subscribe(desktop.attempt)
 
     def close(self) -> None:
         """An order that is left learns from the attempt that it is over."""
         self._changes.close()
 
     def ask(self, results: list[Result]) -> Answer | None:
-        attempt = self._desk.attempt
+        attempt = self._desktop.attempt
         if self._last:
             self._answer(self._last)
-        began = self._desk.waited
-        while self._desk.waited - began < max(IDLE_SECONDS, self._agent.max_wait_seconds):
+        began = self._desktop.waited
+        while self._desktop.waited - began < max(IDLE_SECONDS, self._agent.max_wait_seconds):
             order = orders.next_pending(attempt)
-            if self._desk.is_over():
+            if self._desktop.is_over():
                 return None
             if not order:
                 self._await_order()
             elif order.step:
                 self._last = order
-                return self._step(Step.model_validate(order.body), self._desk.waited - began)
+                return self._step(Step.model_validate(order.body), self._desktop.waited - began)
             else:
                 self._answer(order)
         transitions.end(attempt, Ending.ABANDONED)
         return None
 
     def _await_order(self) -> None:
-        attempt, began = self._desk.attempt, awake()
+        attempt, began = self._desktop.attempt, awake()
         is_away = uptime.is_away(attempt.created)
         self._changes.wait(0.5)  # briefly, since the time limit is not announced
         if is_away:
             self._excused += awake() - began
-            self._desk.excuse(awake() - began)
+            self._desktop.pause_clock(awake() - began)
         if self._excused > presence.LONGEST_OUTAGE.total_seconds():
             transitions.void(attempt, "The server was away for too long.", Void.INTERRUPTED)
 
     def _answer(self, order: Order) -> None:
         if order.body.get("observe", True):
-            seen = observations.observe(self._desk, self._agent)
+            seen = observations.observe(self._desktop, self._agent)
             xml = accessibility.to_xml(seen.tree) if seen.tree else ""
-            self._shown.append(Message("user", seen.table, seen.png, xml))
-            self._view, order.seen = seen.view, self._desk.store(self._shown[-1])
+            self._shown.append(PromptMessage("user", seen.table, seen.png, xml))
+            self._view, order.seen = seen.view, self._desktop.store(self._shown[-1])
         orders.complete(order, order.seen)
 
     def _step(self, step: Step, seconds: float) -> Answer:

@@ -16,7 +16,7 @@ from humangap.agents.harnesses import connection, provider
 from humangap.agents.harnesses.base import Unusable
 from humangap.agents.moves import Result
 from humangap.common.errors import Refusal
-from tests.humangap.agents.fake_makers import ALL, WAIT, player
+from tests.humangap.agents.fake_makers import ALL, WAIT, open_harness
 from tests.humangap.agents.support import ending_of
 from tests.humangap.fake_chat import Raw
 
@@ -91,9 +91,11 @@ def outcome(ask):
 
 def outcomes(harness, thought):
     """At the first request, and at the second."""
-    with player(harness, itertools.repeat(thought)) as asked:
+    with open_harness(harness, itertools.repeat(thought)) as asked:
         first = outcome(lambda: asked.ask([]))
-    with player(harness, itertools.chain([WAIT[harness]], itertools.repeat(thought))) as asked:
+    with open_harness(
+        harness, itertools.chain([WAIT[harness]], itertools.repeat(thought))
+    ) as asked:
         asked.ask([])
         return first, outcome(lambda: asked.ask([Result()]))
 
@@ -138,13 +140,13 @@ def test_a_failure_with_a_good_status_is_sorted_too(harness, thought, expected):
 
 @pytest.mark.parametrize("harness", ALL)
 def test_one_page_from_a_proxy_is_waited_out(harness):
-    with player(harness, [Raw(200, PAGE), WAIT[harness], Raw(404, PAGE), "DONE"]) as asked:
+    with open_harness(harness, [Raw(200, PAGE), WAIT[harness], Raw(404, PAGE), "DONE"]) as asked:
         assert [ending_of(asked.ask([Result()])) for _ in range(2)] == ["", "done"]
 
 
 def test_a_quota_for_a_minute_is_waited_out_and_pauses_the_run_if_it_lasts():
     spent = quota("PerMinutePerProjectPerModel")
-    with player("gemini", [spent, WAIT["gemini"], *[spent] * 4]) as asked:
+    with open_harness("gemini", [spent, WAIT["gemini"], *[spent] * 4]) as asked:
         assert [outcome(lambda: asked.ask([Result()])) for _ in range(2)] == ["", "pause"]
 
 
@@ -180,7 +182,7 @@ def test_a_python_objects_exception_is_sorted_alike(tmp_path, name):
         agent = definition.PythonObject(
             name="a", object="raising:Agent", folder=str(tmp_path), arguments=arguments
         )
-        with contextlib.closing(loop.player_for(agent, Drawing((80, 60), "Print"))) as asked:
+        with contextlib.closing(loop.harness_for(agent, Drawing((80, 60), "Print"))) as asked:
             found.append([outcome(lambda: asked.ask([])) for _ in range(turns + 1)][-1])
     # Its history is its own, so one that grew too large says nothing about the next attempt.
     assert found == [first, "void" if name == "bytes" else later]
@@ -212,7 +214,7 @@ def cut_off(harness, tokens):
 @pytest.mark.parametrize("harness", ALL)
 def test_our_cap_costs_no_step_and_pauses_the_run_if_it_keeps_cutting(harness):
     cut = cut_off(harness, 16_000)
-    with player(harness, [cut, cut, WAIT[harness], cut, cut, cut], output_price=1) as asked:
+    with open_harness(harness, [cut, cut, WAIT[harness], cut, cut, cut], output_price=1) as asked:
         answer = asked.ask([])
         assert (answer.moves[0].error, answer.cost) == ("", pytest.approx(0.03201))
         with pytest.raises(Unusable, match="higher max_tokens"):
@@ -231,7 +233,7 @@ def test_our_cap_costs_no_step_and_pauses_the_run_if_it_keeps_cutting(harness):
     ],
 )
 def test_a_chosen_cap_or_the_models_own_is_a_limit(harness, tokens, changes):
-    with player(harness, itertools.repeat(cut_off(harness, tokens)), **changes) as asked:
+    with open_harness(harness, itertools.repeat(cut_off(harness, tokens)), **changes) as asked:
         answers = [asked.ask([Result(provider.CUT_OFF)]) for _ in range(3)]
     assert [*map(ending_of, answers)] == ["", "", "limit"]
     assert answers[0].moves[0].error == provider.CUT_OFF
@@ -240,7 +242,7 @@ def test_a_chosen_cap_or_the_models_own_is_a_limit(harness, tokens, changes):
 
 def test_a_history_that_leaves_a_reply_no_room_is_shortened():
     """llama.cpp does not refuse such a request, but stops at the end of its context."""
-    with player("prompted", ["WAIT", cut_off("prompted", 163), "DONE"]) as asked:
+    with open_harness("prompted", ["WAIT", cut_off("prompted", 163), "DONE"]) as asked:
         assert [ending_of(asked.ask([])) for _ in range(2)] == ["", "done"]
     assert [len(it["messages"]) for it in asked.requests] == [2, 4, 2]
 
@@ -253,16 +255,16 @@ def test_whether_a_cap_was_chosen_survives_storing(chosen):
 
 
 def test_a_small_context_is_not_refused_for_our_cap():
-    with player("prompted", ["WAIT", "DONE"], server={"context": 4096}) as asked:
+    with open_harness("prompted", ["WAIT", "DONE"], server={"context": 4096}) as asked:
         assert [ending_of(asked.ask([])) for _ in range(2)] == ["", "done"]
     assert [it.get("max_tokens") for it in asked.requests] == [16_000, None, None]
-    with player("prompted", [], server={"context": 4096}, max_tokens=5000) as asked:
+    with open_harness("prompted", [], server={"context": 4096}, max_tokens=5000) as asked:
         assert outcome(lambda: asked.ask([])) == "pause"
 
 
 def test_azures_reasoning_models_get_the_cap_by_their_name():
     server = {"takes": "max_completion_tokens"}
-    with player("prompted", ["WAIT", "DONE"], server=server, max_tokens=900) as asked:
+    with open_harness("prompted", ["WAIT", "DONE"], server=server, max_tokens=900) as asked:
         assert [ending_of(asked.ask([])) for _ in range(2)] == ["", "done"]
     assert [it.get("max_completion_tokens") for it in asked.requests] == [None, 900, 900]
 
@@ -290,7 +292,7 @@ def short_waits(monkeypatch):
 @pytest.mark.parametrize("harness", ALL)
 def test_a_reply_that_drips_is_hung_up_on_and_asked_for_again(harness, short_waits):
     drip = Drip(b"{")
-    with player(harness, (Raw(200, drip()) if it else "DONE" for it in (1, 0))) as asked:
+    with open_harness(harness, (Raw(200, drip()) if it else "DONE" for it in (1, 0))) as asked:
         assert ending_of(asked.ask([])) == "done"
     assert drip.has_ended.wait(30)
 
@@ -298,27 +300,31 @@ def test_a_reply_that_drips_is_hung_up_on_and_asked_for_again(harness, short_wai
 def test_blanks_are_a_model_that_thinks(short_waits):
     reply = json.dumps({"choices": [{"message": {"content": "DONE"}}]}).encode()
     thinking = itertools.chain(itertools.islice(Drip(b"\n")(), 30), [reply])
-    with player("prompted", [Raw(200, thinking)]) as asked:
+    with open_harness("prompted", [Raw(200, thinking)]) as asked:
         assert ending_of(asked.ask([])) == "done"
 
 
 def test_blanks_without_an_end_are_void_without_a_second_try(short_waits):
     drips = (Raw(200, Drip(b" ")()) for _ in itertools.count())
-    with player("prompted", drips, reply_seconds=1) as asked, pytest.raises(Refusal) as fault:
+    with open_harness("prompted", drips, reply_seconds=1) as asked, pytest.raises(Refusal) as fault:
         asked.ask([])
     assert (fault.type, "raise reply_seconds" in str(fault.value)) == (Refusal, True)
     assert len(asked.requests) <= 1
 
 
 def test_a_silent_request_ends_with_its_attempt(short_waits):
-    desk, asked_for, may_answer = Drawing((80, 60), "Print"), threading.Event(), threading.Event()
-    desk.is_over = asked_for.is_set
+    desktop, asked_for, may_answer = (
+        Drawing((80, 60), "Print"),
+        threading.Event(),
+        threading.Event(),
+    )
+    desktop.is_over = asked_for.is_set
 
     def silence():
         asked_for.set()
         may_answer.wait()
         yield "DONE"
 
-    with player("prompted", silence(), desk=desk) as asked:
+    with open_harness("prompted", silence(), desktop=desktop) as asked:
         assert asked.ask([]) is None
         may_answer.set()

@@ -12,7 +12,7 @@ from humangap.agents import observations
 from humangap.agents.calibration import Drawing
 from humangap.agents.harnesses import claude
 from humangap.agents.moves import Result
-from tests.humangap.agents.fake_makers import ALL, WAIT, measure, player
+from tests.humangap.agents.fake_makers import ALL, WAIT, measure, open_harness
 
 NOTES = "I typed the next row. " * 100  # 550 tokens, so that 500 steps overflow by text alone
 TYPING = {
@@ -23,13 +23,13 @@ TYPING = {
 }
 
 
-def play(asked, steps, desk):
+def play(asked, steps, desktop):
     """Only the last request is kept, since all of them would fill the memory."""
     results = []
     for _ in range(steps):
         answer = asked.ask(results)
         assert not (answer.ending or any(it.error or it.ending for it in answer.moves)), answer
-        results = [Result(png=it.look and desk.screenshot()) for it in answer.moves]
+        results = [Result(png=it.look and desktop.screenshot()) for it in answer.moves]
         yield answer, asked.requests[:]
         asked.requests.clear()
 
@@ -43,12 +43,14 @@ def test_500_steps_stay_within_the_providers_limits(harness, monkeypatch):
     Image.fromarray(pixels).save(png, "PNG")
     assert len(png.getvalue()) > 600_000
     monkeypatch.setattr(observations, "look", lambda *_: png.getvalue())
-    desk = Drawing((1280, 800), "Print")
-    desk.screenshot = png.getvalue
+    desktop = Drawing((1280, 800), "Print")
+    desktop.screenshot = png.getvalue
     server = {} if harness == "prompted" else {"counts_tokens": True}
-    with player(harness, itertools.repeat(TYPING[harness]), server=server, desk=desk) as asked:
+    with open_harness(
+        harness, itertools.repeat(TYPING[harness]), server=server, desktop=desktop
+    ) as asked:
         stored = 0
-        for answer, requests in play(asked, 500, desk):
+        for answer, requests in play(asked, 500, desktop):
             (request,) = requests  # none was refused
             stored += len(answer.prompt)
     assert stored <= 500 * 8
@@ -56,9 +58,9 @@ def test_500_steps_stay_within_the_providers_limits(harness, monkeypatch):
 
 
 def test_claude_loses_pictures_in_batches_and_keeps_its_words():
-    desk, looks = Drawing((80, 60), "Print"), [{"action": "screenshot"}] * 10
-    with player("anthropic", itertools.repeat(looks), desk=desk) as asked:
-        sent = [request["messages"] for _, (request,) in play(asked, 13, desk)]
+    desktop, looks = Drawing((80, 60), "Print"), [{"action": "screenshot"}] * 10
+    with open_harness("anthropic", itertools.repeat(looks), desktop=desktop) as asked:
+        sent = [request["messages"] for _, (request,) in play(asked, 13, desktop)]
     assert max(len(measure(it)[0]) for it in sent) <= claude.MAX_PICTURES
     # In all other requests the cache holds, since they begin with the one before.
     assert sum(later[: len(it)] != it for it, later in itertools.pairwise(sent)) == 2
@@ -74,9 +76,11 @@ def test_claude_loses_pictures_in_batches_and_keeps_its_words():
     ],
 )
 def test_a_server_with_lower_limits_gets_less_history(harness, server):
-    desk = Drawing((800, 600), "Print")
-    with player(harness, itertools.repeat(WAIT[harness]), server=server, desk=desk) as asked:
-        ((answer, requests),) = deque(play(asked, 5, desk), 1)
+    desktop = Drawing((800, 600), "Print")
+    with open_harness(
+        harness, itertools.repeat(WAIT[harness]), server=server, desktop=desktop
+    ) as asked:
+        ((answer, requests),) = deque(play(asked, 5, desktop), 1)
     assert len(requests) > 1
     assert sum(bool(it.png) for it in answer.prompt) == len(measure(requests[-1])[0]) == 1
     assert "Print" in str(requests[-1])
@@ -86,8 +90,10 @@ def test_a_server_with_lower_limits_gets_less_history(harness, server):
 @pytest.mark.parametrize("harness", ["anthropic", "gemini"])
 @pytest.mark.parametrize("refusal", [(400, "prompt is too long"), (413, "Too large")])
 def test_a_history_that_is_refused_is_shortened(harness, refusal):
-    desk = Drawing((80, 60), "Print")
-    with player(harness, [*[WAIT[harness]] * 4, refusal, WAIT[harness]], desk=desk) as asked:
-        ((_, (refused, taken)),) = deque(play(asked, 5, desk), 1)
+    desktop = Drawing((80, 60), "Print")
+    with open_harness(
+        harness, [*[WAIT[harness]] * 4, refusal, WAIT[harness]], desktop=desktop
+    ) as asked:
+        ((_, (refused, taken)),) = deque(play(asked, 5, desktop), 1)
     assert len(measure(taken)[0]) < len(measure(refused)[0])
     assert "Print" in str(taken)

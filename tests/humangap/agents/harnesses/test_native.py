@@ -11,7 +11,7 @@ from humangap.agents.harnesses.base import Unusable
 from humangap.agents.moves import Result
 from humangap.common.errors import Refusal
 from tests.humangap.agents import fake_makers
-from tests.humangap.agents.fake_makers import player
+from tests.humangap.agents.fake_makers import open_harness
 from tests.humangap.agents.support import agent_file, ending_of, settings
 
 B7, FORMULA = (270, 333), "=SUM(B2:B6)"  # on a screen of 1280x800
@@ -96,13 +96,13 @@ CHECKED = {
     ],
 )
 def test_only_the_models_own_word_is_impossible(harness, thought, ending):
-    with player(harness, [thought]) as asked:
+    with open_harness(harness, [thought]) as asked:
         assert ending_of(asked.ask([])) == ending
 
 
 @pytest.mark.parametrize("harness", CHECKED)
 def test_safety_checks_are_confirmed_if_the_file_says_so(harness):
-    with player(harness, [CHECKED[harness], "Done."], confirm_safety_checks=True) as asked:
+    with open_harness(harness, [CHECKED[harness], "Done."], confirm_safety_checks=True) as asked:
         assert ending_of(asked.ask([])) == ""
         assert ending_of(asked.ask([Result()])) == "done"
 
@@ -122,21 +122,21 @@ def test_safety_checks_are_confirmed_if_the_file_says_so(harness):
     ],
 )
 def test_claude_is_asked_for_its_thinking_if_it_takes_that(extra, thinks, sent, words):
-    with player("anthropic", ["Done."], server={"thinks": thinks}, extra=extra) as asked:
+    with open_harness("anthropic", ["Done."], server={"thinks": thinks}, extra=extra) as asked:
         assert (asked.ask([]).reply, asked.requests[-1].get("thinking")) == (words, sent)
 
 
 @pytest.mark.parametrize("thinks", [True, False])
 def test_openai_is_asked_for_a_summary_if_the_account_may_have_one(thinks):
     extra = {"reasoning": {"effort": "high"}}
-    with player("openai", ["Done."], server={"thinks": thinks}, extra=extra) as asked:
+    with open_harness("openai", ["Done."], server={"thinks": thinks}, extra=extra) as asked:
         assert asked.ask([]).reply == "Let me see.\n" * thinks + "Done."
     assert asked.requests[-1]["reasoning"]["effort"] == "high"
 
 
 def test_gemini_is_asked_for_its_thoughts():
     extra = {"generationConfig": {"thinkingConfig": {"thinkingLevel": "high"}}}
-    with player("gemini", ["Done."], extra=extra) as asked:
+    with open_harness("gemini", ["Done."], extra=extra) as asked:
         assert asked.ask([]).reply == "Let me see.\nDone."
     assert asked.requests[0]["generationConfig"]["thinkingConfig"]["thinkingLevel"] == "high"
 
@@ -144,13 +144,16 @@ def test_gemini_is_asked_for_its_thoughts():
 @pytest.mark.parametrize("harness", fake_makers.SERVERS)
 def test_outages_are_waited_out_and_a_wrong_key_is_not(harness, monkeypatch):
     monkeypatch.setattr(provider, "PAUSES_SECONDS", (0.01, 0.01))
-    with player(harness, [(429, "Slow down"), (529, "Overloaded"), "Done."]) as asked:
+    with open_harness(harness, [(429, "Slow down"), (529, "Overloaded"), "Done."]) as asked:
         assert ending_of(asked.ask([])) == "done"
-    with player(harness, [(503, "Away")] * 3) as asked, pytest.raises(Refusal) as outage:
+    with open_harness(harness, [(503, "Away")] * 3) as asked, pytest.raises(Refusal) as outage:
         asked.ask([])
     assert (outage.type, len(asked.requests)) == (Refusal, 3)
     monkeypatch.setenv("TEST_KEY", "a-wrong-secret")
-    with player(harness, []) as asked, pytest.raises(Unusable, match="key in TEST_KEY") as wrong:
+    with (
+        open_harness(harness, []) as asked,
+        pytest.raises(Unusable, match="key in TEST_KEY") as wrong,
+    ):
         asked.ask([])
     assert ("a-wrong-secret" in str(wrong.value), len(asked.requests)) == (False, 1)
 
@@ -161,11 +164,11 @@ def test_a_server_that_is_not_there_is_an_outage(harness, monkeypatch):
     with fake_makers.gemini(None) as closed:
         agent = definition.from_data(settings(closed.url, harness=harness))
     with pytest.raises(Refusal, match="kept failing"):
-        loop.player_for(agent, Drawing((800, 600), "Print")).ask([])
+        loop.harness_for(agent, Drawing((800, 600), "Print")).ask([])
 
 
 def test_gemini_keeps_only_its_latest_screenshots():
-    with player("gemini", [[{"name": "wait"}]] * 5, history=1) as asked:
+    with open_harness("gemini", [[{"name": "wait"}]] * 5, history=1) as asked:
         for _ in range(5):
             asked.ask([Result()])
     assert str(asked.requests[-1]).count("image/png") == 2

@@ -128,8 +128,8 @@ def test_a_faulty_agent_is_refused_before_anything_starts(humangap, tmp_path, se
 
 def answers(url, turns, **changes):
     agent = from_data(support.settings(url, **changes))
-    player = loop.player_for(agent, Drawing((800, 600), "Print"))
-    return [player.ask([]) for _ in range(turns)]
+    asked = loop.harness_for(agent, Drawing((800, 600), "Print"))
+    return [asked.ask([]) for _ in range(turns)]
 
 
 @pytest.mark.parametrize(

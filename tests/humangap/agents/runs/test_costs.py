@@ -20,7 +20,7 @@ from humangap.studies.models import Study
 from scoring.taskfile.schema import Extras
 from sessions.models import Attempt, Purpose
 from tests.humangap import fake_chat
-from tests.humangap.agents.fake_makers import player
+from tests.humangap.agents.fake_makers import open_harness
 from tests.humangap.agents.support import agent_file, solved_task
 from tests.humangap.studies import crowd
 from tests.humangap.studies.crowd import finish
@@ -62,10 +62,12 @@ def test_a_deployment_is_priced_as_the_model_that_answered():
 
 def test_empty_replies_and_cache_writes_are_paid_for():
     usage = {"input_tokens": 0, "cache_creation_input_tokens": 1000, "output_tokens": 0}
-    with player("anthropic", [{"content": [], "usage": usage}], model=CLAUDE["model"]) as asked:
+    with open_harness(
+        "anthropic", [{"content": [], "usage": usage}], model=CLAUDE["model"]
+    ) as asked:
         assert asked.ask([]).cost == pytest.approx(0.00375)
     empty = fake_chat.Raw(200, {"choices": [], "usage": {"prompt_tokens": 1000}})
-    with player("prompted", [empty, "DONE"], input_price=1) as asked:
+    with open_harness("prompted", [empty, "DONE"], input_price=1) as asked:
         assert (answer := asked.ask([])).cost == pytest.approx(0.002)
     assert answer.usage.input == 2000
 

@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 
 from humangap.agents import loop, registry
-from humangap.agents.desktop import AttemptDesk
+from humangap.agents.desktop import AttemptDesktop
 from humangap.agents.harnesses import provider
 from humangap.agents.models import Run, RunState
 from humangap.agents.runs import progress, scheduler
@@ -112,8 +112,8 @@ def test_an_outage_is_shown_while_it_lasts(admin_client, monkeypatch):
         attempt.desktop = SimpleNamespace(
             screenshot=lambda: png("red"), adjust_clock=lambda **_: 60
         )
-        desk = AttemptDesk(attempt, agent)
-        with contextlib.closing(loop.player_for(agent, desk)) as player, desk.waiting():
-            player.ask([])
+        desktop = AttemptDesktop(attempt, agent)
+        with contextlib.closing(loop.harness_for(agent, desktop)) as asked, desktop.waiting():
+            asked.ask([])
     assert "Overloaded" in seen[0] and ">Waiting<" in seen[1]
     assert run.attempts.get().cause == ""
