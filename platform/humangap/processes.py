@@ -49,7 +49,7 @@ def web(listener: str) -> None:
     )
     config.load()
 
-    from humangap.runtime import jobs
+    from humangap import jobs
 
     jobs.start("web")
     uvicorn.Server(config).run([socket.socket(fileno=int(listener))])
@@ -64,8 +64,8 @@ def worker(role: str) -> None:
 
     from django.conf import settings
 
+    from humangap import jobs
     from humangap.celery import app
-    from humangap.runtime import jobs
     from sessions import notify
 
     jobs.start(f"worker-{role}")

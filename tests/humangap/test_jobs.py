@@ -3,7 +3,7 @@
 import pytest
 from django.db import OperationalError, transaction
 
-from humangap.runtime import jobs
+from humangap import jobs
 from sessions import notify
 from sessions.lifecycle import transitions
 from sessions.models import Kind, State
