@@ -37,7 +37,7 @@ USUAL, LARGE = Spec(1280, 800), Spec(1920, 1080)
 
 @contextmanager
 def gateway_alone(program: tuple[str, str] = ("-m", "humangap.processes")) -> Iterator[None]:
-    """Without workers, whose sweep would close a desktop that has no attempt."""
+    """Without workers, which would close a desktop that has no attempt."""
     home.make_socket_folder()
     supervisor = Supervisor(settings.HOME / "logs")
     supervisor.start(

@@ -88,10 +88,10 @@ def sample(per_category: int, chance: random.Random) -> list[Task]:
 
 
 def play(tasks: list[Task], seed: int, chance: random.Random) -> None:
-    with embedded.workers() as keep_up:
+    with embedded.workers() as supervise:
 
         def await_all() -> None:
-            wait_for(lambda: keep_up() or not Attempt.objects.unfinished().exists(), 10 * 3600)
+            wait_for(lambda: supervise() or not Attempt.objects.unfinished().exists(), 10 * 3600)
 
         for task in tasks:
             registry.start(scripted.control(REFERENCE), task, seed, None)

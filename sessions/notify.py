@@ -3,8 +3,8 @@
 A message only says "look at the database now". Every receiver also looks now and then by itself,
 so a lost or repeated message does no harm. Messages are sent once the transaction has committed.
 
-A topic is any string. Each attempt has one (`group`), and so has each `State`: an attempt that
-enters a state is announced under it. Higher layers add topics of their own.
+A topic is any string. Each attempt has one (`attempt_topic`), and so has each `State`: an attempt
+that enters a state is announced under it. Higher layers add topics of their own.
 """
 
 import asyncio
@@ -12,7 +12,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 
 from asgiref.sync import async_to_sync
 from celery import current_app
@@ -44,29 +44,25 @@ def redis() -> Redis:
     )
 
 
-def group(attempt_id: object) -> str:
+def attempt_topic(attempt_id: object) -> str:
     """The attempt's topic, and the Channels group of its open pages."""
     return f"attempt.{attempt_id}"
 
 
 def publish(*topics: str) -> None:
     """Wake every `Subscription` to any of these topics, on every machine."""
-    _send(lambda: [redis().publish(topic, "") for topic in topics])
+    _send(partial(_publish, *topics))
 
 
 def changed(attempt: Attempt, *more_topics: str) -> None:
     """Announce a change of the attempt, also to its open pages."""
+    topic = attempt_topic(attempt.id)
 
     async def tell_pages() -> None:
         async with asyncio.timeout(TIMEOUT_SECONDS):
-            await get_channel_layer().group_send(group(attempt.id), {"type": "changed"})
+            await get_channel_layer().group_send(topic, {"type": "changed"})
 
-    def send() -> None:
-        for topic in (group(attempt.id), *more_topics):
-            redis().publish(topic, "")
-        async_to_sync(tell_pages)()
-
-    _send(send)
+    _send(partial(_publish, topic, *more_topics), lambda: async_to_sync(tell_pages)())
 
 
 class Subscription:
@@ -119,10 +115,16 @@ def silenced() -> Iterator[None]:
         logger.disabled = False
 
 
-def _send(send: Callable[[], object]) -> None:
+def _publish(*topics: str) -> None:
+    for topic in topics:
+        redis().publish(topic, "")
+
+
+def _send(*senders: Callable[[], object]) -> None:
     def send_or_warn() -> None:
         try:
-            send()
+            for send in senders:  # in one `try`, so that a Redis that hangs costs one timeout
+                send()
         except (OSError, OperationalError, RedisError) as error:
             logger.warning("A message was lost (%r). Its receivers will catch up.", error)
 

@@ -22,7 +22,7 @@ class StatusConsumer(PageStateConsumer):
         watched = self.attempts.first() if rights.may_watch and not rights.is_actor else None
         self.timeline = Timeline(watched) if watched and not watched.is_withheld else None
         self.steps_sent = 0
-        self.groups = [notify.group(attempt_id)]
+        self.groups = [notify.attempt_topic(attempt_id)]
         async_to_sync(self.channel_layer.group_add)(self.groups[0], self.channel_name)
         super().connect()
 

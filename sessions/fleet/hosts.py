@@ -1,5 +1,6 @@
-"""What hosts announce, and what follows from it: the images and back ends on offer."""
+"""Each host's heartbeat and health, and the images and back ends that the hosts offer."""
 
+import shutil
 from collections import Counter
 from datetime import timedelta
 from typing import Any
@@ -10,7 +11,6 @@ from django.utils import timezone
 
 from humangap.common.errors import Refusal
 from sessions import blobs
-from sessions.fleet import disk
 from sessions.models import Host
 from vm_gateway import client, operations
 from vm_gateway.errors import DesktopFault
@@ -18,12 +18,14 @@ from vm_gateway.images import image_store
 from vm_gateway.images.image_store import Summary
 
 LISTED_FOR = timedelta(days=7)
+# New attempts stop before the disk is so full that running ones could not be stored.
+MIN_FREE_BYTES = 2**29
 
 _storage_problem: list[str] = []
 
 
 def register(capacity: dict[str, int], **details: Any) -> None:
-    """Make this machine known. One that was draining still is."""
+    """Record this host at its start. If it was draining, it stays so."""
     details |= {"capacity": capacity, "seen": timezone.now()}
     details |= {"is_stopping": False, "is_stopped": False}
     Host.objects.update_or_create(name=settings.HOST_NAME, defaults=details | _state())
@@ -41,8 +43,8 @@ def send_heartbeat() -> None:
     status, problem = gateway_status()
     host = Host.objects.get(name=settings.HOST_NAME)
     found = _state(problem) | {"spares": status.spares, "pool_fault": status.pool_fault}
-    news = {name: value for name, value in found.items() if value != getattr(host, name)}
-    Host.objects.filter(name=host.name).update(seen=timezone.now(), **news)
+    changed = {name: value for name, value in found.items() if value != getattr(host, name)}
+    Host.objects.filter(name=host.name).update(seen=timezone.now(), **changed)
 
 
 def probe_storage() -> None:
@@ -55,7 +57,14 @@ def probe_storage() -> None:
         _storage_problem.clear()
 
 
-def take_no_more() -> None:
+def disk_shortage() -> str | None:
+    for folder in (settings.HOME, settings.MEDIA_ROOT, image_store.cache_folder()):
+        if folder.is_dir() and shutil.disk_usage(folder).free < MIN_FREE_BYTES:
+            return f"Under {MIN_FREE_BYTES >> 20} MB are free in {folder}. Make room there."
+    return None
+
+
+def mark_stopping() -> None:
     Host.objects.filter(name=settings.HOST_NAME).update(is_stopping=True)
 
 
@@ -64,7 +73,7 @@ def are_stopping() -> bool:
     return "stopping" in states and "ready" not in states
 
 
-def sign_off() -> None:
+def mark_stopped() -> None:
     Host.objects.filter(name=settings.HOST_NAME).update(is_stopped=True, spares=[])
 
 
@@ -78,7 +87,7 @@ def drain(name: str, *, is_draining: bool = True) -> None:
 
 
 def usual_image() -> Summary:
-    """The image of today's recipe that the most desktops can run, and of those the newest."""
+    """Of the images built from this release's recipe, the one with the most desktops on offer."""
     if not settings.MANY_HOSTS:
         return image_store.current()
     name, hosts = image_store.chosen_name(), listed()
@@ -103,7 +112,7 @@ def usual_image_or_none() -> Summary | None:
 
 
 def offered(backend: str, digest: str) -> Summary:
-    """That image, if some host would start it on that back end once it has room."""
+    """Return the image, or refuse if no ready host runs it on that back end, however busy."""
     hosts = listed()
     for host in hosts:
         if host.state == "ready" and host.offers(backend, digest):
@@ -131,6 +140,6 @@ def _state(problem: str = "") -> dict[str, Any]:
     except Refusal as refusal:
         found, problem = [], str(refusal)
     return {
-        "problem": problem or disk.shortage() or "".join(_storage_problem),
+        "problem": problem or disk_shortage() or "".join(_storage_problem),
         "images": [it.model_dump(mode="json", include=set(Summary.model_fields)) for it in found],
     }

@@ -21,7 +21,7 @@ from scoring.evaluation import guests
 from scoring.evaluation.guests import TaskFault
 from scoring.tasks.task import Task
 from sessions import notify
-from sessions.fleet import disk, hosts, placement
+from sessions.fleet import hosts, placement
 from sessions.lifecycle import conditions, leases
 from sessions.models import Attempt, Ending, Kind, Purpose, State, TaskVersion, Team, Void
 from vm_gateway.errors import DesktopFault
@@ -70,7 +70,7 @@ def start(task: Task, seed: int, terms: Terms, *, is_ahead: bool = False) -> Att
     refuse_unless_runnable(task, seed, terms.backend, image)
     if Attempt.objects.unfinished().count() >= MAX_UNFINISHED:
         raise Refusal(f"{MAX_UNFINISHED} attempts are waiting already. Let some of them finish.")
-    if problem := disk.shortage():
+    if problem := hosts.disk_shortage():
         raise Refusal(f"No attempt can start. {problem}")
     usual = placement.PERSON if terms.kind == Kind.HUMAN else placement.AGENT
     attempt = Attempt.objects.create(

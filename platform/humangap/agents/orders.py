@@ -13,7 +13,7 @@ from sessions.models import Attempt
 
 def place(attempt: Attempt, **fields: Any) -> Order:
     order = attempt.orders.create(**fields)
-    notify.publish(notify.group(attempt.id))
+    notify.publish(notify.attempt_topic(attempt.id))
     return order
 
 
@@ -23,9 +23,9 @@ def next_pending(attempt: Attempt) -> Order | None:
 
 def complete(order: Order, result: dict[str, Any]) -> None:
     Order.objects.filter(id=order.id).update(seen=result, is_done=True)
-    notify.publish(notify.group(order.attempt_id))
+    notify.publish(notify.attempt_topic(order.attempt_id))
 
 
 def subscribe(attempt: Attempt) -> notify.Subscription:
     """Wakes either side when an order is placed or completed, or the attempt changes."""
-    return notify.Subscription(notify.group(attempt.id))
+    return notify.Subscription(notify.attempt_topic(attempt.id))

@@ -107,7 +107,9 @@ def play(trials: list[Trial], backend: str, on_over: Callable[[Trial], None]) ->
             if trial.is_over:
                 on_over(trial)
 
-    run = foreground_run.attend(partial(scheduler.create, plan), backend, record, is_temporary=True)
+    run = foreground_run.run_to_end(
+        partial(scheduler.create, plan), backend, record, is_temporary=True
+    )
     if not all(it.is_over for it in trials):
         raise Refusal(f"The check did not finish, since its run is {run.state}. {run.cause}")
 

@@ -25,7 +25,9 @@ Begin = Callable[..., Run]  # it takes the keyword `attended_until`
 OnFinish = Callable[[Run, Attempt], None]
 
 
-def attend(begin: Begin, backend: str, on_finish: OnFinish, *, is_temporary: bool = False) -> Run:
+def run_to_end(
+    begin: Begin, backend: str, on_finish: OnFinish, *, is_temporary: bool = False
+) -> Run:
     """`begin` creates or resumes the run, once there are workers for it.
 
     A temporary run is deleted at the end. Its attempts stay.

@@ -10,7 +10,7 @@ from sessions.models import Attempt, Void
 from sessions.templatetags.wording import dollars
 
 
-def attend(begin: foreground_run.Begin, backend: str) -> Run:
+def run_to_end(begin: foreground_run.Begin, backend: str) -> Run:
     with base.progress_bar() as bar:
         counter = bar.add_task("Attempts", total=None)
 
@@ -24,7 +24,7 @@ def attend(begin: foreground_run.Begin, backend: str) -> Run:
                 line = f"{attempt.version.task_id}, {attempt.actor}: {result}"
                 bar.console.print(base.printable(line), soft_wrap=True)
 
-        return foreground_run.attend(begin, backend, show)
+        return foreground_run.run_to_end(begin, backend, show)
 
 
 def print_results(command: base.Command, run: Run, *, as_json: bool) -> None:

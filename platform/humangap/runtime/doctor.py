@@ -10,7 +10,7 @@ from humangap.common import linux
 from humangap.common.errors import Refusal
 from humangap.config import home, services
 from humangap.runtime import cluster_checks
-from sessions.fleet import disk
+from sessions.fleet import hosts
 from vm_gateway.backends import BACKENDS
 from vm_gateway.images import image_store
 
@@ -58,7 +58,7 @@ def for_host() -> list[Check]:
         _program("setpriv", "util-linux"),
         for_backend(settings.BACKEND),
         Check("desktop image", _image),
-        Check("free space", disk.shortage),
+        Check("free space", hosts.disk_shortage),
     ]
     return [_SHARED if settings.MANY_HOSTS else _REDIS_SERVER, *desktops]
 

@@ -227,7 +227,7 @@ def _stop(supervisor: Supervisor) -> None:
         stack.callback(shutil.rmtree, home.socket_folder(), ignore_errors=True)
         supervisor.stop()
         connection.close()  # it has been idle since the start, and may be stale
-        hosts.sign_off()
+        hosts.mark_stopped()
         shutdown.void_unfinished(shutdown.stop_cause())
 
 

@@ -12,7 +12,7 @@ from django.db import connection
 
 from humangap.config import home, services
 from humangap.runtime import cluster_checks
-from sessions.fleet import disk
+from sessions.fleet import hosts
 from sessions.models import Host
 
 logger = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ def _redis() -> bool:
 def _files() -> bool:
     # The server's mark is missing from a folder whose disk is not mounted.
     is_there = not home.setting(services.STORAGE) or default_storage.exists(cluster_checks.MARK)
-    return is_there and not disk.shortage()
+    return is_there and not hosts.disk_shortage()
 
 
 def _hosts() -> bool:

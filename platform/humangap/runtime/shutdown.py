@@ -33,7 +33,7 @@ def wait_for_attempts(supervise: Callable[[], None], *, waits_for_actors: bool) 
         while time.monotonic() - answered < DATABASE_SECONDS:
             with skipped_without_database():
                 if listed is None:
-                    hosts.take_no_more()
+                    hosts.mark_stopping()
                 unended = _ours().filter(ending="")
                 for attempt in unended.exclude(state__in=AT_WORK if waits_for_actors else ()):
                     transitions.void(attempt, stop_cause(), _kind_of_void())

@@ -48,7 +48,7 @@ def test_an_unknown_metric_is_refused_before_any_attempt(start):
 
 def test_a_full_disk_stops_new_attempts(start, monkeypatch):
     start()
-    monkeypatch.setattr("sessions.fleet.disk.MIN_FREE_BYTES", 2**62)
+    monkeypatch.setattr("sessions.fleet.hosts.MIN_FREE_BYTES", 2**62)
     hosts.register({"sandbox": 4})
     assert worker.next_pending() is None
     with pytest.raises(Refusal, match="Make room"):

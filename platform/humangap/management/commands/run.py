@@ -69,7 +69,7 @@ class Command(base.Command):
         for estimate in estimates:
             self.stderr.write(str(estimate), style_func=str)
         create = partial(scheduler.create, plan, budget=asked.budget)
-        run = run_output.attend(create, asked.backend)
+        run = run_output.run_to_end(create, asked.backend)
         run_output.print_results(self, run, as_json=options["json"])
 
     def _can_run(self, task: Task, seed: int, backend: str) -> bool:

@@ -37,7 +37,9 @@ class Command(base.Command):
                 self.stderr.write(base.printable(said), style_func=str)
             return Run.objects.get(id=run.id)
 
-        run_output.print_results(self, run_output.attend(resume, run.plan.backend), as_json=json)
+        run_output.print_results(
+            self, run_output.run_to_end(resume, run.plan.backend), as_json=json
+        )
 
     def _list(self, found: list[Run]) -> None:
         rows = [*map(run_output.summary, found)]

@@ -60,7 +60,7 @@ def drop_upcoming(participant: Participant) -> None:
 
 @contextmanager
 def _if_possible(participant: Participant) -> Iterator[None]:
-    """Hosts or files may be away. A later sweep tries again, until the longest wait ends that."""
+    """Hosts or files may be away. A later pass tries again, until the longest wait ends that."""
     try:
         yield
     except (Refusal, OSError) as cause:

@@ -88,7 +88,7 @@ def acting(entry: Entry) -> Iterator[Participant | None]:
     """`look_in`, under the round's lock."""
     with transaction.atomic():
         round = entry.round.locked()
-        progress.take_back_withheld(round)  # they may press Start before the next sweep
+        progress.take_back_withheld(round)  # they may press Start before the worker does this
         found = Participant.objects.filter(entry=entry)
         found.update(seen=timezone.now(), is_cut_off=False)
         if participant := found.select_related("entry", "version").first():

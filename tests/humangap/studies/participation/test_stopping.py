@@ -37,7 +37,7 @@ def test_a_stop_lets_nobody_in_and_waits_until_who_is_working_has_their_code(
 def test_someone_between_two_tasks_is_told_of_a_stop_and_paid_in_full(launch, waits):
     person = Person(launch().link).queue().work()
     attempt = person.start()
-    hosts.take_no_more()
+    hosts.mark_stopping()
     finish(attempt, 1)
     sweep()
     assert "restarting our server" in person.look().response.text
@@ -50,6 +50,6 @@ def test_a_stop_does_not_wait_for_ever_for_the_database(monkeypatch, capsys):
         raise OperationalError
 
     monkeypatch.setattr(shutdown, "DATABASE_SECONDS", 0.1)
-    monkeypatch.setattr(hosts, "take_no_more", fail)
+    monkeypatch.setattr(hosts, "mark_stopping", fail)
     shutdown.wait_for_attempts(lambda: None, waits_for_actors=True)
     assert "database does not answer" in capsys.readouterr().err
