@@ -32,8 +32,12 @@ from tests.humangap.conftest import Installation
 from tests.humangap.studies.conftest import launch, owner  # noqa: F401
 from tests.humangap.studies.crowd import Person, finish
 from tests.humangap.studies.fake_prolific import TOKEN
-from tests.humangap.studies.prolific.test_prolific import (
+from tests.humangap.studies.prolific.test_prolific import (  # noqa: F401
     confirm,
+    drafted,
+    finisher,
+    prolific,
+    round,
     synced,
 )
 from tests.sessions.lifecycle.test_concurrency import at_once
@@ -136,7 +140,7 @@ def test_every_row_and_file_comes_back_and_what_was_unfinished_is_void(start, fi
 
 
 @pytest.mark.django_db(transaction=True)
-def test_nobody_is_paid_twice_after_a_restore(round, prolific, client, file, settings):
+def test_nobody_is_paid_twice_after_a_restore(round, prolific, client, file, settings):  # noqa: F811
     def finish():
         submission = prolific.recruit()
         prolific.submit(submission, Person(prolific.link(submission)).go_through(1, 0).code)
@@ -173,9 +177,9 @@ def test_nobody_is_paid_twice_after_a_restore(round, prolific, client, file, set
 
 @pytest.mark.django_db(transaction=True)
 def test_a_finisher_whom_a_restore_has_lost_is_paid_and_batches_keep_their_numbers(
-    round,
-    finisher,
-    prolific,
+    round,  # noqa: F811
+    finisher,  # noqa: F811
+    prolific,  # noqa: F811
     launch,  # noqa: F811
     client,
     file,

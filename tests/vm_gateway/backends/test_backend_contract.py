@@ -183,12 +183,12 @@ def test_stopping_ends_every_process(backend):
 
 OWNER = """
 import asyncio, pathlib, sys
-from vm_gateway import images
+from vm_gateway.images import image_store
 from vm_gateway.backends import BACKENDS, interface
 
 async def own():
-    size = interface.Spec(800, 600)
-    desktop = await BACKENDS[sys.argv[1]].start(images.current(), size, pathlib.Path(sys.argv[2]))
+    image, size = image_store.current(), interface.Spec(800, 600)
+    desktop = await BACKENDS[sys.argv[1]].start(image, size, pathlib.Path(sys.argv[2]))
     print("started", flush=True)
     await desktop.wait()
 

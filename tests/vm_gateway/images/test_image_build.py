@@ -15,8 +15,9 @@ from vm_gateway.images import image_build, image_copy, image_store
 # With no packages to fetch and no sudo to ask, the build reaches mmdebstrap at once.
 BUILD = """
 import sys
-from vm_gateway import errors, image_build, images
-image_build._stage_recipe = lambda _: images.RECIPE
+from humangap.common import errors
+from vm_gateway.images import image_build, image_store
+image_build._stage_recipe = lambda _: image_store.RECIPE
 image_build.as_root = list
 image_build.FREE_BYTES_NEEDED = 0
 try:
