@@ -17,7 +17,7 @@ def pass_time(monkeypatch):
 
 
 def test_a_persons_clock_runs_only_while_they_have_the_screen(pass_time):
-    theirs = clock.Clock(60, is_persons=True)
+    theirs = clock.Clock(60, is_always_running=True)
     for why, is_paused, seconds in [
         ("not-connected-yet", True, 30),
         ("not-connected-yet", False, 10),
@@ -34,7 +34,7 @@ def test_a_persons_clock_runs_only_while_they_have_the_screen(pass_time):
 
 
 def test_whoever_sends_input_is_not_cut_off(pass_time):
-    theirs = clock.Clock(60, is_persons=True)
+    theirs = clock.Clock(60, is_always_running=True)
     theirs.set_paused("not-connected-yet", False)
     theirs.set_paused("disconnected", True)
     theirs.note_input()
@@ -45,7 +45,7 @@ def test_whoever_sends_input_is_not_cut_off(pass_time):
 
 
 def test_an_agents_clock_counts_its_actions_and_what_it_is_charged(pass_time):
-    its = clock.Clock(60, is_persons=False)
+    its = clock.Clock(60, is_always_running=False)
     pass_time(75)
     with its.acting():
         pass_time(4)
