@@ -103,7 +103,7 @@ def _refuse_two_kinds(table: pl.DataFrame) -> None:
 
 
 def _kinds_remark(guessed: pl.DataFrame, has_patterns: bool) -> str:
-    """It names no person, since a report may be passed on."""
+    """Says how the actors were classified. It names no person, since a report may be shared."""
     people = guessed.filter(IS_HUMAN)["actor"].n_unique()
     agents = guessed.filter(IS_AGENT)["actor"].unique(maintain_order=True)
     as_people = f"{people:,} actors as people" if people > 1 else "1 actor as a person"

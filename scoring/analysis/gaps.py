@@ -120,7 +120,7 @@ def _binomial_variance(mean: str, count: str) -> pl.Expr:
 def _person_terms(rows: pl.DataFrame, cells: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
     """The number of people, their effective number (Kish), and the variance that they add."""
     keys = found.select(*_KEY, "tasks", "difference").with_row_index("key")
-    # The join below has a row for each agent and each person's attempt, so it carries only numbers.
+    # The join below is large (agents times people's attempts), so its keys are numbers, not text.
     place = pl.struct("group", "cell").hash()
     met = cells.filter(first=HUMANS).join(keys, on=_KEY)
     met = met.select(

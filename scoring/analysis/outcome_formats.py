@@ -70,7 +70,7 @@ def _joined(
 
 
 def _from_sheet(sheet: tables.Sheet, wanted: Collection[str]) -> Iterator[pl.DataFrame]:
-    # One text for each row passes to Polars much faster than its cells. No cell has a zero byte.
+    # Polars splits a joined row much faster than it takes separate cells. No cell contains NUL.
     lines = ((number, "\0".join(cells)) for number, cells in sheet.rows)
     known = [pl.nth(place).alias(it) for place, it in enumerate(sheet.headings) if it in wanted]
     while some := dict(itertools.islice(lines, ROWS_AT_ONCE)):
@@ -135,7 +135,7 @@ def _from_parquet(content: bytes, path: Path, wanted: Collection[str]) -> Cells:
         texts = scan.head(MAX_ROWS).select(known).collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise Refusal(f"{path} is not a Parquet file that can be read. Get it again.") from error
-    # A file keeps a repeated text once, so a small one can hold very much.
+    # Parquet stores a repeated string once, so a small file can expand enormously.
     if sum(it.str.len_bytes().cast(pl.Int64).sum() for it in texts) > MAX_BYTES:
         raise Refusal(f"{path} unpacks to over {MAX_BYTES >> 20} MB. Split it.")
     return Cells(texts.with_row_index(ROW, 1), schema.names())

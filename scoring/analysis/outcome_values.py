@@ -38,7 +38,7 @@ def _tidied(column: pl.Series) -> pl.Series:
     spellings = column.unique()
     if (odd := spellings.filter(spellings.str.contains(r"^[ =']| $|  |[^ -~]"))).is_empty():
         return column
-    tidy = str.strip if column.name == "excluded" else names.tidy  # a reason is no name
+    tidy = str.strip if column.name == "excluded" else names.tidy  # keep free text as it is
     return column.replace(odd, [tables.unwrapped(tidy(it)) for it in odd])
 
 

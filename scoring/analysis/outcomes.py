@@ -5,7 +5,7 @@ from polars import col
 
 HUMANS, OVERALL = "humans", "overall"
 SIDES, OTHER_KINDS = ("human", "agent"), ("control", "simulated")
-# Real scores such as 0.99999999999 exist.
+# Slightly under 1, since evaluators return scores such as 0.99999999999 for a solved task.
 SOLVED_FROM, ROUNDING = 0.999, 1e-9
 
 _TEXT, _NUMBER, _WHOLE, _TRUTH = pl.String(), pl.Float64(), pl.Int64(), pl.Boolean()

@@ -18,12 +18,12 @@ from scoring.guest.setup_steps import (
     ActivateWindow,
     Launch,
     Open,
-    Stage,
-    Step,
+    SetupStep,
+    StepContext,
     StepFailed,
     WindowStep,
+    has_window_manager,
 )
-from scoring.guest.windows import has_window_manager
 from scoring.io import textfiles
 from scoring.osworld.steps import resemble_osworld
 from scoring.tasks import requirements
@@ -64,13 +64,13 @@ class Guest:
 
     def set_up(self, task: Task, instance: Instance) -> list[str]:
         """Run the task's `config`. Returns notes for the attempt."""
-        stage = Stage(self.desktop, task.extras.screen, task.files, instance.values)
+        context = StepContext(self.desktop, task.extras.screen, task.files, instance.values)
         root = task.extras.root
         self.desktop.allow_sudo(bool(root) or _uses_sudo(instance.config))
-        self._before_config(stage, instance)
+        self._before_config(context, instance)
         for number, step in enumerate(instance.config):
             try:
-                self._run_step(step, stage)
+                self._run_step(step, context)
             except (StepFailed, GuestRefusal, BrokenCommand) as error:
                 kind = instance.file.config[number].type
                 raise TaskFault(f"Set-up failed at config[{number}] ({kind}): {error}") from error
@@ -79,46 +79,46 @@ class Guest:
         has_settled = instance.config and isinstance(instance.config[-1], Launch | Open)
         if not has_settled:
             self.desktop.settle(SETTLE_SECONDS)
-        return stage.notes
+        return context.notes
 
     def collect(self, task: Task, instance: Instance) -> tuple[Evidence, list[str]]:
         """Run `postconfig` and the getters. This changes the desktop, so it is never repeated."""
-        stage = Stage(self.desktop, task.extras.screen, task.files, instance.values)
+        context = StepContext(self.desktop, task.extras.screen, task.files, instance.values)
         has_settled = self._await_writes(WRITTEN_AFTER_SECONDS)
-        self._before_postconfig(stage)
+        self._before_postconfig(context)
         if _uses_sudo([*instance.postconfig, *instance.getters]):
             self.desktop.allow_sudo(True)
         for number, step in enumerate(instance.postconfig):
             # The actor can make these fail, by closing an app say, and must not earn a void so.
             try:
-                self._run_step(step, stage)
+                self._run_step(step, context)
             except BrokenCommand as error:
                 raise TaskFault(f"postconfig[{number}] failed: {error}") from error
             except (StepFailed, GuestRefusal) as error:
-                stage.notes.append(f"postconfig[{number}] failed: {error}")
+                context.notes.append(f"postconfig[{number}] failed: {error}")
         if instance.postconfig:
             has_settled = self._await_writes(IDLE_SECONDS)
         if not has_settled:
-            stage.notes.append(STILL_BUSY)
+            context.notes.append(STILL_BUSY)
         evidence = Evidence()
         sources = Sources(
-            self.desktop, task.files, stage.saved, stage.notes, self.accessibility_tree
+            self.desktop, task.files, context.saved, context.notes, self.accessibility_tree
         )
         for getter in sorted(instance.getters, key=lambda it: it.closes_apps):
             try:
                 evidence.add(getter, sources, self._run_getter)
             except BrokenCommand as error:
                 raise TaskFault(f"The getter {getter.type} failed: {error}") from error
-        return evidence, [note.replace("\0", "") for note in stage.notes]
+        return evidence, [note.replace("\0", "") for note in context.notes]
 
-    def _before_config(self, stage: Stage, instance: Instance) -> None:
+    def _before_config(self, context: StepContext, instance: Instance) -> None:
         pass
 
-    def _before_postconfig(self, stage: Stage) -> None:
+    def _before_postconfig(self, context: StepContext) -> None:
         pass
 
-    def _run_step(self, step: Step, stage: Stage) -> None:
-        step.run(stage)
+    def _run_step(self, step: SetupStep, context: StepContext) -> None:
+        step.run(context)
 
     def _run_getter(self, getter: Getter, sources: Sources) -> Any:
         return getter.get(sources)
@@ -137,18 +137,18 @@ class BuiltImage(Guest):
     def accessibility_tree(self) -> accessibility.Node:
         return accessibility.read(self.desktop)
 
-    def _before_config(self, stage: Stage, instance: Instance) -> None:
+    def _before_config(self, context: StepContext, instance: Instance) -> None:
         try:
-            resemble_osworld(stage, instance.getters)
+            resemble_osworld(context, instance.getters)
         except StepFailed as error:
             raise TaskFault(f"The desktop could not be made like OSWorld's: {error}") from error
 
-    def _before_postconfig(self, stage: Stage) -> None:
+    def _before_postconfig(self, context: StepContext) -> None:
         try:
             if not has_window_manager(self.desktop):
-                stage.notes.append(SESSION_ENDED)
+                context.notes.append(SESSION_ENDED)
         except GuestRefusal as refusal:
-            stage.notes.append(f"No program could be started at the ending: {refusal}.")
+            context.notes.append(f"No program could be started at the ending: {refusal}.")
 
 
 class OwnVm(Guest):
@@ -159,7 +159,7 @@ class OwnVm(Guest):
     def accessibility_tree(self) -> accessibility.Node:
         return accessibility.from_xml(self._accessibility_xml())
 
-    def _run_step(self, step: Step, stage: Stage) -> None:
+    def _run_step(self, step: SetupStep, context: StepContext) -> None:
         desktop = self.desktop
         match step:
             case WindowStep():
@@ -167,15 +167,15 @@ class OwnVm(Guest):
                 try:
                     desktop.route(f"/setup/{verb}_window", json=step.model_dump())
                 except GuestRefusal as cause:
-                    stage.notes.append(f"The window {step.window_name!r} was left alone: {cause}")
+                    context.notes.append(f"The window {step.window_name!r} was left alone: {cause}")
             case Open():
                 desktop.route("/setup/open_file", json=step.model_dump())
                 desktop.settle(SETTLE_SECONDS)
             case Launch(is_needless=False):
-                desktop.launch(step.argv_for(stage.screen))
+                desktop.launch(step.argv_for(context.screen))
                 desktop.settle(SETTLE_SECONDS, STARTED_AFTER_SECONDS * desktop.slowness)
             case _:
-                step.run(stage)
+                step.run(context)
 
     def _run_getter(self, getter: Getter, sources: Sources) -> Any:
         if getter.type == "accessibility_tree":

@@ -1,4 +1,4 @@
-"""Files that stand for a desktop, so that they can be scored without one."""
+"""Local files in place of a desktop, so that `humangap score` can run a task's getters on them."""
 
 import posixpath
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Finds the targets of a script's line, such as `find("Save")`, on a desktop's screen."""
+"""Runs a script on a desktop, locating each `find(...)` target just before its step."""
 
 import time
 
@@ -16,19 +16,20 @@ class NotFound(Exception):
 
 
 def aim(step: ScriptStep, desktop: RemoteDesktop) -> ScriptStep | None:
-    """The step with its targets as points. None if it only waited for one."""
+    """The step with each target replaced by its point. None if the step is only a `wait_for`."""
     return step.at([_await(target, desktop, step.text) for target in step.targets])
 
 
 def _await(target: Target, desktop: RemoteDesktop, line: str) -> tuple[int, int]:
     deadline = time.monotonic() + FIND_SECONDS * desktop.slowness
-    has_rested = False
+    is_last_try = False
     while bool(box := _look(target, desktop)) == target.gone:
-        if has_rested:
-            alike = [] if target.gone else target.alike(guests.on(desktop).accessibility_tree())
-            hint = f" The screen has {', '.join(alike)}." if alike else ""
+        if is_last_try:
+            tree = guests.on(desktop).accessibility_tree
+            names = [] if target.gone else target.similar_names(tree())
+            hint = f" The screen has {', '.join(names)}." if names else ""
             raise NotFound(f"The script waited in vain at `{line[:300]}`.{hint}")
-        if has_rested := time.monotonic() > deadline:  # on a crowded host it may still be at work
+        if is_last_try := time.monotonic() > deadline:  # a busy host may only be slow
             desktop.settle(BUSY_SECONDS, STEP_IDLE_SECONDS)
         else:
             time.sleep(POLL_SECONDS * desktop.slowness)

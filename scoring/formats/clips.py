@@ -12,7 +12,7 @@ from av.container import InputContainer
 
 from scoring.formats.actor_files import Unreadable
 
-# By FFmpeg's names. Other demuxers, such as those of playlists, would open further files.
+# The allowed demuxers, by FFmpeg's names. Others, such as a playlist's, could open further files.
 FORMATS = {
     "mp3": "MP3",
     "mov": "MP4",

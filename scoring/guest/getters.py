@@ -1,4 +1,4 @@
-"""Getters: where a metric's inputs come from."""
+"""Getters: the parts of a check that fetch the found and the expected value for its metric."""
 
 import json
 from collections.abc import Callable
@@ -40,9 +40,9 @@ class Sources:
 class Getter(Strict, frozen=True):
     """`get` returns a file's content as bytes, and anything else as JSON data."""
 
-    # If true, the value is part of the task, and is taken from there each time it is judged.
+    # If true, the value comes from the task at each scoring, and is not stored as evidence.
     from_task: ClassVar[bool] = False
-    # If true, files can stand for the desktop.
+    # If true, it only reads files, so `humangap score` can run it without a desktop.
     reads_files: ClassVar[bool] = False
 
     type: str
@@ -54,13 +54,13 @@ class Getter(Strict, frozen=True):
 
     @property
     def file_name(self) -> str:
-        """Under which OSWorld's metrics find it. Some go by its ending, or by its neighbours."""
+        """The name that OSWorld's metrics see. Some depend on its suffix, or on files beside it."""
         name = PurePosixPath(next(iter(self.dest), self.label)).name
         return name if name.strip(".") else "file"
 
     @property
     def parts(self) -> list[Self]:
-        """A getter for each value that it collects."""
+        """A getter for each file or value that this getter collects."""
         return [self]
 
     @property
@@ -153,7 +153,7 @@ class CloudFile(FileGetter, frozen=True):
         return sources.task_files[self.label]
 
 
-class TaskFile(FileGetter, frozen=True):
+class AssetFile(FileGetter, frozen=True):
     from_task = True
 
     def get(self, sources: Sources) -> bytes:
@@ -214,7 +214,7 @@ GETTERS: dict[str, type[Getter]] = {
     "vm_file": VmFile,
     "vm_folder": VmFolder,
     "cloud_file": CloudFile,
-    "task_file": TaskFile,
+    "task_file": AssetFile,
     "cache_file": CacheFile,
     "vlc_config": VlcConfig,
     "vm_command_line": CommandOutput,

@@ -84,7 +84,7 @@ def _mismatches(dump: Dump, rules: Wiki) -> Iterator[Mismatch]:
 
 
 def _compare_lines(text: str, wanted: str) -> Iterator[Mismatch]:
-    """Only the first difference, since one lost line shifts all the others."""
+    """Reports only the first difference, since one lost line shifts all the others."""
     lines = (filter(None, map(str.strip, it.splitlines())) for it in (wanted, text))
     for line, seen in zip_longest(*lines, fillvalue="(the end)"):
         if _normalized(line) != _normalized(seen):

@@ -95,7 +95,7 @@ def _start() -> "tuple[subprocess.Popen[bytes], socket.socket]":
     command += ["--dev", "/dev", "--tmpfs", str(confined.WORK)]
     for path in (*SYSTEM, str(python.resolve().parents[1])):
         command += ["--ro-bind-try", path, path]
-    # Under other names, since they may lie in a folder that each call covers with its own.
+    # Mounted at new paths, since the real ones may be under /tmp, which each call mounts over.
     command += ["--ro-bind", str(folder), "/venv", "--ro-bind", str(environment.PROGRAM), "/run.py"]
     command += ["--remount-ro", "/", "--remount-ro", "/dev", "--chdir", "/"]
     control, theirs = socket.socketpair()

@@ -76,7 +76,7 @@ class Target(Strict, frozen=True):
         size = columns.stop - columns.start, rows.stop - rows.start
         return left + columns.start, top + rows.start, *size
 
-    def alike(self, tree: Node) -> list[str]:
+    def similar_names(self, tree: Node) -> list[str]:
         """Names on the screen that the script's author may have meant."""
         named = {_plain(it.name): it for it in tree.descendants() if _is_on_screen(it)}
         close = difflib.get_close_matches(_plain(self.name or ""), filter(None, named), cutoff=0.5)

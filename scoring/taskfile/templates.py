@@ -34,7 +34,7 @@ MAX_ITEMS = 10_000
 MAX_POWER = 100
 DRAWS = ("integer", "choice", "shuffle", "sample")
 MARKUP = ["xml", "html", "svg", "fods", "fodt", "fodp", "xspf"]
-# A search stops at the next opening, which keeps its time linear.
+# A match stops at the next opening brace, which keeps the search linear in time.
 TAG = re.compile(r"\{\{(?:(?!\{\{).)*?\}\}|\{%(?:(?!\{%).)*?%\}", re.DOTALL)
 _ONE_EXPRESSION = re.compile(r"\{\{((?:(?!\{\{).)*)\}\}", re.DOTALL)
 _IN_QUOTES = str.maketrans({it: repr(it)[1:-1] for it in "\\\n\r\t"} | {'"': '\\"', "'": "\\'"})

@@ -14,7 +14,7 @@ from humangap.protocol.validation import Invalid, Key, validate
 from scoring import metrics
 from scoring.guest import getters, setup_steps
 from scoring.guest.getters import CacheFile, Getter, Rule, VmFile
-from scoring.guest.setup_steps import Execute, Step
+from scoring.guest.setup_steps import Execute, SetupStep
 from scoring.metrics import python_checks
 from scoring.metrics.base import Metric
 from scoring.osworld import environment
@@ -47,8 +47,8 @@ class Instance:
     file: schema.TaskFile
     seed: int
     values: Values
-    config: list[Step] = field(default_factory=list)
-    postconfig: list[Step] = field(default_factory=list)
+    config: list[SetupStep] = field(default_factory=list)
+    postconfig: list[SetupStep] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     getters: list[Getter] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
@@ -108,7 +108,7 @@ def _refuse_misplaced_keys(definition: dict[str, Any]) -> None:
             raise Invalid([key], f"it is not known. Did you mean {close[0]!r}?")
 
 
-def _steps(instance: Instance, entries: list[schema.StepEntry], key: Key) -> list[Step]:
+def _steps(instance: Instance, entries: list[schema.StepEntry], key: Key) -> list[SetupStep]:
     known = []
     for index, entry in enumerate(entries):
         if entry.type in STEPS:

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from humangap.protocol.validation import as_list
 from scoring.guest.commands import Command
-from scoring.guest.setup_steps import SAME_JOB, Launch
+from scoring.guest.setup_steps import PROGRAM_SUBSTITUTES, Launch
 from scoring.metrics import python_checks
 from scoring.osworld.steps import OpenTabs
 from scoring.tasks import catalog, downloads
@@ -144,7 +144,7 @@ def _programs(command: Command) -> Iterator[str]:
         parts = [part.split() for part in re.split(r"\|\|?|&&|;", line)]
     for words in parts:
         first = next((word for word in words if not re.fullmatch(r"\w+=[^(`]*", word)), "")
-        first = SAME_JOB.get(first, first) if isinstance(command, Launch) else first
+        first = PROGRAM_SUBSTITUTES.get(first, first) if isinstance(command, Launch) else first
         first = re.sub(r"^/(usr/)?s?bin/", "", first)
         if re.fullmatch(r"\w[\w.+-]*", first) and first not in _SHELL_WORDS:
             yield first

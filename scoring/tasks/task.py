@@ -158,17 +158,17 @@ class Task:
         return digest([evaluator, gold, metrics.VERSION])
 
 
-def downloads(among: Iterable[setup_steps.Step]) -> list[setup_steps.RemoteFile]:
+def downloads(among: Iterable[setup_steps.SetupStep]) -> list[setup_steps.RemoteFile]:
     return [file for step in among if isinstance(step, setup_steps.Download) for file in step.files]
 
 
 def local_names(instance: Instance) -> list[str]:
     """The files that should be beside the task file."""
     names = [file.local_path for file in _uploads(instance.config + instance.postconfig)]
-    return names + [each.label for each in instance.getters if isinstance(each, getters.TaskFile)]
+    return names + [each.label for each in instance.getters if isinstance(each, getters.AssetFile)]
 
 
-def _uploads(among: Iterable[setup_steps.Step]) -> list[setup_steps.LocalFile]:
+def _uploads(among: Iterable[setup_steps.SetupStep]) -> list[setup_steps.LocalFile]:
     return [
         file for step in among if isinstance(step, setup_steps.UploadFile) for file in step.files
     ]

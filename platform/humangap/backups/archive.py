@@ -129,7 +129,7 @@ def _is_safe_name(name: str) -> bool:
 def _checksum_line(name: str, content: IO[bytes]) -> bytes:
     """The file's line in the output of `sha256sum`."""
     content.seek(0)
-    checksum = hashlib.file_digest(content, "sha256")  # type: ignore[arg-type]
+    checksum = hashlib.file_digest(content, "sha256")  # type: ignore[call-overload]
     content.seek(0)
     return f"{checksum.hexdigest()}  {name}\n".encode()
 

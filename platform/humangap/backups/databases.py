@@ -22,7 +22,7 @@ def snapshot(scratch: Path) -> Iterator[None]:
         stack.callback(connections.__delitem__, SNAPSHOT)
         stack.callback(frozen.close)
         if connection.vendor == "sqlite":
-            # A long read would hold up the checkpoint after an erasure, and so every writer.
+            # Read a copy: a long read would block the WAL checkpoint after an erasure, and writers.
             copy = scratch / "snapshot.sqlite3"
             stack.callback(copy.unlink, missing_ok=True)
             stack.callback(frozen.close)  # first, since Windows deletes no open file

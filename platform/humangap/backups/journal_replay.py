@@ -54,10 +54,10 @@ def _apply(round: Round, line: journal.Line) -> None:
     """Someone who arrived after the backup gets their pay back, but their attempts are lost."""
     noted = line.entry
     working = round.participants.exclude(consented=None).exclude(stage=Stage.OUT)
-    if not noted.exit and not working.filter(entry=noted.id).exists():  # they cannot go on
+    if not noted.exit and not working.filter(entry=noted.id).exists():  # their progress is lost
         base = minor(round.plan.definition.pay.base)
         noted = noted.model_copy(update={"exit": Exit.FAULT, "base": base})
-    # The entries from trying out an address are deleted when the study is created at Prolific.
+    # The backup may have a trial visit with this key, which the original deleted at the launch.
     round.entries.filter(key=noted.key, payments=None).exclude(id=noted.id).delete()
     entry, _ = Entry.objects.update_or_create(
         id=noted.id, round=round, defaults=noted.model_dump(exclude={"id"})

@@ -42,10 +42,10 @@ def database() -> dict[str, Any]:
     if not (url := home.setting(DATABASE)):
         options: dict[str, Any] = {"transaction_mode": "IMMEDIATE", "timeout": 30}
         options["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL"
-        options["init_command"] += "; PRAGMA secure_delete=ON"  # for what participants withdraw
+        options["init_command"] += "; PRAGMA secure_delete=ON"  # so erased data is overwritten
         name = home.data_folder() / "humangap.sqlite3"
         return {"ENGINE": "django.db.backends.sqlite3", "NAME": name, "OPTIONS": options}
-    # A refusal never repeats an address, which holds a password.
+    # The message never quotes the URL, since that contains a password.
     malformed = Refusal(
         f"Write {DATABASE} like postgresql://USER:PASSWORD@HOST:5432/DATABASE, "
         "with the password's special characters percent-encoded."

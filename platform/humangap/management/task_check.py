@@ -1,4 +1,4 @@
-"""`humangap tasks check`."""
+"""The command `tasks check`, which runs each task's controls and can certify the task."""
 
 import sys
 from argparse import ArgumentParser

@@ -24,7 +24,7 @@ GREY, GRID = "#808890", "rgba(128, 128, 128, 0.25)"
 AXIS = {"gridcolor": GRID, "zeroline": False, "fixedrange": True, "automargin": True}
 SHARE = AXIS | {"range": [-0.04, 1.04], "tickformat": ".0%"}
 POINTS = AXIS | {"zeroline": True, "zerolinecolor": GREY, "autorangeoptions": {"include": [-5, 5]}}
-ROW_PIXELS, MAX_ROWS, MAX_PANELS, MAX_LABEL = 26, 150, 12, 70
+ROW_PIXELS, MAX_ROWS, MAX_SUBPLOTS, MAX_LABEL = 26, 150, 12, 70
 
 
 def markers(report: Report) -> dict[str, Row]:
@@ -103,7 +103,7 @@ def bars(value: str, *labels: str) -> DrawChart:
 
 
 def shares(labels: Sequence[str], values: Sequence[str]) -> DrawChart:
-    """A panel for each of the values, with a point for each actor."""
+    """A subplot for each of the values, with a point for each actor."""
 
     def draw(table: pl.DataFrame, report: Report) -> go.Figure:
         rows, style = _rows(table), markers(report)
@@ -161,23 +161,23 @@ def curves(whose: str, x: str, *ys: str) -> DrawChart:
 
 
 def tasks(table: pl.DataFrame, report: Report) -> go.Figure:
-    """A panel for each agent. Tasks with the same two scores share a point."""
+    """A subplot for each agent. Tasks with the same two scores share a point."""
     places = table.with_row_index("number").group_by("agent", "human", "model", maintain_order=True)
     points = places.agg(pl.col("number").first(), pl.col("task").head(5), count=pl.len())
-    agents = sorted(_grouped(points.to_dicts(), "agent").items())[:MAX_PANELS]
+    agents = sorted(_grouped(points.to_dicts(), "agent").items())[:MAX_SUBPLOTS]
     across = min(3, len(agents))
     down, style = math.ceil(len(agents) / across), markers(report)
     titles = [_side_label(agent) for agent, _ in agents]
     figure = _figure(60 + 380 * down).update_layout(showlegend=False)
     figure.set_subplots(down, across, vertical_spacing=0.25 / down, subplot_titles=titles)
-    if points["agent"].n_unique() > MAX_PANELS:
-        figure.update_layout(meta=f"The chart has only the first {MAX_PANELS} agents by name.")
+    if points["agent"].n_unique() > MAX_SUBPLOTS:
+        figure.update_layout(meta=f"The chart has only the first {MAX_SUBPLOTS} agents by name.")
     diagonal = {"x": [0, 1], "y": [0, 1], "line": {"color": GREY, "width": 1, "dash": "dot"}}
     for index, (agent, own) in enumerate(agents):
-        panel = {"row": index // across + 1, "col": index % across + 1}
+        subplot = {"row": index // across + 1, "col": index % across + 1}
         names = [", ".join(row["task"]) + ", …" * (row["count"] > 5) for row in own]
         sizes = [min(30, 8 * row["count"] ** 0.5) for row in own]
-        figure.add_scatter(**diagonal, mode="lines", hoverinfo="skip", showlegend=False, **panel)
+        figure.add_scatter(**diagonal, mode="lines", hoverinfo="skip", showlegend=False, **subplot)
         figure.add_scatter(
             name=_side_label(agent),
             x=[row["human"] for row in own],
@@ -188,7 +188,7 @@ def tasks(table: pl.DataFrame, report: Report) -> go.Figure:
             mode="markers",
             marker=style[agent] | {"size": sizes, "opacity": 0.8, "line": {"width": 0}},
             cliponaxis=False,
-            **panel,
+            **subplot,
         )
     figure.update_xaxes(SHARE | {"title": "People's score"}).update_yaxes(SHARE)
     return figure.update_yaxes(title="The agent's score", col=1)

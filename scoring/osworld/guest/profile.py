@@ -75,7 +75,7 @@ def new_startup_page() -> str:
 
 
 def data_delete_automacally() -> str:
-    """OSWorld's spelling, and its rule: any default for a site's content will do."""
+    """Misspelt as in OSWorld. As there, any default content setting counts."""
     return _word(_setting("profile.default_content_setting_values") is not None)
 
 
@@ -102,7 +102,7 @@ def cookie_data() -> list[list[Any]]:
 
 def update_browse_history(history: list[dict[str, Any]]) -> None:
     if not _file("History").exists():
-        # Headless, it would take a profile that is thrown away.
+        # Start the browser to create its profile. A headless one would use a temporary profile.
         browser = subprocess.Popen(
             ["google-chrome"], stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT
         )

@@ -1,7 +1,7 @@
 import pytest
 
 from scoring.evaluation import guests
-from scoring.guest.windows import list_windows
+from scoring.guest.setup_steps import list_windows
 from tests.support import NOTE, definition, step
 
 pytestmark = pytest.mark.desktop

@@ -28,7 +28,7 @@ class Command(base.Command):
         elif server and settings.MANY_HOSTS:
             checks = [*doctor.for_commands(), doctor.NOVNC]
         problems = {doctor.DATABASE.name: doctor.DATABASE.problem()}
-        if not problems[doctor.DATABASE.name]:  # others read it
+        if not problems[doctor.DATABASE.name]:  # other checks query the database
             problems |= {check.name: check.problem() for check in checks}
         if json:
             rows = [{"name": name, "ok": not it, "problem": it} for name, it in problems.items()]

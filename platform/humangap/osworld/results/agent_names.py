@@ -69,7 +69,7 @@ def _inferred_step_limits(unstated: list[_Row], rows: list[_Row]) -> dict[str | 
         longest[run] = max(longest[run], turns)
         stopped[run] = max(stopped[run], turns * (row.ending == Ending.LIMIT))
     limits = {run: turns for run, turns in stopped.items() if 0 < turns == longest[run]}
-    # A run that never met its limit would have gone the same way under any that fits it.
+    # A run that never reached its limit is assumed to have had the limit of the others.
     if len(seen := {*limits.values()}) == 1:
         limits |= {run: min(seen) for run, turns in longest.items() if turns <= min(seen)}
     return limits

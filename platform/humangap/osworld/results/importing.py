@@ -1,4 +1,4 @@
-"""Stores a result as a finished attempt."""
+"""Stores an imported result as a finished attempt."""
 
 import tempfile
 import uuid
@@ -24,39 +24,39 @@ from sessions.models import Attempt, Ending, Kind, Purpose, Score, State, TaskVe
 
 @dataclass
 class Importer:
-    """`agent` takes the place of the model that the folders name."""
+    """`agent` overrides the model's name that the folders give."""
 
     agent: str | None = None
     max_steps: int | None = None
     unknown_tasks: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        self._offered = placeholders.Offered()
+        self._offered = placeholders.OfferedTasks()
 
     def store(self, result: Result) -> Attempt | None:
-        """None if it is here already."""
+        """None if the result was imported before."""
         attempt_id = result.record.attempt if result.record else _id(result)
         if (known := Attempt.objects.filter(id=attempt_id)).exists():
             if self.agent or self.max_steps:
-                known.filter(is_imported=True).update(**self._who(result))
+                known.filter(is_imported=True).update(**self._actor_fields(result))
                 search.index_anew([attempt_id])
             return None
-        attempt = Attempt(id=attempt_id, **self._who(result), **_course(result))
+        attempt = Attempt(id=attempt_id, **self._actor_fields(result), **_outcome_fields(result))
         task = self._task(result)
         with tempfile.TemporaryDirectory() as folder, notify.silenced():
-            staged = replay_files.build(result, attempt.began or timezone.now(), Path(folder))
-            if lost := len(staged.lost_pictures):
+            replay = replay_files.build(result, attempt.began or timezone.now(), Path(folder))
+            if lost := len(replay.lost_pictures):
                 attempt.notes.append(f"Of its screenshots, {lost} are missing or damaged.")
             with transaction.atomic():
                 attempt.version = TaskVersion.store(task)
                 attempt.save()
-                ingest.take_in(attempt, staged.log)
-                ingest.keep_log(attempt, staged.log)
-                ingest.keep_recording(attempt, staged.video)
+                ingest.take_in(attempt, replay.log)
+                ingest.keep_log(attempt, replay.log)
+                ingest.keep_recording(attempt, replay.video)
                 _add_turns_and_score(attempt, result)
         return attempt
 
-    def _who(self, result: Result) -> dict[str, Any]:
+    def _actor_fields(self, result: Result) -> dict[str, Any]:
         model, record = storable(self.agent or result.model or "unknown")[:150], result.record
         kind = record.kind if record else Kind.AGENT
         actor = f"{model} ({', '.join(filter(None, [result.mode, IMPORTED]))})"
@@ -90,14 +90,14 @@ class Importer:
 
 
 def _id(result: Result) -> uuid.UUID:
-    """From its content. Without a time, only the folders, from the run's down, tell runs apart."""
-    is_told_apart = result.folder.is_published or any(step.at for step in result.steps)
+    """Derived from the content. Without timestamps, only the folder's path tells runs apart."""
+    is_unique = result.folder.is_published or any(step.at for step in result.steps)
     steps = [(step.text, step.reply, str(step.at)) for step in result.steps]
-    place = [result.category, result.task] if is_told_apart else result.folder.path.parts[-6:]
+    place = [result.category, result.task] if is_unique else result.folder.path.parts[-6:]
     return uuid.uuid5(uuid.NAMESPACE_OID, digest([place, steps, result.score]))
 
 
-def _course(result: Result) -> dict[str, Any]:
+def _outcome_fields(result: Result) -> dict[str, Any]:
     times, record = [step.at for step in result.steps if step.at], result.record
     began = (record and record.began) or min(times, default=timezone.now())
     seconds = (max(times) - min(times)).total_seconds() if times[1:] else None

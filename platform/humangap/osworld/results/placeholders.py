@@ -17,7 +17,7 @@ NO_INSTRUCTION = "Task {}, whose instruction was not imported"
 NO_NAME = "other"
 
 
-class Offered:
+class OfferedTasks:
     def __init__(self) -> None:
         offered = offered_tasks.offered()
         self._by_name = {(task.category, task.id): task for task in offered}
@@ -43,7 +43,7 @@ def replace() -> int:
     placeholders = [it for it in candidates if it.task.definition["evaluator"]["func"] == IMPORTED]
     if not placeholders:
         return 0
-    offered, count = Offered(), 0
+    offered, count = OfferedTasks(), 0
     for old in placeholders:
         category = "" if old.category == NO_NAME else old.category
         task = offered.find(old.category, old.task_id, old.task.wording)

@@ -1,4 +1,4 @@
-"""Makes an event log and a recording of a result's steps, so that the player can show them."""
+"""Builds an event log and a video from an imported result, so that it can be replayed."""
 
 import io
 from collections.abc import Iterator
@@ -42,11 +42,11 @@ class ReplayFiles:
 
 
 def build(result: Result, began: datetime, folder: Path) -> ReplayFiles:
-    staged, times = ReplayFiles(folder / "log", folder / "video"), _times(result)
+    files, times = ReplayFiles(folder / "log", folder / "video"), _times(result)
     names = [result.first_picture, *(step.picture for step in result.steps)]
     first = next(filter(None, (_picture(result, name) for name in names)), None)
     width, height = size = first.size if first else USUAL_SCREEN
-    log = _Log(staged.log)
+    log = _Log(files.log)
     log.append(events.LogStart(at=began, width=width, height=height))
     forwarder = InputForwarder(log, lambda: True, lambda _: None, (width // 2, height // 2))
     for log.now, step in zip(times, result.steps, strict=False):
@@ -61,12 +61,12 @@ def build(result: Result, began: datetime, folder: Path) -> ReplayFiles:
     log.close()
     if first:
         even = width + width % 2, height + height % 2
-        recording.from_pictures(staged.video, even, _frames(result, times, even, staged))
-    return staged
+        recording.from_pictures(files.video, even, _frames(result, times, even, files))
+    return files
 
 
 def _times(result: Result) -> list[float]:
-    """Of each step, and of the end. Steps that share a second are moved apart."""
+    """The time of each step, and of the end. Steps within the same second are moved apart."""
     times = [LEAST_SECONDS] * bool(result.steps)
     for one, following in pairwise(result.steps):
         gap = (following.at - one.at).total_seconds() if one.at and following.at else USUAL_SECONDS
@@ -82,7 +82,7 @@ def _no_first_screen(size: tuple[int, int]) -> Image.Image:
 
 
 def _frames(
-    result: Result, times: list[float], size: tuple[int, int], staged: ReplayFiles
+    result: Result, times: list[float], size: tuple[int, int], files: ReplayFiles
 ) -> Iterator[tuple[float, Pixels]]:
     shown = _pixels(_picture(result, result.first_picture) or _no_first_screen(size), size)
     yield 0, shown
@@ -90,7 +90,7 @@ def _frames(
         if picture := _picture(result, step.picture):
             yield time + LEAST_SECONDS / 2, (shown := _pixels(picture, size))
         elif step.picture:
-            staged.lost_pictures.append(step.picture)
+            files.lost_pictures.append(step.picture)
     yield times[-1], shown
 
 

@@ -66,7 +66,7 @@ def _attempt_filters(view: str, row: Row, column: str) -> dict[str, str] | None:
         case "limits", "at_limit" if row[column]:
             return scored | {"ending": "limit"} | _by_side(row["actor"])
         case "health", "task":
-            return {}  # controls and excluded attempts show what is wrong with it, too
+            return {}  # no filter: controls and excluded attempts also show a task's faults
         case "health", "attempts":
             return {"counted": "all"}
         case "health", "voids" if row[column]:

@@ -13,7 +13,7 @@ from humangap.reports.sections.headline import split
 from scoring.analysis import gaps
 from scoring.analysis.outcomes import IS_HUMAN
 
-# The first of a pair has more help, so that a positive difference means that it helped.
+# From most to least assistance, so that a positive difference means that the assistance helped.
 MODES = ["marks", "both", "tree", "screenshot"]
 MAX_PAIRS, MOST_CHANGED = 60, 5
 NO_MODES = "No model has attempted the same task in two input modes, with one clock and step limit."

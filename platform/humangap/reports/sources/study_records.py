@@ -66,7 +66,7 @@ def _flow(
     fates = {entry: labels[way] for entry, way in exits.items()}
     fates |= {it.entry_id: WITHOUT_INPUT for it in people if it.id in without_input}
     withdrawn = round.entries.filter(has_withdrawn=True).values_list("id", flat=True)
-    fates |= dict.fromkeys(withdrawn, labels[Exit.WITHDREW])  # also after another way out
+    fates |= dict.fromkeys(withdrawn, labels[Exit.WITHDREW])  # overrides any other exit
     for (stage, here), (_, further) in pairwise(
         [*stages.items(), ("", set(exits))] if exits else []
     ):
