@@ -1,1 +1,1 @@
-"""Agents: what plays an attempt when no person does."""
+"""Agents: their definitions, the loop that plays them, runs of many attempts, and the HTTP API."""

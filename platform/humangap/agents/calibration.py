@@ -32,13 +32,15 @@ USABLE = sum(1 << STATES.index(state) for state in ("showing", "visible", "enabl
 
 
 @dataclass(frozen=True)
-class Shot:
+class Probe:
+    """The model's answer when it was asked to click one button."""
+
     label: str
     target: Point
     click: Point | None
     said: str
     cost: float | None
-    fractions: tuple[float, float] | None  # that it gave in place of a click
+    fractions: tuple[float, float] | None  # that the model gave in place of a click
 
     @property
     def error(self) -> float | None:
@@ -50,7 +52,7 @@ class Shot:
 
 
 class Drawing:
-    """It stands where a desktop would."""
+    """A picture of buttons, which a harness gets in place of a desktop."""
 
     briefing = conditions.briefing()
 
@@ -79,22 +81,22 @@ class Drawing:
         return Node(role="desktop frame", children=buttons)
 
     def pause_clock(self, seconds: float) -> None:
-        """It has no clock."""
+        """A drawing has no clock."""
 
     def show_delay(self, cause: str) -> None:
-        """Nobody looks on."""
+        """A drawing has no viewers."""
 
     def is_over(self) -> bool:
         return False
 
 
-def shots(agent: Model, screen: Size) -> Iterator[Shot]:
+def probes(agent: Model, screen: Size) -> Iterator[Probe]:
     agent = agent.model_copy(update={"max_steps": agent.max_steps or USUAL_AGENT_STEPS})
-    return (_shoot(agent, Drawing(screen, label), label) for label in BUTTONS)
+    return (_probe(agent, Drawing(screen, label), label) for label in BUTTONS)
 
 
-def median_error(found: list[Shot]) -> float | None:
-    errors = [shot.error for shot in found if shot.error is not None]
+def median_error(found: list[Probe]) -> float | None:
+    errors = [probe.error for probe in found if probe.error is not None]
     return median(errors) if errors else None
 
 
@@ -102,9 +104,9 @@ def is_sound(hits: int) -> bool:
     return hits >= len(BUTTONS) - 1
 
 
-def advice(agent: Model, screen: Size, found: list[Shot]) -> str:
-    """Tries the model's own numbers under the other conventions."""
-    if is_sound(sum(shot.is_hit for shot in found)):
+def advice(agent: Model, screen: Size, found: list[Probe]) -> str:
+    """Which setting to change, found by reading the model's clicks in the other coordinates."""
+    if is_sound(sum(probe.is_hit for probe in found)):
         return ""
     if sum(it.fractions is not None for it in found) > len(found) / 2:
         return 'Its numbers are fractions of the screen. Set coordinates = "fractions".'
@@ -128,7 +130,7 @@ def advice(agent: Model, screen: Size, found: list[Shot]) -> str:
     return "No other setting explains its clicks. It may just point badly."
 
 
-def _shoot(agent: Model, drawing: Drawing, label: str) -> Shot:
+def _probe(agent: Model, drawing: Drawing, label: str) -> Probe:
     results: list[Result] = []
     click, fractions, said, costs = None, None, "", []
     with closing(loop.harness_for(agent, drawing)) as harness:
@@ -146,7 +148,7 @@ def _shoot(agent: Model, drawing: Drawing, label: str) -> Shot:
                 )
                 for it in answer.moves
             ]
-    return Shot(label, drawing.centres[label], click, said, prices.total(costs), fractions)
+    return Probe(label, drawing.centres[label], click, said, prices.total(costs), fractions)
 
 
 def _first_click(moves: list[Move]) -> Point | None:

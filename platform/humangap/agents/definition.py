@@ -1,4 +1,4 @@
-"""A model with its harness, input mode and limits, as a TOML file gives it. It holds no secret."""
+"""A model's settings, with one class for each harness, and their TOML file. No key is stored."""
 
 import json
 import math
@@ -28,7 +28,7 @@ SECRET_NAME = re.compile(
 
 
 def _variable(name: str) -> str:
-    # The refusal does not repeat it, since it may be the key itself.
+    # The message does not repeat the name, since the user may have given the key itself.
     if name and not re.fullmatch(VARIABLE, name):
         raise ValueError(
             "give the name of an environment variable, such as MY_API_KEY, and not the key. "
@@ -80,13 +80,15 @@ class Model(Interface, frozen=True):
         return bool(self.input_price or self.output_price)
 
     def found_from(self, folder: Path) -> Self:
-        """With any paths made absolute."""
+        """The same settings, with relative paths resolved from `folder`."""
         return self
 
 
-class Served(Model, frozen=True):
-    MAKERS_URL: ClassVar[str] = "https://api.openai.com/v1"
-    MAKERS_VARIABLE: ClassVar[str] = "OPENAI_API_KEY"
+class ProviderModel(Model, frozen=True):
+    """A model behind an HTTP server: its provider's official one, or any at `base_url`."""
+
+    OFFICIAL_URL: ClassVar[str] = "https://api.openai.com/v1"
+    OFFICIAL_KEY_VARIABLE: ClassVar[str] = "OPENAI_API_KEY"
 
     model: Line = setting(..., "Model", "As the server knows it.")
     base_url: Annotated[Line, AfterValidator(_address)] | None = setting(
@@ -111,7 +113,7 @@ class Served(Model, frozen=True):
 
     @property
     def url(self) -> str:
-        return self.base_url or self.MAKERS_URL
+        return self.base_url or self.OFFICIAL_URL
 
     @property
     def chosen_max_tokens(self) -> int | None:
@@ -121,21 +123,21 @@ class Served(Model, frozen=True):
         return next((cap for cap in caps if isinstance(cap, int)), self.max_tokens)
 
     @property
-    def is_makers(self) -> bool:
-        return self.url == self.MAKERS_URL
+    def is_official(self) -> bool:
+        return self.url == self.OFFICIAL_URL
 
     @property
     def is_hosted(self) -> bool:
-        """So that it most likely costs money."""
+        """Whether its server is public, and so most likely costs money."""
         return self.url.startswith("https:")
 
     @property
     def variable(self) -> str:
-        """A maker's key goes to no other server unless the file says so."""
-        return self.key_variable or (self.MAKERS_VARIABLE if self.is_makers else "")
+        """The key's variable. A provider's usual key goes to no other server by default."""
+        return self.key_variable or (self.OFFICIAL_KEY_VARIABLE if self.is_official else "")
 
 
-class Prompted(Served, frozen=True):
+class Prompted(ProviderModel, frozen=True):
     harness: Literal["prompted"] = "prompted"
     dialect: Dialect = setting("pyautogui", "Dialect", "How it writes its actions.")
     sees_pictures: bool = setting(True, "It can see pictures")
@@ -156,8 +158,8 @@ class Prompted(Served, frozen=True):
         return self
 
 
-class Native(Served, frozen=True):
-    """A maker's own computer tool, which fixes what the model sees and how it points."""
+class Native(ProviderModel, frozen=True):
+    """A provider's own computer tool, which fixes what the model sees and how it points."""
 
     mode: Literal["screenshot"] = "screenshot"
     coordinates: Literal["pixels", "thousandths"] = "pixels"
@@ -172,8 +174,8 @@ CLAUDE_MAX_PATCHES, CLAUDE_MAX_SIDE = 1568, 1568
 
 
 class Claude(Native, frozen=True):
-    MAKERS_URL = "https://api.anthropic.com"
-    MAKERS_VARIABLE = "ANTHROPIC_API_KEY"
+    OFFICIAL_URL = "https://api.anthropic.com"
+    OFFICIAL_KEY_VARIABLE = "ANTHROPIC_API_KEY"
 
     harness: Literal["anthropic"] = "anthropic"
     coordinates: Literal["pixels"] = "pixels"
@@ -201,8 +203,8 @@ class Responses(Native, frozen=True):
 
 
 class Gemini(Native, frozen=True):
-    MAKERS_URL = "https://generativelanguage.googleapis.com"
-    MAKERS_VARIABLE = "GEMINI_API_KEY"
+    OFFICIAL_URL = "https://generativelanguage.googleapis.com"
+    OFFICIAL_KEY_VARIABLE = "GEMINI_API_KEY"
 
     harness: Literal["gemini"] = "gemini"
     coordinates: Literal["thousandths"] = "thousandths"
@@ -211,7 +213,7 @@ class Gemini(Native, frozen=True):
 
 
 class PythonObject(Model, frozen=True):
-    """It runs on the host, so only the command line may define one."""
+    """Its code runs on the host, so only the command line may define such an agent."""
 
     harness: Literal["python"] = "python"
     mode: Literal["screenshot", "tree", "both"] = "both"

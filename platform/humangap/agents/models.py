@@ -1,3 +1,5 @@
+"""Saved agents, runs with their plans, and the HTTP API's keys and requests."""
+
 import uuid
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
@@ -17,7 +19,7 @@ from sessions.models.teams import OfATeam, seen_by
 
 
 class SavedAgent(models.Model):
-    """Attempts keep their own copy of its settings, so it can be changed or removed."""
+    """A named model. Attempts copy its settings, so it can be changed or removed."""
 
     name = StorableCharField(max_length=100, unique=True)
     settings = JSONText()
@@ -58,6 +60,8 @@ class TaskInstance(BaseModel, frozen=True):
 
 
 class Job(NamedTuple):
+    """One agent at one task instance. Its attempts store `name` in their field `job`."""
+
     spec: AgentSpec
     instance: TaskInstance
     name: str
@@ -71,7 +75,7 @@ class RunPlan(BaseModel, frozen=True, validate_by_name=True, serialize_by_alias=
     backend: str
     image: str
     briefing: str = conditions.briefing()
-    overrides: dict[str, Any] = {}  # of every model's settings
+    overrides: dict[str, Any] = {}  # settings that replace those of every model
 
     @property
     def size(self) -> int:
@@ -112,7 +116,7 @@ class Run(OfATeam, models.Model):
     budget = models.FloatField(null=True)  # in dollars
     spent = models.FloatField(default=0)
     has_unknown_cost = models.BooleanField(default=False)  # which `spent` leaves out
-    resumed = models.DateTimeField(null=True)  # earlier voids are made up for
+    resumed = models.DateTimeField(null=True)  # attempts that were void before this are repeated
     attended_until = models.DateTimeField(null=True)  # set while a command advances it
 
     objects = RunQuerySet.as_manager()
@@ -137,7 +141,7 @@ class Run(OfATeam, models.Model):
 
 
 class Key(models.Model):
-    """For the HTTP API. Only its hash is stored."""
+    """A key for the HTTP API. Only the hash of its secret is stored."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     created = models.DateTimeField(auto_now_add=True)
@@ -159,6 +163,8 @@ class Key(models.Model):
 
 
 class StartRequest(models.Model):
+    """Lets a repeated request of the API find the attempt that it started."""
+
     attempt = models.OneToOneField(Attempt, models.CASCADE, related_name="start_request")
     key = models.ForeignKey(Key, models.PROTECT, related_name="start_requests")
     request_id = models.CharField(max_length=100)

@@ -1,4 +1,7 @@
-"""What a model asked for, in the one vocabulary, and how its coordinates lie on the screen."""
+"""A model's request in one form for all dialects, with its points mapped to the screen.
+
+A step has one or more moves. A move is one code block or tool call, and may have many actions.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -21,7 +24,7 @@ Region = tuple[int, int, int, int]
 
 
 class UnexpectedFractions(ValueError):
-    """Rounded like other points, they would all land in the screen's corner."""
+    """Coordinates from 0 to 1, which would all land in the screen's corner if they were rounded."""
 
     def __init__(self, x: float, y: float) -> None:
         super().__init__(
@@ -33,14 +36,14 @@ class UnexpectedFractions(ValueError):
 
 @dataclass(frozen=True)
 class View:
-    """`stretch` takes the model's units to the screen's pixels."""
+    """Maps a model's coordinates to the screen. `stretch` is the pixels in one of its units."""
 
     stretch: tuple[float, float] = (1, 1)
     marks: Sequence[Point] = ()
     fractions_of: tuple[int, int] | None = None  # in the model's units, if it may give fractions
 
     def in_units(self, x: float, y: float) -> tuple[float, float]:
-        """For a point as it was written, since an action holds only whole numbers."""
+        """Scales fractions to the model's units, since an action holds only whole numbers."""
         largest = max(abs(x), abs(y))
         if self.fractions_of and largest < 2:  # a little over 1 is just beyond the edge
             return x * self.fractions_of[0], y * self.fractions_of[1]
@@ -64,18 +67,18 @@ class Program:
 
 @dataclass(frozen=True)
 class Look:
-    """A screenshot at this moment, or a part of one in the model's coordinates."""
+    """A request for a screenshot, or for a region of one in the model's coordinates."""
 
     region: Region | None = None
 
 
-# A string is an ending.
+# What a parser returns. A string is an ending.
 Piece = Action | Program | Look | str
 
 
 @dataclass
 class Move:
-    """After each, the screen is left to settle. One with an `error` goes back to the model."""
+    """The screen settles after each move. A move with an `error` is reported to the model."""
 
     text: str
     actions: list[Action] = field(default_factory=list)
@@ -120,7 +123,7 @@ def build(text: str, read: Callable[[], Iterable[Piece]], view: View) -> Move:
 
 
 def within_limits(moves: list[Move]) -> list[Move]:
-    """A turn that asks for too much is not begun."""
+    """Replaces all moves with one error if together they ask for too much."""
     asked = [action for move in moves for action in move.actions]
     if max(len(asked), len(moves)) > MAX_ACTIONS_IN_A_STEP:
         error = f"a step has at most {MAX_ACTIONS_IN_A_STEP} actions."

@@ -35,12 +35,8 @@ def observe(screen: Screen, agent: Interface) -> ScreenCapture:
     table, centres = "", []
     if tree and png and agent.mode == "marks":
         marked = set_of_marks.draw(png, tree)
-        png, table, centres, tree = (
-            marked.png,
-            accessibility.truncate(marked.table),
-            marked.centres,
-            None,
-        )
+        png, centres, tree = marked.png, marked.centres, None
+        table = accessibility.truncate(marked.table)
     elif tree:
         table = accessibility.to_table(tree)
     if png and (size := agent.picture_size(screen.size)) != screen.size:

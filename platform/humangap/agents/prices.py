@@ -8,9 +8,9 @@ from decimal import Decimal
 
 import genai_prices
 
-from humangap.agents.definition import Claude, Model, Served
+from humangap.agents.definition import Claude, Model, ProviderModel
 
-# Nobody else can serve these, so any other address for one is a proxy of its maker's.
+# Nobody else can serve these models, so any other address for one is a proxy of its provider.
 CLOSED_MODEL = re.compile(r"claude-|gemini-|gpt-\d|o\d|computer-use", re.I)
 CLAUDES_CACHE_WRITE = 1.25  # times the price of input, for all its models
 
@@ -30,7 +30,7 @@ class Usage:
 
 
 def cost(agent: Model, usage: Usage, answered: str = "") -> float | None:
-    """Of one request, since long ones can have other prices. None if there is no price."""
+    """The cost of one request, since long ones can have other prices. None without a price."""
     if not agent.has_own_prices:
         return _listed_for(agent, usage, answered)
     plain = max(0, usage.input - usage.cache_read - usage.cache_write)
@@ -39,7 +39,7 @@ def cost(agent: Model, usage: Usage, answered: str = "") -> float | None:
 
 
 def total(costs: Iterable[float | None]) -> float | None:
-    """None if any of them is not known."""
+    """None if any cost is not known."""
     each = list(costs)
     return None if None in each else sum(filter(None, each))
 
@@ -49,11 +49,11 @@ def are_known(agent: Model) -> bool:
 
 
 def is_paid(agent: Model) -> bool:
-    return are_known(agent) or (isinstance(agent, Served) and agent.is_hosted)
+    return are_known(agent) or (isinstance(agent, ProviderModel) and agent.is_hosted)
 
 
 def _listed(model: str, usage: Usage, url: str) -> float | None:
-    """The library's own copy of the prices. It is never asked to fetch newer ones."""
+    """The cost at the list prices that genai-prices ships. Newer ones are never fetched."""
     read = min(usage.cache_read, usage.input)  # it refuses counts that do not add up
     tokens = genai_prices.Usage(
         input_tokens=usage.input,
@@ -72,13 +72,13 @@ def _listed(model: str, usage: Usage, url: str) -> float | None:
 
 
 def _listed_for(agent: Model, usage: Usage, answered: str = "") -> float | None:
-    if not isinstance(agent, Served):
+    if not isinstance(agent, ProviderModel):
         return None
     return _listed(answered, usage, agent.url) or _listed(agent.model, usage, agent.url)
 
 
 def _own(agent: Model) -> tuple[float, float, float, float]:
-    """For one token of input, of output, read from the cache and written to it."""
+    """The price of one token: of input, of output, read from the cache and written to it."""
 
     def price(own: Decimal | None, otherwise: float | None) -> float:
         return (otherwise or 0) if own is None else float(own) / 10**6

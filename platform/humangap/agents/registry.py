@@ -1,4 +1,4 @@
-"""Finds any kind of agent, names it, and starts an attempt for it."""
+"""Finds and saves agents by name, and starts an attempt for an agent of any kind."""
 
 from collections.abc import Iterable
 from itertools import chain, count
@@ -44,13 +44,13 @@ def from_argument(argument: str, folder: Path = Path()) -> Agent:
 
 
 def file_of(argument: str) -> str:
-    """The absolute path, if it names a model's file."""
+    """The absolute path, if the argument names a model's file."""
     path = Path(argument).expanduser().absolute() if argument.lower().endswith(".toml") else None
     return str(path) if path and path.is_file() else ""
 
 
-def changed(agent: Agent, **settings: Any) -> Agent:
-    """With what a run sets for all its models. Scripts have no such settings."""
+def with_overrides(agent: Agent, **settings: Any) -> Agent:
+    """The agent with a run's overrides, such as `max_steps`. Scripts have no such settings."""
     given = {name: value for name, value in settings.items() if value}
     if not isinstance(agent, Model):
         return agent
@@ -61,7 +61,7 @@ def changed(agent: Agent, **settings: Any) -> Agent:
 
 
 def refuse_unless_definable(agent: Model, user: User) -> None:
-    """On a page. A model gets the workers' keys, and a Python object their machine."""
+    """For pages. A model can spend the workers' keys, and a Python object runs on their host."""
     if not user.is_superuser:
         raise Refusal(f"Only a superuser can add a model such as {agent.name}. Ask one.")
     if isinstance(agent, definition.PythonObject):

@@ -1,4 +1,4 @@
-"""The controls and `script:FILE`: agents that play fixed steps."""
+"""The definitions of agents that play fixed steps: the controls, and `script:FILE`."""
 
 import re
 from dataclasses import dataclass

@@ -1,3 +1,5 @@
+"""The URLs of runs, saved agents, keys and the HTTP API."""
+
 from django.contrib.auth.decorators import login_not_required
 from django.urls import path
 

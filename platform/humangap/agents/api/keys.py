@@ -16,7 +16,7 @@ MAX_KEYS = 100
 
 
 def create(name: str, owner: User | None, *, may_run_code: bool) -> tuple[Key, str]:
-    """Returns its secret too, which cannot be found again."""
+    """Returns the key and its secret, which is not stored."""
     if not (0 < len(name := name.strip()) <= 100 and name.isprintable()):
         raise Refusal("Give the key a name of up to 100 characters, on one line.")
     if Key.objects.filter(owner=owner, revoked=None).count() >= MAX_KEYS:

@@ -1,4 +1,4 @@
-"""The HTTP API. Its answers are made here, field by field, so that none tells of an evaluator."""
+"""The API's routes. Each response is built field by field, so that none leaks an evaluator."""
 
 from functools import partial
 from typing import Annotated, Any
@@ -24,7 +24,7 @@ from sessions.models import Attempt, State, Void
 
 Wait = Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS)]
 PROBLEMS = {frozenset({400, 401, 403, 404, 409, 410, 422, 429, 503}): Problem}
-# The guards in front of every page answer in text: to a NUL in the address, or too large a body.
+# The middleware answers in plain text to a NUL in the address, or to too large a body.
 AS_TEXT: dict[str, Any] = {"content": {"text/*": {}}}
 GUARDS = {"responses": {400: AS_TEXT, 413: AS_TEXT | {"description": "Too large"}}}
 NOT_YET = "The desktop is still busy with it. Send the same request again."

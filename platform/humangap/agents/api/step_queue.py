@@ -1,4 +1,4 @@
-"""What the HTTP API does: start an attempt, pass requests on to its worker, and wait for them."""
+"""Starts an API agent's attempt, queues its steps for the agent loop, and waits for results."""
 
 import time
 import uuid
@@ -54,14 +54,14 @@ def start(key: Key, asked: bodies.Start) -> Attempt:
 
 @transaction.atomic
 def place(attempt: Attempt, step: bodies.Step | None) -> Order:
-    """Without a step it is a look. A step that was placed before is only found again."""
+    """Orders a step, or with None only an observation. A repeated step gets its first order."""
     state = Attempt.objects.select_for_update().values_list("state", flat=True)
     attempt.state = state.get(id=attempt.id)
     return _place_step(attempt, step) if step else _place_look(attempt)
 
 
 def end(attempt: Attempt, ending: str) -> None:
-    """One whose task was not shown yet is called off. Later, that would be a free second try."""
+    """Voids an attempt whose task was not shown yet. Later, a void would be a free second try."""
     while attempt.state in BEFORE_THE_CLOCK:
         transitions.void(attempt, "It was cancelled before it began.", Void.STOPPED)
         attempt.refresh_from_db()
@@ -69,7 +69,7 @@ def end(attempt: Attempt, ending: str) -> None:
 
 
 def await_state(attempt: Attempt, seconds: float, order: Order | None = None) -> None:
-    """Until the attempt is finished, or runs and has done the order. Both are read anew."""
+    """Waits until the attempt is finished, or runs and has done the order. Reloads both."""
 
     def is_there() -> bool:
         state = Attempt.objects.values_list("state", flat=True).filter(id=attempt.id).first()

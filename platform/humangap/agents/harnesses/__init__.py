@@ -1,1 +1,1 @@
-"""A harness takes an agent's turns. There is one for each harness."""
+"""A harness gets each step from one kind of agent. `base.Harness` is the interface."""

@@ -1,4 +1,4 @@
-"""What a harness is given, and what it gives back."""
+"""The interface between the agent loop and a harness, and how harnesses read secret keys."""
 
 import os
 import re
@@ -17,10 +17,12 @@ MIN_SECRET_LENGTH = 8
 
 
 class Unusable(Refusal):
-    """A fault that would only recur, such as a wrong key. It stops the run."""
+    """A fault that would only recur, such as a wrong key. It pauses the run."""
 
 
 class Desktop(Screen, Protocol):
+    """What a harness may use: an attempt's desktop, or the drawing of a calibration."""
+
     instruction: str
     briefing: str
 
@@ -28,7 +30,7 @@ class Desktop(Screen, Protocol):
         """Take these seconds off the agent's clock."""
 
     def show_delay(self, cause: str) -> None:
-        """Tell onlookers why the next answer is late."""
+        """Tell viewers why the next answer is late."""
 
     def is_over(self) -> bool: ...
 
@@ -43,28 +45,30 @@ class PromptMessage:
 
 @dataclass
 class Answer:
+    """An agent's next step. The loop stores it as a `Turn`, and performs its moves."""
+
     reply: str
     moves: list[Move] = field(default_factory=list)
-    ending: str = ""  # in place of moves, if it refused or ran out of context or time
-    error: str = ""  # what its server or harness said of that
+    ending: str = ""  # in place of moves, if the model refused or ran out of context
+    error: str = ""  # what its server or harness said about that ending
     model: str = ""
     usage: Usage = field(default_factory=Usage)
     cost: float | None = 0  # None if its tokens have no price, or were not counted
     seconds: float = 0
     prompt: list[PromptMessage] = field(default_factory=list)
-    continues: bool = False
+    continues: bool = False  # `prompt` has only the messages that are new in this turn
 
 
 class Harness(ABC):
     """Gets one attempt's steps from an agent."""
 
     has_turns = True  # whether each answer is stored as a `Turn`
-    # Replies that were paid for and could not be used, while no answer includes their cost.
+    # Replies that were paid for but unusable, until an answer takes over their cost.
     discarded: Answer | None = None
 
     @abstractmethod
     def ask(self, results: list[Result]) -> Answer | None:
-        """`results` are of the last answer's moves, up to the first that failed.
+        """`results` belong to the last answer's moves, up to the first that failed.
 
         None means that the attempt was over before there was an answer.
         """
@@ -86,7 +90,7 @@ def with_variables(value: Any, secrets: list[str]) -> Any:
     return value
 
 
-def without(text: str, secrets: Iterable[str]) -> str:
+def redacted(text: str, secrets: Iterable[str]) -> str:
     for each in secrets:
         text = text.replace(each, "[key]") if len(each) >= MIN_SECRET_LENGTH else text
     return text

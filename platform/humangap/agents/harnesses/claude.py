@@ -1,7 +1,7 @@
-"""Anthropic's computer use.
+"""The harness for Anthropic's computer use.
 
 A change to the history empties the cache, and makes the server refuse all later thinking blocks.
-So it is only added to until it nears a limit, and then loses much at once.
+So the history only grows until it nears a limit, and is then cut a lot at once.
 """
 
 from itertools import chain, repeat
@@ -42,7 +42,7 @@ class ClaudeHarness(provider.ProviderHarness[Claude]):
         self._client = anthropic.Anthropic(
             api_key=self.key or "none",
             base_url=agent.url,
-            timeout=agent.reply_seconds,  # without its own, it refuses a high max_tokens
+            timeout=agent.reply_seconds,  # without one, the SDK refuses a high max_tokens
             max_retries=0,
             http_client=anthropic.DefaultHttpxClient(event_hooks=self.connection.hooks),
         )
@@ -135,7 +135,7 @@ class ClaudeHarness(provider.ProviderHarness[Claude]):
         cause = Cause.CONTEXT if reason == "model_context_window_exceeded" else Cause.OUTAGE
         return Reply(
             "\n".join(filter(None, [*thoughts, text, *(move.text for move in moves)])),
-            moves or provider.last_word(text, is_cut_off=reason == "max_tokens"),
+            moves or provider.final_moves(text, is_cut_off=reason == "max_tokens"),
             ending="gave-up" if reason == "refusal" else "",
             model=body.get("model") or "",
             usage=_usage(body.get("usage") or {}),
@@ -150,9 +150,9 @@ class ClaudeHarness(provider.ProviderHarness[Claude]):
         return len(sizes) > most or (len(sizes) > 1 and sum(sizes) > MAX_PICTURE_BYTES)
 
     def _turn_thinking_into_text(self) -> None:
-        """Its summaries may be all that it has noted of the pictures that are gone."""
+        """The model's thinking may be its only record of the pictures that were dropped."""
         if self._thinking and self._thinking.get("type") == "enabled":
-            return  # the models that think on a budget need their blocks, and do not bind them
+            return  # models with a thinking budget need their blocks, and accept a changed history
         for message in self._messages:
             message["content"] = [
                 {"type": "text", "text": it["thinking"]} if it["type"] == "thinking" else it

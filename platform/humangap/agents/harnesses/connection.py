@@ -1,4 +1,4 @@
-"""Bounds an SDK's request as a whole. Its own timeout is for each read, which a drip defeats."""
+"""Limits the whole time of an SDK's request. The SDK's own timeout restarts with every byte."""
 
 import contextlib
 import socket
@@ -22,7 +22,7 @@ MAX_REPLY_BYTES = 2**24
 
 
 class Connection:
-    """Give `hooks` to the SDK's HTTP client. Any reply but a good one then raises `Failure`.
+    """Give `hooks` to the SDK's HTTP client. Every unusable reply then raises `Failure`.
 
     The client is for one attempt, so it has one connection at a time.
     """
@@ -36,7 +36,7 @@ class Connection:
     def call(
         self, request: Callable[[], T], seconds: float, is_over: Callable[[], bool]
     ) -> T | None:
-        """None if the attempt is over first."""
+        """Runs the request in a thread. Returns None if the attempt is over before the reply."""
         began, self._body_began = awake(), None
         with futures.ThreadPoolExecutor(1) as pool:
             future = pool.submit(request)

@@ -1,4 +1,4 @@
-"""Why a provider gave no answer: by its status, then its code, and only then its words."""
+"""Classifies a provider's error: by HTTP status, then by error code, and only then by its text."""
 
 import json
 import re
@@ -11,7 +11,7 @@ REFUSAL_CODES = {
     *("invalid_prompt", "bio_policy", "cyber_policy", "misalignment_policy_violation"),
 }
 CONTEXT_CODES = {"context_length_exceeded", "exceed_context_size_error"}
-# The last is how Gemini names its daily quotas. Those for a minute pass.
+# The last is how Gemini names its daily quotas. Quotas per minute are only an outage.
 ACCOUNT_CODE = re.compile(
     r"insufficient_quota|quota_exceeded|billing_\w+|\w+_spend_limit_(reached|exceeded)"
     r"|credit_balance_exhausted|.*PerDay.*"
@@ -57,7 +57,7 @@ class Failure(Exception):
         self.cause, self.response = cause, response
 
     def ending(self, *, is_first: bool) -> str:
-        """If it is the model's own result. A first request that is too long is the set-up's."""
+        """The ending, if the model is to blame. For too long a first request, its settings are."""
         if self.cause is Cause.CONTEXT and not is_first:
             return "limit"
         return "gave-up" if self.cause is Cause.REFUSAL else ""
@@ -70,7 +70,7 @@ def of_status(status: int, body: Any, response: Any = None) -> Failure:
 
 
 def in_good_reply(error: Any) -> Failure:
-    """Of a reply with the status 200. Routers give the status that they got as its code."""
+    """For an error in a reply with the status 200. Routers put the real status in its code."""
     code = error.get("code") if isinstance(error, dict) else None
     if isinstance(code, int) and code >= 400:
         return of_status(code, error)
@@ -80,7 +80,7 @@ def in_good_reply(error: Any) -> Failure:
 
 
 def of_wrong_shape(body: dict[str, Any]) -> Failure:
-    """Of a reply with the status 200 that lacks the API's answer."""
+    """For a reply with the status 200 that lacks the API's answer."""
     if body.get("error"):
         return in_good_reply(body["error"])
     return Failure(Cause.UNREADABLE, json.dumps(body, ensure_ascii=False, default=str))
@@ -113,7 +113,7 @@ def _cause(status: int, codes: set[str], text: str) -> Cause:
 
 
 def _codes(body: Any) -> Iterator[str]:
-    """Each provider nests them in its own way."""
+    """The error codes at any depth, since each provider nests them in its own way."""
     if isinstance(body, dict):
         named = (body.get(name) for name in ("code", "type", "error_code", "quotaId"))
         yield from (code for code in named if isinstance(code, str))

@@ -1,4 +1,4 @@
-"""Gemini's computer use, in its desktop environment."""
+"""The harness for Gemini's computer use, in its desktop environment."""
 
 import json
 from itertools import chain, repeat
@@ -128,7 +128,7 @@ class GeminiHarness(provider.ProviderHarness[Gemini]):
             answer.moves = [Move("", error="its function call was malformed.")]
         elif not answer.moves:
             text = "".join(part.text or "" for part in parts if not part.thought)
-            answer.moves = provider.last_word(text, is_cut_off=answer.is_cut_off)
+            answer.moves = provider.final_moves(text, is_cut_off=answer.is_cut_off)
 
 
 def _shows(part: types.Part) -> bool:

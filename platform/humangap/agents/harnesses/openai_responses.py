@@ -1,6 +1,7 @@
-"""OpenAI's computer tool, through the Responses API, which keeps the history at OpenAI.
+"""The harness for OpenAI's computer tool, through the Responses API.
 
-That cannot be shortened, so one that grows too long is begun anew, with a list of the steps so far.
+OpenAI keeps the history, which cannot be shortened. When it grows too long, the harness starts a
+new conversation with a list of the steps so far.
 """
 
 from typing import Any
@@ -39,7 +40,7 @@ class OpenAIHarness(provider.ProviderHarness[Responses]):
         self._calls: list[dict[str, Any]] = []
         self._response_id = self._last_reply = self._recap = ""
         self._png, self._picture_bytes = b"", 0
-        # Without a summary of its reasoning, a replay has no words.
+        # Without a summary of its reasoning, a replay could not show why the model acted.
         self._own_reasoning = self.extra.pop("reasoning", {})
         self._reasoning = {"summary": "auto"} | self._own_reasoning
 
@@ -78,7 +79,7 @@ class OpenAIHarness(provider.ProviderHarness[Responses]):
         return True
 
     def drop_pictures(self) -> bool:
-        """They go only with their turns."""
+        """Pictures can be dropped only with their turns."""
         return False
 
     def adapt(self, failure: Failure) -> bool:
@@ -116,7 +117,7 @@ class OpenAIHarness(provider.ProviderHarness[Responses]):
         self._last_reply = "\n".join(filter(None, [*said, *(move.text for move in moves)]))
         return Reply(
             self._last_reply,
-            moves or provider.last_word(response.output_text, is_cut_off=is_cut_off),
+            moves or provider.final_moves(response.output_text, is_cut_off=is_cut_off),
             ending="gave-up" if has_refused or is_halted else "",
             model=reply.get("model") or "",
             usage=_usage(reply.get("usage") or {}),

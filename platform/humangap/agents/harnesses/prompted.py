@@ -1,4 +1,4 @@
-"""The prompted baseline, for any server that speaks OpenAI's chat API."""
+"""The harness for any chat model, on a server that speaks OpenAI's chat API."""
 
 import re
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import Any
 import openai
 
 from humangap.agents import observations
-from humangap.agents.definition import Prompted, Served
+from humangap.agents.definition import Prompted, ProviderModel
 from humangap.agents.harnesses import failures, prompts, provider
 from humangap.agents.harnesses.base import Desktop, PromptMessage
 from humangap.agents.harnesses.connection import Connection
@@ -34,7 +34,7 @@ class PromptedHarness(provider.ProviderHarness[Prompted]):
         super().__init__(agent, desktop)
         self._client = client_for(agent, self.key, self.connection)
         # OpenAI's newer models refuse the older name, and some other servers ignore the newer.
-        takes_newer = agent.is_makers or "max_completion_tokens" in agent.extra
+        takes_newer = agent.is_official or "max_completion_tokens" in agent.extra
         self._cap_name = "max_completion_tokens" if takes_newer else "max_tokens"
         self._last_reply: list[PromptMessage] = []
         size = agent.coordinate_range(desktop.size)
@@ -120,14 +120,14 @@ class PromptedHarness(provider.ProviderHarness[Prompted]):
         self._last_reply = [PromptMessage("assistant", text or provider.NOTHING)]
 
 
-def client_for(agent: Served, key: str, connection: Connection) -> openai.OpenAI:
+def client_for(agent: ProviderModel, key: str, connection: Connection) -> openai.OpenAI:
     client = openai.OpenAI(
         api_key=key or "none",
         base_url=agent.url,
         max_retries=0,
         http_client=openai.DefaultHttpxClient(event_hooks=connection.hooks),
     )
-    if not agent.is_makers:  # the SDK takes these from the environment
+    if not agent.is_official:  # the SDK takes these from the environment
         client.organization = client.project = None
     return client
 

@@ -1,4 +1,4 @@
-"""What the built-in agents are told."""
+"""The prompts that the built-in harnesses send."""
 
 from humangap.agents.definition import Native, Prompted
 

@@ -1,4 +1,4 @@
-"""What the harnesses share that ask a model's server: the key, and what follows from a failure."""
+"""The base of the harnesses that ask a model's server: the key, retries, and cut-off replies."""
 
 import base64
 import re
@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from humangap.agents import moves, observations, prices
-from humangap.agents.definition import USUAL_MAX_TOKENS, Native, Prompted, Served
+from humangap.agents.definition import USUAL_MAX_TOKENS, Native, Prompted, ProviderModel
 from humangap.agents.harnesses import base, failures
 from humangap.agents.harnesses.base import Answer, Desktop, PromptMessage, Unusable
 from humangap.agents.harnesses.connection import Connection
@@ -21,15 +21,15 @@ from humangap.common.errors import Refusal
 from humangap.common.retries import retrying
 from vm_gateway.timing.clock import awake
 
-Agent = TypeVar("Agent", bound=Served)
-Entry = TypeVar("Entry")
+Agent = TypeVar("Agent", bound=ProviderModel)
+Item = TypeVar("Item")
 
 PAUSES_SECONDS: tuple[float, ...] = (1, 2, 4, 8, 16, 32, 60)
 # Few, since a server that has never answered most likely has a wrong address.
 PAUSES_FOR_A_WRONG_ADDRESS = 2
 MAX_CUT_OFFS = 3
 SLOW_SECONDS = 120
-# Below the 200,000 of the makers' smallest contexts, with room for a turn and its reply.
+# Below the 200,000 of the providers' smallest contexts, with room for a turn and its reply.
 MAX_HISTORY_TOKENS = 150_000
 CUT_OFF = "it was cut off before any action. Be briefer."
 NOTHING = "(nothing)"  # servers refuse an empty message
@@ -38,7 +38,7 @@ NOTHING = "(nothing)"  # servers refuse an empty message
 @dataclass
 class Reply(Answer):
     is_cut_off: bool = False
-    failure: Failure | None = None  # it is no answer, although its tokens may be billed
+    failure: Failure | None = None  # if set, this is no answer, although its tokens may be billed
 
 
 class ProviderHarness(base.Harness, Generic[Agent]):
@@ -52,7 +52,7 @@ class ProviderHarness(base.Harness, Generic[Agent]):
         self.connection = Connection(self.sdk_error)
         self.view = observations.view(agent, desktop.size)
         self.max_tokens: int | None = agent.chosen_max_tokens or USUAL_MAX_TOKENS
-        self.shown: list[PromptMessage] = []  # by the next request; all of it, or only what is new
+        self.shown: list[PromptMessage] = []  # the next prompt, or only its new part
         self.is_first = True
         self._cut_offs = self._history_tokens = 0
 
@@ -62,7 +62,7 @@ class ProviderHarness(base.Harness, Generic[Agent]):
 
     @abstractmethod
     def request(self) -> Reply:
-        """It may be repeated, so it leaves the history as it is."""
+        """Sends the prompt. A request may be repeated, so this leaves the history as it is."""
 
     @abstractmethod
     def drop_turns(self) -> bool:
@@ -73,14 +73,14 @@ class ProviderHarness(base.Harness, Generic[Agent]):
         """Forget the older pictures, and tell whether there were any."""
 
     def adapt(self, failure: Failure) -> bool:
-        """Change a choice of ours that the server refused, and tell whether there was one."""
+        """Drop a default of humangap's that the server refused, and tell whether there was one."""
         return False
 
     def ask(self, results: list[Result]) -> Answer | None:
         self.prepare(results)
         if isinstance(self.agent, Native) and self._history_tokens > MAX_HISTORY_TOKENS:
             self.drop_turns()
-        if not (answer := self._patiently()):
+        if not (answer := self._ask_with_retries()):
             return None
         self._complete(answer)
         self.is_first, self.discarded = False, None
@@ -94,8 +94,8 @@ class ProviderHarness(base.Harness, Generic[Agent]):
         text = f"{name}({', '.join(f'{key}={value!r}' for key, value in given)})"
         return moves.build(text, partial(gestures.call, calls, name, arguments), self.view)
 
-    def _patiently(self) -> Answer | None:
-        """Asks until there is an answer. Only the request that gives one is the model's time."""
+    def _ask_with_retries(self) -> Answer | None:
+        """Only the request that gives an answer counts as the model's time."""
         outages: list[float] = []  # the seconds of each request that failed
 
         def is_transient(error: BaseException) -> bool:
@@ -114,7 +114,7 @@ class ProviderHarness(base.Harness, Generic[Agent]):
         """Asks again at once if another request may do better, and raises an outage's Failure."""
         while reply := self._try():
             failure = reply.failure
-            if not failure and self._stands(reply):
+            if not failure and self._is_kept(reply):
                 return reply
             if reply.usage:
                 self.discarded = self._complete(reply)
@@ -149,8 +149,8 @@ class ProviderHarness(base.Harness, Generic[Agent]):
             self._history_tokens = reply.usage.input + reply.usage.output
         return reply
 
-    def _stands(self, reply: Reply) -> bool:
-        """One that our default or our history cut off does not, so that it costs no step."""
+    def _is_kept(self, reply: Reply) -> bool:
+        """False if our default cap or our history cut the reply off, which must cost no step."""
         if not reply.is_cut_off or reply.ending:
             self._cut_offs = 0
             return True
@@ -178,7 +178,7 @@ class ProviderHarness(base.Harness, Generic[Agent]):
             )
 
     def _complete(self, answer: Answer) -> Answer:
-        """With its prompt, and the cost of the replies that were discarded before it."""
+        """Adds the prompt, and the cost of the replies that were discarded before this answer."""
         answer.prompt, answer.continues = [*self.shown], self.shown[0].role != "system"
         if earlier := self.discarded:
             answer.usage += earlier.usage
@@ -214,11 +214,11 @@ class ProviderHarness(base.Harness, Generic[Agent]):
         raise self._fault(failure)
 
     def _quoted(self, failure: Failure) -> str:
-        """Some servers repeat the key."""
-        return base.without(str(failure), self._secrets)[:500]
+        """The failure's text without secrets, since some servers repeat the key in an error."""
+        return base.redacted(str(failure), self._secrets)[:500]
 
     def _fault(self, failure: Failure) -> Refusal:
-        """One that would recur pauses the run. Once a request has worked, the set-up is right."""
+        """The error to raise: `Unusable` if the agent's settings or its account are to blame."""
         key = f"the key in {self.agent.variable}" if self.key else "key_variable, which is empty"
         remedies = {
             Cause.ACCOUNT: f"Check {key}, and its account's credit and quota.",
@@ -233,17 +233,17 @@ class ProviderHarness(base.Harness, Generic[Agent]):
         return Unusable(f"{said} {remedies[failure.cause]}")
 
 
-def drop_older_half(history: list[Entry], is_reply: Callable[[Entry], bool]) -> bool:
-    """The task stays, and so does each reply that stays with what answers it."""
-    replies = [place for place, entry in enumerate(history) if is_reply(entry)]
+def drop_older_half(history: list[Item], is_reply: Callable[[Item], bool]) -> bool:
+    """Keeps the task, and never separates a reply from the tool results that answer it."""
+    replies = [place for place, item in enumerate(history) if is_reply(item)]
     if len(replies) < 2:
         return False
     del history[replies[0] : replies[len(replies) // 2]]
     return True
 
 
-def last_word(text: str, *, is_cut_off: bool) -> list[Move]:
-    """A maker's model ends by calling no tool."""
+def final_moves(text: str, *, is_cut_off: bool) -> list[Move]:
+    """Reads a reply without a tool call, which is how a computer-use model ends its attempt."""
     if is_cut_off or not text.strip():
         return [Move(text, error=CUT_OFF if is_cut_off else "it was empty.")]
     last_line = text.strip().strip("`").strip().rpartition("\n")[2]

@@ -1,4 +1,4 @@
-"""Any object with OSWorld's `reset` and `predict`, in a process of its own for each attempt."""
+"""The harness for an object with OSWorld's `reset` and `predict`, in one process per attempt."""
 
 import contextlib
 import json
@@ -32,8 +32,8 @@ logger = logging.getLogger(__name__)
 
 START_SECONDS = 600
 MAX_ANSWER_BYTES = 2**24
-# By the names of an exception's classes, whichever library it is from.
-NOT_ITS_OWN = re.compile("OSError|MemoryError|Connect|Timeout|RateLimit|API|HTTP|Transport")
+# Exceptions that are not the agent's fault, by class name, whichever library raised them.
+OUTSIDE_FAULT = re.compile("OSError|MemoryError|Connect|Timeout|RateLimit|API|HTTP|Transport")
 STATUS_IN_WORDS = re.compile(r"\b(?:error code|status(?:[ _]code)?|HTTP)[:= ]+([45]\d\d)\b", re.I)
 SECRET_VARIABLE = re.compile(r".*(KEY|TOKEN|SECRET|PASSWORD)")
 
@@ -127,7 +127,7 @@ class PythonObjectHarness(base.Harness):
             return {"error": "its answer is over 16 MB" if line else "its process ended"}
         said: dict[str, Any] = json.loads(line)
         for name in said.keys() & {"response", "error"}:
-            said[name] = base.without(said[name], self._secrets)
+            said[name] = base.redacted(said[name], self._secrets)
         return said
 
     def _answer(self, said: dict[str, Any], view: View) -> Answer:
@@ -146,7 +146,7 @@ class PythonObjectHarness(base.Harness):
         )
 
     def _failure(self, said: dict[str, Any]) -> Answer:
-        """A provider's or the machine's fault is void. A later slip of its own is its result."""
+        """A provider's or host's fault voids the attempt. After step 1, the agent's own ends it."""
         error, is_first = said["error"][:1000], not self._has_answered
         cause = f"{self._agent.object} failed: {error}"
         if failure := _providers_failure(said):
@@ -165,17 +165,17 @@ class PythonObjectHarness(base.Harness):
         assert self._process.stderr
         with self._process.stderr as output:
             for line in iter(partial(output.readline, MAX_ANSWER_BYTES), b""):
-                text = base.without(line.decode(errors="replace").rstrip(), self._secrets)
+                text = base.redacted(line.decode(errors="replace").rstrip(), self._secrets)
                 logger.warning("%s printed: %s", self._agent.name, text)
 
 
 def _providers_failure(said: dict[str, Any]) -> Failure | None:
-    """Or the machine's. None for an exception of the agent's own."""
+    """The provider's or the host's failure behind an exception. None if it is the agent's own."""
     if "status" in said:
         return failures.of_status(said["status"], said["body"])
     if status := STATUS_IN_WORDS.search(said["error"]):
         return failures.of_status(int(status[1]), said["error"])
-    if NOT_ITS_OWN.search(said.get("kinds", "OSError")):
+    if OUTSIDE_FAULT.search(said.get("kinds", "OSError")):
         return Failure(Cause.OUTAGE, said["error"])
     if failures.CONTEXT_WORDS.search(said["error"]):  # from a model in its own process
         return Failure(Cause.CONTEXT, said["error"])

@@ -1,4 +1,4 @@
-"""An agent behind the HTTP API. Its requests arrive as rows: the web server has no desktop."""
+"""The harness for an agent behind the HTTP API or `DesktopEnv`. Its steps arrive as orders."""
 
 import json
 
@@ -30,7 +30,6 @@ class RemoteHarness(Harness):
         self._changes = orders.subscribe(desktop.attempt)
 
     def close(self) -> None:
-        """An order that is left learns from the attempt that it is over."""
         self._changes.close()
 
     def ask(self, results: list[Result]) -> Answer | None:

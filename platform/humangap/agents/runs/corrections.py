@@ -30,7 +30,7 @@ SCORED = "This run keeps the old ones, which have scores. To use the new ones, s
 
 
 def of(run: Run) -> Iterator[Correction]:
-    """Refuses if a model's file has become faulty."""
+    """Reads each of the run's models again. Refuses if a model's file has become faulty."""
     saved = {it.name: it for it in SavedAgent.objects.all()}
     worked = run.attempts.exclude(ending=Ending.VOID).order_by()
     with_results = set(worked.values_list("actor", flat=True).distinct())
@@ -41,7 +41,7 @@ def of(run: Run) -> Iterator[Correction]:
         if not (found := saved[source].agent if source in saved else _from_file(source)):
             continue
         overrides = {"clock": old.clock} if run.team_id else run.plan.overrides
-        new = registry.changed(found, **overrides)
+        new = registry.with_overrides(found, **overrides)
         assert isinstance(new, Model)
         was, now = old.model_dump(), new.model_dump()
         if changed := [name for name in now if now[name] != was.get(name)]:

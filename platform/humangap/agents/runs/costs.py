@@ -1,4 +1,4 @@
-"""What attempts by a model will cost, in dollars."""
+"""Estimates what a model's attempts will cost, in dollars."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from humangap.agents import prices, registry
-from humangap.agents.definition import USUAL_MAX_TOKENS, Claude, Model, Responses, Served
+from humangap.agents.definition import USUAL_MAX_TOKENS, Claude, Model, ProviderModel, Responses
 from humangap.agents.harnesses.provider import MAX_HISTORY_TOKENS
 from humangap.agents.models import RunPlan
 from humangap.agents.prices import Usage
@@ -42,11 +42,15 @@ class Estimate:
 
 
 def estimate(agent: Model, tasks: Iterable[Extras]) -> Estimate:
-    """For one attempt at each task."""
+    """The estimate for one attempt at each task."""
     limits = Counter(agent.step_limit(task.max_steps) for task in tasks)
     if not prices.are_known(agent):
         return Estimate(agent.name, limits.total())
-    cap = (agent.chosen_max_tokens or USUAL_MAX_TOKENS) if isinstance(agent, Served) else 5 * REPLY
+    cap = (
+        (agent.chosen_max_tokens or USUAL_MAX_TOKENS)
+        if isinstance(agent, ProviderModel)
+        else 5 * REPLY
+    )
     usual = most = 0.0
     for steps, count in limits.items():
         usual += count * _cost(agent, (steps + 1) // 2, min(REPLY, cap), may_cache=True)
@@ -57,7 +61,7 @@ def estimate(agent: Model, tasks: Iterable[Extras]) -> Estimate:
 
 
 def of_run(plan: RunPlan) -> list[Estimate]:
-    """Of those of its agents that are likely to cost money."""
+    """An estimate for each of the run's agents that is likely to cost money."""
     agents = [it.agent for it in plan.agents]
     if not (paid := [it for it in agents if isinstance(it, Model) and prices.is_paid(it)]):
         return []
@@ -67,7 +71,7 @@ def of_run(plan: RunPlan) -> list[Estimate]:
 
 
 def _measured(agent: Model) -> list[float]:
-    """The known costs of its latest scored attempts."""
+    """The known costs of the model's latest scored attempts."""
     own = Attempt.objects.filter(kind=Kind.AGENT, actor=registry.spec_for(agent).actor)
     latest = own.filter(score__isnull=False).order_by("-score")[:MEASURED_ATTEMPTS]
     turns = Turn.objects.filter(attempt__in=latest).order_by().values_list("attempt")

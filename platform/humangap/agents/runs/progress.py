@@ -14,11 +14,11 @@ from sessions.models import Attempt, Ending, State, Turn
 @dataclass(frozen=True)
 class Row:
     actor: str
-    planned: int  # 0 once it has been corrected, or taken out of its study
+    planned: int  # 0 once the agent has been corrected, or taken out of its study
     scored: int
     under_way: int
     void: int
-    left_void: int  # those that only a resume makes up for
+    left_void: int  # void attempts that are repeated only if the run is resumed
     score: float | None
     cost: float
     has_unknown_cost: bool  # which `cost` leaves out
@@ -29,14 +29,14 @@ def done(run: Run) -> int:
 
 
 def done_of_each(some: Sequence[Run]) -> list[int]:
-    counted = scheduler.standing(*some).values_list("run")
+    counted = scheduler.effective_attempts(*some).values_list("run")
     finished = dict(counted.annotate(done=Count("id", Q(state=State.FINISHED))))
     return [min(run.plan.size, finished.get(run.id, 0)) for run in some]
 
 
 def rows(run: Run) -> list[Row]:
     counted = (
-        scheduler.standing(run)
+        scheduler.effective_attempts(run)
         .values_list("actor")
         .annotate(
             scored=Count("score"),

@@ -1,4 +1,7 @@
-"""A run's life: create, advance, halt and resume. Whoever advances it starts its attempts."""
+"""Plans, starts, halts and resumes runs. `advance` queues a run's next few attempts.
+
+A worker calls `advance`, unless a command such as `run` or `tasks check` attends the run.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +19,7 @@ from django.utils import timezone
 
 from humangap.agents import prices, registry
 from humangap.agents.agent_config import Agent
-from humangap.agents.definition import Model, Served
+from humangap.agents.definition import Model, ProviderModel
 from humangap.agents.harnesses.base import Unusable
 from humangap.agents.models import Job, Run, RunPlan, RunState, SavedAgent, TaskInstance
 from humangap.agents.runs import corrections
@@ -61,7 +64,7 @@ class RunRequest:
     max_steps: int | None = None
     allow_code: bool = False
     budget: float | None = None
-    files: Mapping[str, str] = field(default_factory=dict)  # those that models came from, by name
+    files: Mapping[str, str] = field(default_factory=dict)  # each model's file, by its name
 
 
 def plan(asked: RunRequest) -> RunPlan:
@@ -69,7 +72,7 @@ def plan(asked: RunRequest) -> RunPlan:
     if len(asked.agents) * len(asked.tasks) * asked.repeats > MAX_ATTEMPTS:
         raise Refusal(f"A run has at most {MAX_ATTEMPTS} attempts. Split it.")
     limits = {name: getattr(asked, name) for name in ("time_limit", "max_steps", "allow_code")}
-    agents = [registry.changed(agent, **limits) for agent in asked.agents]
+    agents = [registry.with_overrides(agent, **limits) for agent in asked.agents]
     check_agents(agents, has_budget=asked.budget is not None)
     image = hosts.usual_image()
     for task in asked.tasks:
@@ -140,20 +143,20 @@ def advance(run_id: UUID) -> None:
     for attempt in queued.filter(version__in=SetAside.versions()) if run.team_id else ():
         transitions.void(attempt, "Its task was set aside.", Void.INTERRUPTED)
     room = QUEUED_AHEAD - queued.count()
-    # In this order: an attempt that is voided in between must not be missed.
+    # Read before the jobs, or an attempt that is voided in between would be missed.
     is_idle = not run.attempts.unfinished().exists()
-    lacking = list(islice(_lacking(run), room)) if room > 0 else []
-    if lacking and run.is_spent:
+    jobs = list(islice(_jobs_left(run), room)) if room > 0 else []
+    if jobs and run.is_spent:
         _halt_for_its_budget(run)
-    elif is_idle and not lacking:
+    elif is_idle and not jobs:
         Run.objects.filter(id=run.id).update(state=RunState.FINISHED, cause="")
-    elif (cause := _start(run, lacking)) != run.cause:
+    elif (cause := _start(run, jobs)) != run.cause:
         Run.objects.filter(id=run.id).update(cause=cause)
 
 
 @transaction.atomic
 def halt(run_id: UUID, state: RunState, cause: str) -> None:
-    """Attempts that have ended are still scored. The others are void, until it is resumed."""
+    """Pauses or cancels a run. Attempts that have ended are scored, and the others are void."""
     before = [RunState.RUNNING, *([RunState.PAUSED] if state == RunState.CANCELLED else [])]
     changes = {"state": state, "cause": cause, "attended_until": None}
     if Run.objects.filter(id=run_id, state__in=before).update(**changes):
@@ -189,8 +192,8 @@ def spend(run_id: UUID, cost: float | None) -> None:
 
 
 def refuse_if_unbounded(attempt: Attempt, agent: Agent) -> None:
-    """After a reply without a cost. If its model has prices, then its tokens were not counted."""
-    if not (attempt.run and isinstance(agent, Served) and prices.are_known(agent)):
+    """For a reply without a cost. If the model has prices, its server counts no tokens."""
+    if not (attempt.run and isinstance(agent, ProviderModel) and prices.are_known(agent)):
         return
     if Run.objects.filter(id=attempt.run, budget__isnull=False).exists():
         raise Unusable(
@@ -200,7 +203,7 @@ def refuse_if_unbounded(attempt: Attempt, agent: Agent) -> None:
 
 
 def interrupt_unless_running(attempt: Attempt) -> None:
-    """Before each request. A replacement can begin after its run was halted."""
+    """Called before each step, since a replacement can begin after its run was halted."""
     if not attempt.run:
         return
     run = Run.objects.defer("stored_plan").filter(id=attempt.run).first()
@@ -216,7 +219,7 @@ def _halt_for_its_budget(run: Run) -> None:
 
 @transaction.atomic
 def resume(run_id: UUID, budget: float | None = None, **details: Any) -> list[str]:
-    """Also makes up for its voids. `budget` is the new total. Says what became of corrections."""
+    """Also repeats void attempts. `budget` is the new total. Returns notes on corrections."""
     run = Run.objects.select_for_update().get(id=run_id)
     if run.state == RunState.RUNNING and not (
         run.attended_until and run.attended_until < timezone.now()
@@ -237,34 +240,34 @@ def resume(run_id: UUID, budget: float | None = None, **details: Any) -> list[st
     return said
 
 
-def standing(*some: Run) -> AttemptQuerySet:
-    """The attempts that fill their places: no void that was replaced, or that is to be."""
-    owed = Q(void_kind=Void.INTERRUPTED)
-    owed |= Q(id__in=Attempt.objects.filter(replaces__isnull=False).values("replaces"))
+def effective_attempts(*some: Run) -> AttemptQuerySet:
+    """The attempts that count toward the plan: all but voids that are or will be repeated."""
+    repeated = Q(void_kind=Void.INTERRUPTED)
+    repeated |= Q(id__in=Attempt.objects.filter(replaces__isnull=False).values("replaces"))
     for run in (run for run in some if run.resumed):
-        owed |= Q(run=run.id, ending=Ending.VOID, created__lt=run.resumed)
-    return Attempt.objects.filter(run__in=[run.id for run in some]).exclude(owed)
+        repeated |= Q(run=run.id, ending=Ending.VOID, created__lt=run.resumed)
+    return Attempt.objects.filter(run__in=[run.id for run in some]).exclude(repeated)
 
 
-def _lacking(run: Run) -> Iterator[Job]:
-    """Every agent meets every instance once before any is repeated, so a cut run is balanced.
+def _jobs_left(run: Run) -> Iterator[Job]:
+    """Every agent meets every instance once before any is repeated, so a halted run is balanced.
 
-    A study's run passes over tasks that are set aside, as its people do.
+    A study's run passes over tasks that are set aside, as its participants do.
     """
-    filled = dict(standing(run).values_list("job").annotate(Count("id")))
+    filled = dict(effective_attempts(run).values_list("job").annotate(Count("id")))
     aside = set(SetAside.versions().values_list("hash", flat=True) if run.team_id else ())
     jobs = [job for job in run.plan.jobs if job.instance.hash not in aside]
     for repeat in range(run.plan.repeats):
         yield from (job for job in jobs if filled.get(job.name, 0) <= repeat)
 
 
-def _start(run: Run, lacking: list[Job]) -> str:
-    """Returns why the run waits, if that is for more than a busy desktop."""
+def _start(run: Run, jobs: list[Job]) -> str:
+    """Returns why the run has to wait, unless it only waits for a free desktop."""
     shared = {name: getattr(run.plan, name) for name in ("backend", "image", "briefing")}
     shared |= {"owner": run.owner, "team": run.team, "run": run.id}
     try:
         hosts.offered(run.plan.backend, run.plan.image)
-        for spec, instance, job in lacking:
+        for spec, instance, job in jobs:
             terms = registry.terms(spec, job=job, time_limit=instance.time_limit, **shared)
             transitions.start(
                 TaskVersion.objects.get(hash=instance.hash).task, instance.seed, terms

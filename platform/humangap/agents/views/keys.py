@@ -1,3 +1,5 @@
+"""The page on which a user makes and revokes keys for the HTTP API."""
+
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse

@@ -1,3 +1,5 @@
+"""The pages that list, start, show, cancel and resume runs."""
+
 from uuid import UUID
 
 from django.contrib import messages
@@ -59,7 +61,7 @@ def run_page(request: HttpRequest, run_id: UUID) -> HttpResponse:
     if request.method == "POST":
         if not may_steer:
             raise PermissionDenied
-        _steer(request, run)
+        _cancel_or_resume(request, run)
         return redirect(run)
     rows, latest = progress.rows(run), listed(request).filter(run=run.id).exclude(host="")[:LATEST]
     seen_answers.record_listed(request.user, latest)
@@ -89,7 +91,7 @@ def _corrections(run: Run) -> list[str]:
         return [str(refusal)]
 
 
-def _steer(request: HttpRequest, run: Run) -> None:
+def _cancel_or_resume(request: HttpRequest, run: Run) -> None:
     if "cancel" in request.POST:
         scheduler.halt(run.id, RunState.CANCELLED, f"{request.user} cancelled it.")
         run.refresh_from_db(fields=["state"])

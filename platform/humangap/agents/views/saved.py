@@ -1,4 +1,4 @@
-"""Saved agents. They spend the workers' keys, so only superusers see them."""
+"""The pages of saved agents. These spend the workers' keys, so only superusers see them."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -107,7 +107,7 @@ def _form_page(
 
 @transaction.atomic
 def _save(request: HttpRequest, agent: definition.Model, old: SavedAgent | None) -> None:
-    """Under a new name it is a copy, and the old one stays."""
+    """Saving under a new name makes a copy, and the old agent stays."""
     assert isinstance(request.user, User)
     registry.refuse_unless_definable(agent, request.user)
     if SavedAgent.objects.filter(name=agent.name).exclude(id=old.id if old else 0).exists():

@@ -50,32 +50,32 @@ class Command(base.Command):
 
     def _calibrate(self, agent: Model, screen: tuple[int, int]) -> None:
         with base.progress_bar() as bar:
-            coming = calibration.shots(agent, screen)
-            shots = [*bar.track(coming, len(calibration.BUTTONS), description="Targets")]
-        hits, error = sum(shot.is_hit for shot in shots), calibration.median_error(shots)
-        advice = calibration.advice(agent, screen, shots)
-        cost = prices.total(shot.cost for shot in shots)
+            coming = calibration.probes(agent, screen)
+            probes = [*bar.track(coming, len(calibration.BUTTONS), description="Targets")]
+        hits, error = sum(probe.is_hit for probe in probes), calibration.median_error(probes)
+        advice = calibration.advice(agent, screen, probes)
+        cost = prices.total(probe.cost for probe in probes)
         if self.as_json:
-            targets = [asdict(it) | {"error": it.error, "hit": it.is_hit} for it in shots]
+            targets = [asdict(it) | {"error": it.error, "hit": it.is_hit} for it in probes]
             result = {"ok": not advice, "hits": hits, "median_error": error, "cost": cost}
             self.print_json(result | {"advice": advice or None, "targets": targets})
         else:
             rows = [
                 [it.label, it.target, it.click or f"none: {it.said[:80]}", _miss(it)]
-                for it in shots
+                for it in probes
             ]
             self.print_table(["Button", "Its centre", "The click", "Error"], rows)
             typical = "" if error is None else f", with a median error of {error:.0f} pixels"
             self.stdout.write(
-                f"\nIt hit {hits} of {len(shots)}{typical}. Its cost is {dollars(cost)}. {advice}"
+                f"\nIt hit {hits} of {len(probes)}{typical}. Its cost is {dollars(cost)}. {advice}"
             )
         if advice:
             sys.exit(1)
 
 
-def _miss(shot: calibration.Shot) -> str:
-    verdict = "hit" if shot.is_hit else "missed"
-    return "" if shot.error is None else f"{shot.error:.0f} px, {verdict}"
+def _miss(probe: calibration.Probe) -> str:
+    verdict = "hit" if probe.is_hit else "missed"
+    return "" if probe.error is None else f"{probe.error:.0f} px, {verdict}"
 
 
 def _model(argument: str) -> Model:

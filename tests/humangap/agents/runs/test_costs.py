@@ -123,7 +123,7 @@ def test_a_cost_that_is_not_known_says_so(
 def test_a_calibration_has_its_cost_if_that_is_known(price, expected):
     with fake_chat.serving(lambda _: "```\npyautogui.click(5, 5)\n```") as server:
         agent = model(base_url=server.url, input_price=price, key_variable="TEST_KEY")
-        shot = next(calibration.shots(agent, (800, 600)))
+        shot = next(calibration.probes(agent, (800, 600)))
     assert shot.cost == pytest.approx(expected)
 
 
