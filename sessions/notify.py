@@ -62,7 +62,7 @@ def changed(attempt: Attempt, *more_topics: str) -> None:
         async with asyncio.timeout(TIMEOUT_SECONDS):
             await get_channel_layer().group_send(topic, {"type": "changed"})
 
-    _send(partial(_publish, topic, *more_topics), lambda: async_to_sync(tell_pages)())
+    _send(partial(_publish, topic, *more_topics), async_to_sync(tell_pages))
 
 
 class Subscription:
