@@ -12,14 +12,11 @@ MAX_CONTENT_BYTES = 2**25
 MAX_SPACES = 100
 
 _KINDS = {".fods": "spreadsheet", ".fodt": "text", ".fodp": "presentation"}
-OFFICE, TABLE, TEXT, DRAW = (
-    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
-    for name in ("office", "table", "text", "drawing")
-)
-STYLE, PRESENTATION, SVG = (
-    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
-    for name in ("style", "presentation", "svg-compatible")
-)
+_NAMESPACE = "{{urn:oasis:names:tc:opendocument:xmlns:{}:1.0}}".format
+OFFICE, TABLE, TEXT, DRAW = map(_NAMESPACE, ("office", "table", "text", "drawing"))
+STYLE, PRESENTATION, SVG = map(_NAMESPACE, ("style", "presentation", "svg-compatible"))
+CHART, CONFIG = map(_NAMESPACE, ("chart", "config"))
+LINK = "{http://www.w3.org/1999/xlink}href"
 _MANIFEST = """<?xml version="1.0" encoding="UTF-8"?>
 <manifest:manifest xmlns:manifest="urn:oasis:names:tc:opendocument:xmlns:manifest:1.0"
     manifest:version="1.3">

@@ -29,10 +29,10 @@ from scoring.evaluation import certificates, guests, judging
 from scoring.evaluation.evidence import Evidence, Item, key
 from scoring.evaluation.offline import GivenFiles
 from scoring.guest.getters import Missing, Sources
+from scoring.guest.setup_steps import CONVERSIONS
 from scoring.metrics import METRICS
 from scoring.scripts import script_parser
 from scoring.taskfile import task_folders
-from scoring.taskfile.conversions import CONVERSIONS
 from scoring.tasks import catalog, loader
 from scoring.tasks.task import Task
 from tests.fuzz import bundles

@@ -154,6 +154,17 @@ def check_cache(cache: Path | None) -> None:
         raise Refusal(f"--cache {cache} is not a folder. Name OSWorld's folder `cache`.")
 
 
+def subcommands(parser: argparse.ArgumentParser) -> Callable[[str, str], argparse.ArgumentParser]:
+    """Returns `add(name, help)`, which adds an action that has the option --json."""
+    actions = parser.add_subparsers(dest="action", required=True)
+
+    def add(name: str, help: str) -> argparse.ArgumentParser:
+        add_json(action := actions.add_parser(name, help=help))
+        return action
+
+    return add
+
+
 def add_backend(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--backend", choices=list(BACKENDS), default=settings.BACKEND)
 

@@ -115,7 +115,7 @@ def play(trials: list[Trial], backend: str, on_over: Callable[[Trial], None]) ->
 
 
 def is_certified(trial: Trial, backend: str) -> bool:
-    """On this seed and back end, with an image of today's recipe."""
+    """Whether the certificate covers this seed and back end, with the current image's recipe."""
     certificate = certificates.of(trial.task)
     wanted = trial.seed, backend, hosts.usual_image().recipe[:12]
     return bool(

@@ -27,11 +27,11 @@ def run_to_end(begin: foreground_run.Begin, backend: str) -> Run:
         return foreground_run.run_to_end(begin, backend, show)
 
 
-def print_results(command: base.Command, run: Run, *, as_json: bool) -> None:
+def print_results(command: base.Command, run: Run) -> None:
     order = {instance.hash: place for place, instance in enumerate(run.plan.instances)}
     started = run.attempts.exclude(host="").select_related("score", "version").order_by("created")
     attempts = sorted(started.defer("driver", "evidence"), key=lambda it: order[it.version_id])
-    if as_json:
+    if command.as_json:
         command.print_json({"run": summary(run), "attempts": [*map(describe, attempts)]})
     elif shown := [it for it in attempts if it.void_kind != Void.INTERRUPTED]:
         print_attempts(command, shown)

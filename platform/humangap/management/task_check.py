@@ -50,17 +50,14 @@ def check(command: base.Command, tasks: list[Task], options: dict[str, Any]) -> 
     played = _play(trials, problems, options)
     runs = sum(len(it.attempts) for it in played)
     second_tries = [cause for it in played for cause in it.retried.values()]
-    if options["json"]:
-        rows = [
-            {"id": it.id, "ok": not problems[it.hash], "problems": problems[it.hash]}
-            for it in tasks
-        ]
-        command.print_json({"tasks": rows, "runs": runs, "second_tries": len(second_tries)})
-    else:
-        table = [[it.id, " ".join(problems[it.hash]) or _passed(it, options)] for it in tasks]
-        command.print_table(["Task", "Check"], table)
-        if runs:
-            command.stdout.write(f"\n{len(second_tries)} of {runs} runs needed a second try.")
+    rows = [
+        {"id": it.id, "ok": not problems[it.hash], "problems": problems[it.hash]} for it in tasks
+    ]
+    table = [[it.id, " ".join(problems[it.hash]) or _passed(it, options)] for it in tasks]
+    data = {"tasks": rows, "runs": runs, "second_tries": len(second_tries)}
+    command.print_listing(data, ["Task", "Check"], table)
+    if runs and not command.as_json:
+        command.stdout.write(f"\n{len(second_tries)} of {runs} runs needed a second try.")
     if any(problems.values()):
         sys.exit(1)
 
@@ -85,7 +82,7 @@ def _trials(task: Task, options: dict[str, Any]) -> list[Trial]:
 def _play(
     trials: dict[str, list[Trial]], problems: Problems, options: dict[str, Any]
 ) -> list[Trial]:
-    """Every task gets its first seed before any gets its second."""
+    """Runs the trials, with every task's first seed before any task's second."""
     ordered = [it for same_place in zip_longest(*trials.values()) for it in same_place if it]
     listed = {some[0].task.hash: name for name, some in trials.items() if some}
 

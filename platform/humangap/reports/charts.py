@@ -110,20 +110,10 @@ def shares(labels: Sequence[str], values: Sequence[str]) -> DrawChart:
         figure, width = _figure_with_rows(rows, labels), 1 / len(values)
         for place, value in enumerate(values, start=1):
             for side, own in _grouped(rows, "actor").items():
-                figure.add_scatter(
-                    name=_side_label(side),
-                    legendgroup=side,
-                    showlegend=place == 1,
-                    x=[row[value] for row in own],
-                    y=[row["y"] for row in own],
-                    customdata=[row["number"] for row in own],
-                    hovertext=[columns.text(row, value) for row in own],
-                    hoverinfo="text",
-                    mode="markers",
-                    marker=style[side] | {"size": 9},
-                    cliponaxis=False,
-                    xaxis=f"x{place}",
-                )
+                trace = {"showlegend": place == 1, "cliponaxis": False, "xaxis": f"x{place}"}
+                hover = [columns.text(row, value) for row in own]
+                xs = [row[value] for row in own]
+                _add_points(figure, side, own, xs, hover, marker=style[side] | {"size": 9}, **trace)
             domain = [(place - 0.9) * width, (place - 0.1) * width]
             axis = {"title": columns.heading(value), "domain": domain, "tickvals": [0, 0.5, 1]}
             figure.update_layout({f"xaxis{place}": SHARE | axis | {"side": "top"}})
@@ -257,18 +247,25 @@ def _figure_with_rows(
     return _figure(110 + ROW_PIXELS * (y + 0.2)).update_layout(yaxis=AXIS | axis, meta=left_out)
 
 
-def _add_dots(figure: go.Figure, side: str, rows: list[Row], value: str, marker: Row) -> None:
+def _add_points(
+    figure: go.Figure, side: str, rows: list[Row], x: list[float], hover: list[str], **trace: object
+) -> None:
     figure.add_scatter(
         name=_side_label(side),
         legendgroup=side,
-        x=[row[value] for row in rows],
+        x=x,
         y=[row["y"] for row in rows],
         customdata=[row["number"] for row in rows],
-        hovertext=[f"{columns.text(row, value)} on {row['tasks']} tasks" for row in rows],
+        hovertext=hover,
         hoverinfo="text",
         mode="markers",
-        marker=marker,
+        **trace,
     )
+
+
+def _add_dots(figure: go.Figure, side: str, rows: list[Row], value: str, marker: Row) -> None:
+    hover = [f"{columns.text(row, value)} on {row['tasks']} tasks" for row in rows]
+    _add_points(figure, side, rows, [row[value] for row in rows], hover, marker=marker)
 
 
 def _add_intervals(
@@ -278,16 +275,7 @@ def _add_intervals(
         [None if row[end] is None else 100 * abs(row[end] - row[value]) for row in rows]
         for end in ("high", "low")
     )
-    figure.add_scatter(
-        name=_side_label(side),
-        legendgroup=side,
-        x=[100 * row[value] for row in rows],
-        y=[row["y"] for row in rows],
-        customdata=[row["number"] for row in rows],
-        error_x={"array": above, "arrayminus": below, "width": 0, "color": marker["color"]},
-        hovertext=[f"{columns.text(row, value)} ({columns.text(row, 'low')})" for row in rows],
-        hoverinfo="text",
-        mode="markers",
-        marker=marker | {"size": 9},
-        **trace,
-    )
+    trace["error_x"] = {"array": above, "arrayminus": below, "width": 0, "color": marker["color"]}
+    hover = [f"{columns.text(row, value)} ({columns.text(row, 'low')})" for row in rows]
+    points = [100 * row[value] for row in rows]
+    _add_points(figure, side, rows, points, hover, marker=marker | {"size": 9}, **trace)

@@ -8,10 +8,9 @@ from xml.etree.ElementTree import Element
 from scoring.formats.actor_files import Unreadable
 from scoring.formats.office.styles import Document, Styles, centimetres, local_name
 from scoring.formats.office.text import Paragraph, Traits, normalized, paragraphs, plain
-from scoring.formats.opendocument import DRAW, PRESENTATION, SVG
+from scoring.formats.opendocument import DRAW, LINK, PRESENTATION, SVG
 
 MAX_SLIDES = 200
-_LINK = "{http://www.w3.org/1999/xlink}href"
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ def _slide(page: Element, styles: Styles, of_master: Traits) -> Slide:
     for shape in sorted(_shapes(page), key=_title_first):
         # A table is saved with a picture of itself.
         if len(shape) and shape[0].tag == f"{DRAW}image":
-            pictures.append(Picture(shape[0].get(_LINK, ""), _box(shape)))
+            pictures.append(Picture(shape[0].get(LINK, ""), _box(shape)))
         elif found := _paragraphs(shape, styles):
             texts.append(found)
     # Sorted by text, since neither the z-order nor the positions of shapes are stable.

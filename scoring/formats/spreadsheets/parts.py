@@ -5,16 +5,13 @@ from itertools import islice
 from xml.etree.ElementTree import Element
 
 from scoring.formats.actor_files import Unreadable, parse_xml
-from scoring.formats.opendocument import DRAW, TABLE, paragraphs, part
+from scoring.formats.opendocument import CHART, CONFIG, DRAW, LINK, TABLE, paragraphs, part
 from scoring.formats.spreadsheets.cells import Place, Workbook
 from scoring.formats.spreadsheets.references import Area, area
 
 MAX_OBJECTS = 5
 MAX_SERIES = 20
-_CHART, _CONFIG = (
-    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("chart", "config")
-)
-_LINK = "{http://www.w3.org/1999/xlink}href"
+
 _FROZEN = "2"  # a mere split of the window is 1
 
 Values = list[str | float]
@@ -29,11 +26,11 @@ class Chart:
 
 
 def charts(document: bytes, book: Workbook) -> list[Chart]:
-    links = [it.get(_LINK, "") for it in book.root.iter(f"{DRAW}object")]
+    links = [it.get(LINK, "") for it in book.root.iter(f"{DRAW}object")]
     if len(links) > MAX_OBJECTS:
         raise Unreadable(f"it has more than {MAX_OBJECTS} charts and other objects")
     roots = (parse_xml(part(document, f"{it.removeprefix('./')}/content.xml")) for it in links)
-    found = (root.find(f".//{_CHART}chart") for root in roots)
+    found = (root.find(f".//{CHART}chart") for root in roots)
     return [_chart(it, book) for it in found if it is not None]
 
 
@@ -49,9 +46,9 @@ def pivot_tables(book: Workbook) -> list[dict[Place, str | float]]:
 
 
 def frozen_rows(document: bytes, sheet: str) -> str:
-    entries = parse_xml(part(document, "settings.xml")).iter(f"{_CONFIG}config-item-map-entry")
-    view = next((it for it in entries if it.get(f"{_CONFIG}name") == sheet), Element("none"))
-    items = {it.get(f"{_CONFIG}name"): it.text or "" for it in view}
+    entries = parse_xml(part(document, "settings.xml")).iter(f"{CONFIG}config-item-map-entry")
+    view = next((it for it in entries if it.get(f"{CONFIG}name") == sheet), Element("none"))
+    items = {it.get(f"{CONFIG}name"): it.text or "" for it in view}
     is_frozen = items.get("VerticalSplitMode") == _FROZEN
     return items.get("VerticalSplitPosition", "0") if is_frozen else "0"
 
@@ -61,11 +58,11 @@ def _chart(chart: Element, book: Workbook) -> Chart:
         cells = area("" if element is None else element.get(attribute, ""), "")
         return [cell.value for at, cell in book.cells.items() if at in cells]
 
-    title = chart.find(f"{_CHART}title")
-    series = islice(chart.iter(f"{_CHART}series"), MAX_SERIES)
+    title = chart.find(f"{CHART}title")
+    series = islice(chart.iter(f"{CHART}series"), MAX_SERIES)
     return Chart(
-        kind=chart.get(f"{_CHART}class", "").removeprefix("chart:"),
+        kind=chart.get(f"{CHART}class", "").removeprefix("chart:"),
         title="" if title is None else " ".join(paragraphs(title)),
-        categories=values(chart.find(f".//{_CHART}categories"), f"{TABLE}cell-range-address"),
-        series=[values(it, f"{_CHART}values-cell-range-address") for it in series],
+        categories=values(chart.find(f".//{CHART}categories"), f"{TABLE}cell-range-address"),
+        series=[values(it, f"{CHART}values-cell-range-address") for it in series],
     )

@@ -18,19 +18,17 @@ class Command(base.Command):
     help = "Save, list or remove models as agents, or calibrate one's clicks."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
-        listing = actions.add_parser("list", help="list the saved ones")
-        add = actions.add_parser("add", help="save one, so that pages offer it and its name works")
-        remove = actions.add_parser("remove", help="remove a saved one; its attempts stay")
-        calibrate = actions.add_parser("calibrate", help="let it click five known targets")
+        add_action = base.subcommands(parser)
+        add_action("list", "list the saved ones")
+        add = add_action("add", "save one, so that pages offer it and its name works")
+        remove = add_action("remove", "remove a saved one; its attempts stay")
+        calibrate = add_action("calibrate", "let it click five known targets")
         remove.add_argument("name")
         for action in (add, calibrate):
             action.add_argument("agent", metavar="AGENT", help=MODEL_HELP)
         calibrate.add_argument(
             "--screen", type=_size, default=(1920, 1080), metavar="WxH", help="default: 1920x1080"
         )
-        for action in (listing, add, remove, calibrate):
-            base.add_json(action)
 
     def handle(self, *, action: str, **options: Any) -> None:
         if action == "calibrate":

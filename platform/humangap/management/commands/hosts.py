@@ -19,18 +19,16 @@ class Command(base.Command):
         drain.add_argument("--wait", action="store_true", help="until its attempts have finished")
         actions.add_parser("resume", help="give it attempts again").add_argument("name")
 
-    def handle(self, *, action: str | None, json: bool, name: str = "", **options: Any) -> None:
+    def handle(self, *, action: str | None, name: str = "", **options: Any) -> None:
         if action:
             hosts.drain(name, is_draining=action == "drain")
         finishes = notify.Subscription(State.FINISHED)
         while options.get("wait") and _is_busy(name):
             finishes.wait(2)
         rows = [_describe(load) for load in placement.loads(hosts.listed())]
-        if json:
-            self.print_json({"hosts": rows})
-        elif rows:
+        if rows or self.as_json:
             headings = ["Host", "State", "Attempts", "Capacity", "Images", "Problem"]
-            self.print_table(headings, [_cells(row) for row in rows])
+            self.print_listing({"hosts": rows}, headings, [_cells(row) for row in rows])
         else:
             self.stdout.write("No host has run yet. Start `humangap serve`, or `humangap join`.")
 

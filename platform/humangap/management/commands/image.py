@@ -17,16 +17,13 @@ class Command(base.Command):
     needs_linux = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
-        build = actions.add_parser("build", help="build it, unless it is up to date")
+        add_action = base.subcommands(parser)
+        build = add_action("build", "build it, unless it is up to date")
         build.add_argument("--force", action="store_true", help="build anew, with today's packages")
-        base.add_json(build)
-        base.add_json(actions.add_parser("show", help="print its digest and package versions"))
+        add_action("show", "print its digest and package versions")
         for action, text in (("export", "write it to a file"), ("import", "add another host's")):
-            copy = actions.add_parser(action, help=text)
-            copy.add_argument("file", type=Path)
-            base.add_json(copy)
-        add = actions.add_parser("add", help="register a machine that runs OSWorld's guest server")
+            add_action(action, text).add_argument("file", type=Path)
+        add = add_action("add", "register a machine that runs OSWorld's guest server")
         add.add_argument(
             "source", metavar="SOURCE", help="a disk, a domain's name, or its XML file"
         )
@@ -37,7 +34,6 @@ class Command(base.Command):
         disk.add_argument("--tpm", action="store_true", help="as with --os windows")
         disk.add_argument("--memory", type=base.whole_number(1, 256), default=4, metavar="GB")
         disk.add_argument("--cores", type=base.whole_number(1, 64), default=2, metavar="N")
-        base.add_json(add)
 
     def handle(self, *, action: str, json: bool, **options: Any) -> None:
         if action == "build":

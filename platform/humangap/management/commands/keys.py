@@ -10,18 +10,16 @@ class Command(base.Command):
     help = "Create, list or revoke keys for the HTTP API."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
-        create = actions.add_parser("create", help="print a new key, which is shown only once")
+        add_action = base.subcommands(parser)
+        create = add_action("create", "print a new key, which is shown only once")
         create.add_argument("name", help="what it is for")
         create.add_argument("--owner", metavar="NAME", help="the account that sees its attempts")
         create.add_argument(
             "--allow-code", action="store_true", help="it may run programs inside the desktop"
         )
-        revoke = actions.add_parser("revoke", help="end a key, and stop its attempts")
+        revoke = add_action("revoke", "end a key, and stop its attempts")
         revoke.add_argument("id", metavar="ID")
-        listing = actions.add_parser("list", help="list them, with their ids")
-        for action in (create, listing, revoke):
-            base.add_json(action)
+        add_action("list", "list them, with their ids")
 
     def handle(self, *, action: str, **options: Any) -> None:
         if action == "create":

@@ -13,13 +13,12 @@ class Command(base.Command):
     help = "Export labels as CSV, or import those that a model made."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
-        export = actions.add_parser("export", help="write everyone's labels")
-        adding = actions.add_parser("import", help="read the columns attempt, cause, step and note")
+        add_action = base.subcommands(parser)
+        export = add_action("export", "write everyone's labels")
+        adding = add_action("import", "read the columns attempt, cause, step and note")
         adding.add_argument("--model", required=True, metavar="NAME", help="what made them")
         for action in (export, adding):
             action.add_argument("file", type=Path, metavar="FILE")
-            base.add_json(action)
 
     def handle(self, *, action: str, file: Path, **options: Any) -> None:
         if action == "export":

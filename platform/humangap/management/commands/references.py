@@ -13,15 +13,12 @@ class Command(base.Command):
     needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
-        importing = actions.add_parser(
-            "import", help="read OSWorld's leaderboard, or other figures"
-        )
+        add_action = base.subcommands(parser)
+        importing = add_action("import", "read OSWorld's leaderboard, or other figures")
         importing.add_argument("file", type=Path, metavar="FILE")
-        removing = actions.add_parser("remove", help="forget an imported file")
+        removing = add_action("remove", "forget an imported file")
         removing.add_argument("name", metavar="NAME")
-        for action in (importing, removing, actions.add_parser("list", help="list imported files")):
-            base.add_json(action)
+        add_action("list", "list imported files")
 
     def handle(self, *, action: str, **options: Any) -> None:
         if action == "import":

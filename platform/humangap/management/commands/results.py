@@ -13,8 +13,8 @@ class Command(base.Command):
     help = "Import or export result folders in OSWorld's form."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
-        adding = actions.add_parser("import", help="store results as attempts")
+        add_action = base.subcommands(parser)
+        adding = add_action("import", "store results as attempts")
         adding.add_argument("path", type=Path, metavar="PATH", help="a folder or a zip file")
         adding.add_argument("--agent", metavar="NAME", help="default: the folders' model")
         adding.add_argument(
@@ -23,11 +23,9 @@ class Command(base.Command):
             metavar="N",
             help="the limit that they ran with",
         )
-        export = actions.add_parser("export", help="write attempts as OSWorld's runner would")
+        export = add_action("export", "write attempts as OSWorld's runner would")
         export.add_argument("path", type=Path, metavar="PATH", help="a new folder")
         lookup.add_attempt_filters(export)
-        for action in (adding, export):
-            base.add_json(action)
 
     def handle(self, *, action: str, path: Path, **options: Any) -> None:
         if action == "import":

@@ -70,7 +70,7 @@ class Command(base.Command):
             self.stderr.write(str(estimate), style_func=str)
         create = partial(scheduler.create, plan, budget=asked.budget)
         run = run_output.run_to_end(create, asked.backend)
-        run_output.print_results(self, run, as_json=options["json"])
+        run_output.print_results(self, run)
 
     def _can_run(self, task: Task, seed: int, backend: str) -> bool:
         if lacking := guests.unmet_requirements(

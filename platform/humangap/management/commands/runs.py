@@ -11,17 +11,15 @@ class Command(base.Command):
     help = "List runs, or resume or cancel one."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
-        listing = actions.add_parser("list", help="list them, with their ids")
-        resume = actions.add_parser("resume", help="do what is left, and make up for its voids")
-        cancel = actions.add_parser("cancel", help="stop one; what it has scored stays")
+        add_action = base.subcommands(parser)
+        add_action("list", "list them, with their ids")
+        resume = add_action("resume", "do what is left, and make up for its voids")
+        cancel = add_action("cancel", "stop one; what it has scored stays")
         base.add_budget(resume)
         for action in (resume, cancel):
             action.add_argument("id", metavar="ID")
-        for action in (listing, resume, cancel):
-            base.add_json(action)
 
-    def handle(self, *, action: str, json: bool, **options: Any) -> None:
+    def handle(self, *, action: str, **options: Any) -> None:
         if action == "list":
             self._list([*Run.objects.order_by("created")])
             return
@@ -37,9 +35,7 @@ class Command(base.Command):
                 self.stderr.write(base.printable(said), style_func=str)
             return Run.objects.get(id=run.id)
 
-        run_output.print_results(
-            self, run_output.run_to_end(resume, run.plan.backend), as_json=json
-        )
+        run_output.print_results(self, run_output.run_to_end(resume, run.plan.backend))
 
     def _list(self, found: list[Run]) -> None:
         rows = [*map(run_output.summary, found)]

@@ -21,14 +21,13 @@ class Command(base.Command):
     help = "Create a study from a TOML file, or list the studies. The rest is on a study's page."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
-        create = actions.add_parser("create", help="create one from a file: see docs/studies.md")
+        add_action = base.subcommands(parser)
+        create = add_action("create", "create one from a file: see docs/studies.md")
         create.add_argument("file", type=Path)
         create.add_argument(
             "--owner", metavar="NAME", help="default: the only account, if there is one"
         )
-        base.add_json(create)
-        base.add_json(actions.add_parser("list", help="list them, with their ids"))
+        add_action("list", "list them, with their ids")
 
     def handle(self, *, action: str, **options: Any) -> None:
         if action == "create":

@@ -62,7 +62,7 @@ class Command(base.Command):
             action.add_argument("tasks", nargs="+", metavar="TASK", help=base.TASK_HELP)
             base.add_json(action)
 
-    def handle(self, *, action: str, json: bool = False, **options: Any) -> None:
+    def handle(self, *, action: str, **options: Any) -> None:
         install = self._install if action == "install" or options.get("allow_python") else None
         if action == "new":
             task_edit.new(self, options["name"])
@@ -79,7 +79,7 @@ class Command(base.Command):
             for task in tasks:
                 install(task)
         if action == "check":
-            task_check.check(self, tasks, options | {"json": json})
+            task_check.check(self, tasks, options)
             return
         if action == "import":
             tasks = [

@@ -5,7 +5,7 @@ from polars import col
 
 from humangap.reports import charts
 from humangap.reports.report import Report
-from humangap.reports.report_view import view
+from humangap.reports.report_view import ReportView, view
 from scoring.analysis import gaps, measures
 from scoring.analysis.outcomes import HUMANS, IS_HUMAN
 
@@ -15,46 +15,38 @@ NO_SCORES = "No scored attempt has this."
 PEOPLE_FIRST = col("actor") != HUMANS, col("actor")
 
 
-def _solved_within(rows: pl.DataFrame, measure: str, budgets: tuple[int, ...]) -> pl.DataFrame:
-    most = rows.select(col(measure).filter("solved").max().fill_null(0)).item()
-    last = next((budget for budget in budgets if budget >= most), int(most) + 1)
-    found = measures.solved_within(rows, measure, [*(it for it in budgets if it < last), last])
-    return found.rename({"side": "actor"}).sort(*PEOPLE_FIRST, measure)
+def _solved_by(name: str, measure: str, budgets: tuple[int, ...], about: str) -> ReportView:
+    def make(report: Report) -> pl.DataFrame:
+        rows = report.comparable
+        most = rows.select(col(measure).filter("solved").max().fill_null(0)).item()
+        last = next((it for it in budgets if it >= most), int(most) + 1)
+        found = measures.solved_within(rows, measure, [*(it for it in budgets if it < last), last])
+        return found.rename({"side": "actor"}).sort(*PEOPLE_FIRST, measure)
+
+    chart = charts.curves("actor", measure, "solved")
+    return ReportView(f"by_{name}", make, f"Solved by {name}", about, chart, (measure,), NO_SCORES)
 
 
-@view(
-    "Solved by time",
+by_time = _solved_by(
+    "time",
+    "seconds",
+    SECONDS,
     "The share of tasks solved within so many seconds of wall time. A failure is never solved. "
     "Each curve is over that actor's own tasks, which the legend counts.",
-    chart=charts.curves("actor", "seconds", "solved"),
-    needs=("seconds",),
-    empty=NO_SCORES,
 )
-def by_time(report: Report) -> pl.DataFrame:
-    return _solved_within(report.comparable, "seconds", SECONDS)
-
-
-@view(
-    "Solved by actions",
+by_actions = _solved_by(
+    "actions",
+    "actions",
+    COUNTS,
     "A click, a drag, a scroll, a shortcut or a run of typing is one action, by the same rule for "
     "both sides.",
-    chart=charts.curves("actor", "actions", "solved"),
-    needs=("actions",),
-    empty=NO_SCORES,
 )
-def by_actions(report: Report) -> pl.DataFrame:
-    return _solved_within(report.comparable, "actions", COUNTS)
-
-
-@view(
-    "Solved by steps",
+by_steps = _solved_by(
+    "steps",
+    "steps",
+    COUNTS,
     "A person's step is one action. An agent's is one turn, which may hold several.",
-    chart=charts.curves("actor", "steps", "solved"),
-    needs=("steps",),
-    empty=NO_SCORES,
 )
-def by_steps(report: Report) -> pl.DataFrame:
-    return _solved_within(report.comparable, "steps", COUNTS)
 
 
 @view(
