@@ -1,15 +1,15 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
-from humangap.pages import front_page, monitoring, task_list, task_page
+from humangap.pages import home_page, monitoring, task_list, task_page
 from humangap.reports import views as reports
 from humangap.web import accounts, security
 
 ROUND = "studies/<uuid:study_id>/rounds/<int:round_id>/"
 
 urlpatterns = [
-    path("", front_page.home, name="home"),
-    path("latest-gap", front_page.latest_gap, name="latest-gap"),
+    path("", home_page.home, name="home"),
+    path("latest-gap", home_page.latest_gap, name="latest-gap"),
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("demo/<token>", accounts.demo_link, name="demo-link"),

@@ -2,7 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from humangap.studies.views import paying
+from humangap.studies.views import payments_page
 from tests import many_attempts
 from tests.many_attempts import PAGES
 
@@ -25,7 +25,7 @@ def test_no_page_makes_more_queries_for_more_attempts(db, client):
 
 
 def test_the_pages_of_payments_show_each_once_and_confirm_all(db, client, monkeypatch):
-    monkeypatch.setattr(paying, "PAGE_SIZE", 3)
+    monkeypatch.setattr(payments_page, "PAGE_SIZE", 3)
     client.force_login(user := many_attempts.set_up(tasks=2))
     many_attempts.add(100, user)
     pages = [client.get(PAGES["Payments"], {"due": n, "page": n}).context for n in (1, 2, 3)]

@@ -3,8 +3,8 @@
 from django.contrib.auth.models import AnonymousUser, User
 from django.template import Library
 
+from humangap.studies import attention
 from humangap.studies.models import Study
-from humangap.studies.status import attention
 
 register = Library()
 

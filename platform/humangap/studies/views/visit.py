@@ -27,7 +27,7 @@ from humangap.studies.participation.participant_forms import (
     QuestionsForm,
 )
 from humangap.studies.pay import owed
-from humangap.studies.views.entering import ENTRIES, notice
+from humangap.studies.views.entry_page import ENTRIES, notice
 from sessions import seen_answers
 from sessions.fleet import hosts
 from sessions.lifecycle import transitions

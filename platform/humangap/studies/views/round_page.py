@@ -8,11 +8,10 @@ from django.urls import reverse
 
 from humangap.agents.runs import progress
 from humangap.common.errors import Refusal
-from humangap.studies import rounds
+from humangap.studies import dashboard, rounds
 from humangap.studies.assignment import balance
 from humangap.studies.models import Exit, Invitation, Round, RoundState
 from humangap.studies.prolific import demographics, listing
-from humangap.studies.status import dashboard
 from humangap.studies.views.access import address, is_owner, owners_page, team_page
 from humangap.web.transfers import download
 from scoring.io import tables
