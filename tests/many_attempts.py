@@ -24,8 +24,18 @@ from scoring.analysis.signals import SIGNALS
 from sessions import search
 from sessions.catalog import cards
 from sessions.fleet import hosts
-from sessions.models import Attempt, Cause, Label, Presence, Score, TaskVersion, Team, Trace, Turn
-from sessions.models.words import Words
+from sessions.models import (
+    Attempt,
+    Cause,
+    Label,
+    Presence,
+    Score,
+    TaskVersion,
+    Team,
+    Trace,
+    Turn,
+    Words,
+)
 from tests.support import definition
 
 TURNS, WORDS_PER_TURN, RUNS = 10, 40, 20

@@ -78,7 +78,7 @@ TEMPLATES = [
             "builtins": [
                 "django.templatetags.static",
                 "sessions.templatetags.wording",
-                "humangap.studies.templatetags.money",
+                "humangap.studies.templatetags.studies",
             ],
         },
     }

@@ -12,18 +12,15 @@ from sessions.models.attempts import (
     Score,
     State,
     Void,
+    Words,
 )
-from sessions.models.cards import StoredCard
 from sessions.models.hosts import SILENT_AFTER, Host, WebServer
-from sessions.models.labels import MAX_NOTE_LENGTH, Cause, Label, Maker
-from sessions.models.seen_answers import SeenAnswer
+from sessions.models.labels import MAX_NOTE_LENGTH, Cause, Label, Maker, Trace
 from sessions.models.sent_forms import SentForm
 from sessions.models.shares import Share
-from sessions.models.tasks import InstalledPython, SetAside, TaskVersion
+from sessions.models.tasks import InstalledPython, SeenAnswer, SetAside, StoredCard, TaskVersion
 from sessions.models.teams import Member, Team
-from sessions.models.traces import Trace
 from sessions.models.turns import Turn
-from sessions.models.words import Words
 
 __all__ = [
     "ACTORS",

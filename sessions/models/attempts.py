@@ -18,7 +18,6 @@ from sessions import blobs
 from sessions.fields import JSONText, StorableCharField, StorableJSONText, StorableTextField
 from sessions.models.tasks import SetAside, TaskVersion
 from sessions.models.teams import OfATeam, Team, seen_by
-from sessions.models.words import Words
 from vm_gateway.backends import STAND_IN
 from vm_gateway.client import RemoteDesktop
 
@@ -118,6 +117,16 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
 
     def unfinished(self) -> Self:
         return self.filter(state__in=[State.QUEUED, *WITH_DESKTOP])
+
+
+class Words(models.Model):
+    """The distinct words of one attempt's task, agent and replies, for `sessions.search`.
+
+    On SQLite, triggers on this table keep the search index. A migration that alters the table
+    drops them, and must make them again.
+    """
+
+    text = models.TextField()
 
 
 class Attempt(OfATeam, models.Model):
@@ -328,9 +337,6 @@ class Presence(models.Model):
     pixel_ratio = models.FloatField(null=True)
     unfocused_seconds = models.FloatField(default=0)
 
-    def __str__(self) -> str:
-        return str(self.attempt_id)
-
     @property
     def round_trip_ms(self) -> int | None:
         return round(median(self.round_trips_ms)) if self.round_trips_ms else None
@@ -346,9 +352,6 @@ class Event(models.Model):
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["attempt", "n"], name="event_once"),)
-
-    def __str__(self) -> str:
-        return self.line
 
 
 class Score(models.Model):

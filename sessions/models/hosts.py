@@ -72,6 +72,3 @@ class WebServer(models.Model):
 
     seen = models.DateTimeField()
     up_since = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return f"Up since {self.up_since}"

@@ -10,6 +10,3 @@ class SentForm(models.Model):
     created = models.DateTimeField(auto_now_add=True, db_index=True)
     location = models.TextField(blank=True)  # empty until it is answered
     messages = JSONText(default=list)
-
-    def __str__(self) -> str:
-        return self.fingerprint

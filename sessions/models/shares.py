@@ -19,8 +19,5 @@ class Share(models.Model):
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
     created = models.DateTimeField(auto_now_add=True)
 
-    def __str__(self) -> str:
-        return str(self.attempt_id)
-
     def get_absolute_url(self) -> str:
         return reverse("shared", args=[self.key])

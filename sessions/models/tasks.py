@@ -2,6 +2,7 @@ import json
 from functools import cached_property
 from typing import Self
 
+from django.conf import settings
 from django.db import models
 
 from scoring.tasks.task import Task
@@ -55,9 +56,6 @@ class InstalledPython(models.Model):
     by = models.CharField(max_length=200)
     at = models.DateTimeField(auto_now_add=True)
 
-    def __str__(self) -> str:
-        return self.origin
-
     @classmethod
     def has(cls, checksum: str) -> bool:
         return cls.objects.filter(checksum=checksum).exists()
@@ -71,9 +69,6 @@ class SetAside(models.Model):
     by = StorableCharField(max_length=200)
     at = models.DateTimeField()
 
-    def __str__(self) -> str:
-        return self.task_id
-
     @classmethod
     def task_ids(cls) -> set[str]:
         return set(cls.objects.values_list("task_id", flat=True))
@@ -81,3 +76,23 @@ class SetAside(models.Model):
     @classmethod
     def versions(cls) -> models.QuerySet[TaskVersion]:
         return TaskVersion.objects.filter(task_id__in=cls.objects.values("task_id"))
+
+
+class StoredCard(models.Model):
+    """A `sessions.catalog.cards.Card`. It is made anew when missing, or when its basis changes."""
+
+    version = models.OneToOneField(
+        TaskVersion, models.CASCADE, primary_key=True, related_name="card"
+    )
+    basis = models.CharField(max_length=64)  # a hash of the code, the back end and the image
+    text = models.TextField()
+
+
+class SeenAnswer(models.Model):
+    """A page has shown this account how a task is solved. `sessions.seen_answers` makes the key."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["user", "key"], name="seen_answer_once"),)

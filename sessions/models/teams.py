@@ -14,9 +14,6 @@ class Team(models.Model):
     needs_kvm = models.BooleanField(default=False)  # a host that emulates gets none of its attempts
     is_withheld = models.BooleanField(default=False)  # what its people did: some may have withdrawn
 
-    def __str__(self) -> str:
-        return str(self.id)
-
     @classmethod
     def reserved(cls, apart_from: uuid.UUID | None = None) -> int:
         others = cls.objects.exclude(id=apart_from)
@@ -30,9 +27,6 @@ class Member(models.Model):
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["team", "user"], name="member_once"),)
-
-    def __str__(self) -> str:
-        return str(self.user)
 
 
 def seen_by(user: User | AnonymousUser) -> Q:

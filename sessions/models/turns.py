@@ -34,9 +34,6 @@ class Turn(models.Model):
         # Reports add these up, and then never read the wide rows.
         indexes = (models.Index(name="turn_usage", fields=["attempt", "cost", "model_seconds"]),)
 
-    def __str__(self) -> str:
-        return f"Turn {self.number}"
-
     @staticmethod
     def total_cost() -> NullIf:
         """Null if that of any turn is. So is 0, which an agent gives that reports no cost."""

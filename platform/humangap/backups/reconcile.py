@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from humangap.agents.models import Run, RunState
 from humangap.backups.journal_replay import ReplayResult, replay
-from humangap.studies.models import Batch, Payment, PaymentState, Round, Standing, Study, Way
+from humangap.studies.models import PaymentState, Round, Standing, Study, Way
 from humangap.studies.participation import progress, withdrawal
 from humangap.studies.pay import journal, payments
 from sessions.eventlog import timeline
@@ -95,8 +95,7 @@ def _mark_bonuses_in_doubt(round: Round) -> int:
     Only a researcher can make one due again. Approvals are safe, since approving twice pays once.
     """
     if dues := [due for due in payments.due(round) if due.way == Way.BONUS]:
-        batch = Batch.objects.create(round=round)
-        Payment.objects.bulk_create(due.payment(batch, PaymentState.CONFIRMED) for due in dues)
+        payments.create_batch(round, dues, PaymentState.CONFIRMED)
     bonuses = payments.of_round(round).filter(way=Way.BONUS)
     unsent = list(bonuses.filter(state=PaymentState.CONFIRMED))
     for payment in unsent:

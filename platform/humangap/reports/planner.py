@@ -9,7 +9,7 @@ from django.shortcuts import render
 
 from humangap.reports import views
 from humangap.reports.output import rendering
-from humangap.studies.design import forecast
+from humangap.studies.design import estimate
 from scoring.analysis import planning
 from scoring.analysis.planning import Design
 
@@ -45,7 +45,8 @@ class DesignForm(forms.Form):
 def page(request: HttpRequest) -> HttpResponse:
     values = {name: field.initial for name, field in DesignForm.base_fields.items()}
     if study := views.chosen_study(request):
-        values |= forecast.sizes(study.definition) | forecast.prices(study.definition)
+        values |= estimate.planner_sizes(study.definition)
+        values |= estimate.planner_prices(study.definition)
     form = DesignForm(values | request.GET.dict(), label_suffix="")
     context = {"form": form, **views.tabs_context(request, "planner")}
     if form.is_valid():

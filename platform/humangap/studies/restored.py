@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from humangap.common.errors import Refusal
-from humangap.studies.models import Exit, Payment, PaymentState, Round, Stage, Way
+from humangap.studies.models import Exit, PaymentState, Round, Stage, Way
 from humangap.studies.participation import stages, withdrawal
 from humangap.studies.pay import journal, payments
 from sessions.models import Team
@@ -62,12 +62,7 @@ def settle(
 def _note_as_paid(round: Round, people: set[UUID], user: User) -> None:
     confirmed = payments.of_round(round).filter(entry__in=people, state__in=payments.OPEN)
     confirmed.update(state=PaymentState.PAID, problem="")
-    dues = [
-        payments.Due(it.entry, Way.HAND, it.base, it.bonus, it.for_waiting, it.payments)
-        for it in payments.accounts(round.entries.filter(id__in=people))
-        if it.base or it.bonus
-    ]
-    if dues:
-        batch = round.batches.create(confirmed_by=user)
-        Payment.objects.bulk_create(each.payment(batch, PaymentState.PAID) for each in dues)
+    owed = payments.accounts(round.entries.filter(id__in=people))
+    if dues := [it.payment(Way.HAND, it.base) for it in owed if it.base or it.bonus]:
+        payments.create_batch(round, dues, PaymentState.PAID, confirmed_by=user)
     journal.note(round, people)

@@ -97,6 +97,10 @@ class Pay(Strict, frozen=True):
         le=100,
     )
 
+    @property
+    def dollar_rate(self) -> float:
+        return 1 if self.currency == "USD" else float(self.per_dollar)
+
 
 class Recruiting(Strict, frozen=True):
     via: Literal["link", "invitations", "prolific"] = setting("link", "Recruit by")

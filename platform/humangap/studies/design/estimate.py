@@ -1,4 +1,4 @@
-"""What a study will cost, how long it will take, and what it needs."""
+"""What a study will cost, how long it will take, and how precise its result will be."""
 
 import math
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from decimal import Decimal
 from humangap.agents.runs import costs
 from humangap.studies.design import plans
 from humangap.studies.design.definition import Definition
+from scoring.analysis import planning
 from scoring.taskfile.schema import Extras
 
 # Prolific's least hourly pay, in pence and cents.
@@ -80,5 +81,31 @@ def of_models(definition: Definition) -> list[costs.Estimate]:
 
 
 def _agents_cost(definition: Definition, dollars: float) -> int:
-    rate = 1 if definition.pay.currency == "USD" else float(definition.pay.per_dollar)
-    return math.ceil(100 * rate * min(float(definition.agent_budget or "inf"), dollars))
+    capped = min(float(definition.agent_budget or "inf"), dollars)
+    return math.ceil(100 * definition.pay.dollar_rate * capped)
+
+
+def planner_sizes(definition: Definition) -> dict[str, int]:
+    seeds = len(plans.instances(definition)) / len(definition.tasks)  # one, without parameters
+    return {
+        "tasks": len(definition.tasks),
+        "people": plans.people_needed(definition)[0],
+        "tasks_per_person": definition.tasks_per_person,
+        "agent_runs": max(1, round(seeds * definition.agent_repeats)),
+        "dropout": 0,  # a study replaces them
+    }
+
+
+def planner_prices(definition: Definition) -> dict[str, float]:
+    pay, each = definition.pay, definition.tasks_per_person
+    per_run = sum(it.usual / it.attempts for it in of_models(definition) if it.usual)
+    person = (pay.base + pay.bonus_per_task * each / 2) * (1 + pay.fee_percent / 100)
+    return {
+        "pay_per_person": round(float(person), 2),
+        "cost_per_run": float(f"{pay.dollar_rate * per_run:.3g}"),
+    }
+
+
+def interval(definition: Definition) -> float | None:
+    """Half the expected width of the gap's interval, with the planner's default scores."""
+    return planning.forecast(planning.Design(**planner_sizes(definition))).half_width

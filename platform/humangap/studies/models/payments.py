@@ -59,9 +59,6 @@ class Payment(models.Model):
             ),
         )
 
-    def __str__(self) -> str:
-        return f"{self.way} for {self.entry_id}"
-
     @property
     def amount(self) -> int:
         return self.base + self.bonus
@@ -78,6 +75,3 @@ class PendingBonus(models.Model):
     attempt = models.OneToOneField(Attempt, models.PROTECT, related_name="+")
     amount = models.PositiveIntegerField()
     pass_threshold = models.FloatField()
-
-    def __str__(self) -> str:
-        return f"Pending for {self.entry_id}"

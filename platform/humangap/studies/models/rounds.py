@@ -279,6 +279,3 @@ class Assignment(models.Model):
     is_solved = models.BooleanField(default=False)
     flags = models.CharField(max_length=200, blank=True)  # with spaces between them
     complaint = StorableTextField(blank=True)
-
-    def __str__(self) -> str:
-        return f"{self.participant_id} {self.order}"

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -38,36 +37,18 @@ class Account(NamedTuple):
     bonus: int
     for_waiting: int
     has_base_as_bonus: bool
-    payments: int
 
-
-@dataclass(frozen=True)
-class Due:
-    entry: Entry
-    way: str
-    base: int
-    bonus: int
-    for_waiting: int  # a part of the bonus
-    earlier: int  # how many payments the person has had, failed ones included
-
-    @property
-    def amount(self) -> int:
-        return self.base + self.bonus
-
-    @property
-    def for_tasks(self) -> int:
-        return self.bonus - self.for_waiting
-
-    def payment(self, batch: Batch, state: str) -> Payment:
-        amounts = {"base": self.base, "bonus": self.bonus, "for_waiting": self.for_waiting}
-        return Payment(entry=self.entry, batch=batch, way=self.way, state=state, **amounts)
+    def payment(self, way: str, base: int, *, with_bonus: bool = True) -> Payment:
+        bonus, for_waiting = (self.bonus, self.for_waiting) if with_bonus else (0, 0)
+        return Payment(entry=self.entry, way=way, base=base, bonus=bonus, for_waiting=for_waiting)
 
 
 def of_round(round: Round) -> QuerySet[Payment]:
     return Payment.objects.filter(entry__round=round).select_related("entry")
 
 
-def due(round: Round) -> list[Due]:
+def due(round: Round) -> list[Payment]:
+    """The payments that a researcher has yet to confirm. They are not saved."""
     owed = accounts(round.entries.all()) if round.purpose != Purpose.PREVIEW else ()
     return [each for account in owed for each in _due(round, account) if each.amount]
 
@@ -109,9 +90,9 @@ def warnings(round: Round) -> dict[str, list[str]]:
     return dict(found)
 
 
-def fingerprint(dues: list[Due]) -> str:
-    """Of the list that a researcher was shown. After a failure the same list has another."""
-    return digest([[str(it.entry.id), it.way, it.base, it.bonus, it.earlier] for it in dues])
+def fingerprint(dues: list[Any]) -> str:
+    """Identifies a list of `due`. It counts earlier payments, so it changes after one fails."""
+    return digest([[str(it.entry.id), it.way, it.base, it.bonus, it.entry.made] for it in dues])
 
 
 @transaction.atomic
@@ -126,13 +107,20 @@ def confirm(round: Round, shown: str, user: User | None) -> tuple[Batch, bool]:
             "What is due has changed since that page was shown, so this click confirmed nothing. "
             "Below is what is due now, and each batch that has been confirmed."
         )
-    batch = round.batches.create(confirmed_by=user, fingerprint=shown)
     state = PaymentState.CONFIRMED if round.prolific_id else PaymentState.LISTED
-    Payment.objects.bulk_create(each.payment(batch, state) for each in dues)
+    batch = create_batch(round, dues, state, confirmed_by=user, fingerprint=shown)
     journal.note(round, batch.payments.values_list("entry", flat=True))
     if round.prolific_id:
         Round.objects.filter(id=round.id).update(sync_at=timezone.now())
     return batch, True
+
+
+def create_batch(round: Round, dues: list[Payment], state: str, **details: Any) -> Batch:
+    batch = round.batches.create(**details)
+    for payment in dues:
+        payment.batch, payment.state = batch, state
+    Payment.objects.bulk_create(dues)
+    return batch
 
 
 def refuse_if_restored(round: Round) -> None:
@@ -199,18 +187,18 @@ def give_up_on_doubtful(round: Round) -> int:
     return change(round, doubtful(round), state=PaymentState.FAILED, problem=problem)
 
 
-def _due(round: Round, account: Account) -> Iterator[Due]:
-    entry, base, bonus, for_waiting, _, earlier = account
+def _due(round: Round, account: Account) -> Iterator[Payment]:
+    entry, base = account.entry, account.base
     status, is_full = entry.panel_status, entry.exit in FULLY_PAID
     if round.via != "prolific":
-        yield Due(entry, Way.HAND, base, bonus, for_waiting, earlier)
+        yield account.payment(Way.HAND, base)
         return
     if not status and not round.prolific_id:  # as it should be, until a file says otherwise
         status = AWAITING if is_full else "RETURNED"
     if status == AWAITING and is_full:
-        yield Due(entry, Way.APPROVAL, base, 0, 0, earlier)
+        yield account.payment(Way.APPROVAL, base, with_bonus=False)
     if status not in ("", UNKNOWN):
-        yield Due(entry, Way.BONUS, base if status in LAPSED else 0, bonus, for_waiting, earlier)
+        yield account.payment(Way.BONUS, base if status in LAPSED else 0)
 
 
 def _warning(round: Round, account: Account) -> str | None:
@@ -247,4 +235,4 @@ def accounts(entries: QuerySet[Entry]) -> Iterator[Account]:
         has_base = entry.panel_status in APPROVED or entry.paid_base
         base, bonus = 0 if has_base else entry.base, max(0, entry.bonus - entry.paid_bonus)
         for_waiting = 0 if entry.paid_bonus else entry.for_waiting
-        yield Account(entry, base, bonus, for_waiting, bool(entry.as_bonus), entry.made)
+        yield Account(entry, base, bonus, for_waiting, bool(entry.as_bonus))

@@ -13,7 +13,7 @@ from humangap.agents.definition import Model
 from humangap.agents.models import SavedAgent
 from humangap.common.errors import Refusal
 from humangap.studies import rounds
-from humangap.studies.design import estimate, forecast, plans
+from humangap.studies.design import estimate, plans
 from humangap.studies.design.definition import Definition, from_toml
 from humangap.studies.models import Study
 from humangap.studies.views.access import owners_page
@@ -53,7 +53,7 @@ def estimate_of_form(request: HttpRequest, study: Study | None = None) -> HttpRe
     context: dict[str, object] = {"form": form}
     if form.is_valid():
         context["estimate"] = estimate.estimate(form.definition)
-        context["interval"] = forecast.interval(form.definition)
+        context["interval"] = estimate.interval(form.definition)
     return render(request, "studies/estimate.html", context)
 
 

@@ -10,7 +10,7 @@ from django.utils.text import slugify
 from humangap.agents import scripted
 from humangap.common.errors import Refusal
 from humangap.studies import rounds
-from humangap.studies.design import estimate, forecast
+from humangap.studies.design import estimate
 from humangap.studies.design.definition import to_toml
 from humangap.studies.models import Round, Study
 from humangap.studies.prolific import listing
@@ -40,7 +40,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "definition": definition,
         "is_owner": is_owner(request, study),
         "estimate": estimate.estimate(definition),
-        "interval": forecast.interval(definition),
+        "interval": estimate.interval(definition),
         "obstacles": [] if main else rounds.obstacles(study),
         "versions": main.versions.order_by("-number") if main else [],
         "is_deletable": rounds.is_deletable(study),
