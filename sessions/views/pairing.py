@@ -3,7 +3,7 @@
 from uuid import UUID
 
 import polars as pl
-from django.db.models import Case, Count, F, Q, Value, When
+from django.db.models import Case, CharField, Count, F, Q, Value, When
 from django.db.models.functions import Concat
 from polars import col
 
@@ -46,7 +46,7 @@ def _groups(scored: AttemptQuerySet, with_imported: bool) -> pl.DataFrame:
     counted = scored.order_by().values_list(
         *_KEY,
         "kind",
-        Case(When(PEOPLE, then=Value("")), default="actor"),
+        Case(When(PEOPLE, then=Value("")), default="actor", output_field=CharField()),
         F("is_imported") if with_imported else Value(False),  # no index has it
     )
     schema = dict.fromkeys(["version", "conditions", "evaluator", "kind", "actor"], pl.String)

@@ -6,7 +6,7 @@ from itertools import groupby
 from statistics import mean, stdev
 from uuid import UUID
 
-from django.db.models import Case, Count, F, Q, Value, When
+from django.db.models import Case, CharField, Count, F, Q, Value, When
 
 from humangap.studies.models import Participant
 from scoring.tasks.instances import digest
@@ -38,7 +38,7 @@ class Selection:
 
     def members(self) -> Iterator[GroupMember]:
         """Yields one group after another, with only one group's rewards in memory."""
-        side = Case(When(BY_PERSON, then=Value("")), default=F("actor"))
+        side = Case(When(BY_PERSON, then=Value("")), default=F("actor"), output_field=CharField())
         key = ["conditions", "score__evaluator", "kind", "side"]
         rows = self.allowed().annotate(side=side).order_by(*key, "created", "id")
         listed = rows.values_list("id", "score__value", *key).iterator()
