@@ -42,7 +42,7 @@ async def memory(pool: Pool, backend: str) -> tuple[float, float]:
     empty = megabytes()
     for request in (
         {"op": "run", "argv": ["sh", "-c", OPEN_CALC], "seconds": 600, "limit": 2**20},
-        {"op": "settle", "calm": 1, "seconds": 600},
+        {"op": "await_idle", "idle": 1, "seconds": 600},
     ):
         await unused.desktop.ask_helper(request)
     with_calc = megabytes()

@@ -40,17 +40,17 @@ while True:
 """
 
 
-class Door(NamedTuple):
+class Endpoint(NamedTuple):
     address: str
     cookie: str = ""
 
 
 class Client:
-    def __init__(self, door: Door, encodings: list[int]) -> None:
+    def __init__(self, endpoint: Endpoint, encodings: list[int]) -> None:
         self._socket = connect(
-            door.address,
-            origin=Origin(f"http://{urlsplit(door.address).netloc}"),
-            additional_headers={"Cookie": door.cookie},
+            endpoint.address,
+            origin=Origin(f"http://{urlsplit(endpoint.address).netloc}"),
+            additional_headers={"Cookie": endpoint.cookie},
             proxy=None,
             compression=None,
             max_size=None,
@@ -75,8 +75,8 @@ class Client:
 class Looker(Client):
     """It takes every change in noVNC's encoding, and draws none."""
 
-    def __init__(self, door: Door) -> None:
-        super().__init__(door, AS_NOVNC)
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint, AS_NOVNC)
         self.received = 0
         self.send(codec.request_update(*self.size, incremental=False))
         threading.Thread(target=self._look, daemon=True).start()
@@ -91,8 +91,8 @@ class Looker(Client):
 class Probe(Client):
     """It presses a key, and waits for the lamp to change."""
 
-    def __init__(self, door: Door) -> None:
-        super().__init__(door, [codec.RAW])
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint, [codec.RAW])
         self.send(codec.request_update(SIDE, SIDE, incremental=False))
         self._lamp = self._picture()
 

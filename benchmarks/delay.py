@@ -20,31 +20,31 @@ from tests import servers
 
 PRESSES, PRESSES_IN_A_CROWD, ROUNDS = 50, 20, 10
 CROWDS = (1, 10, 20)
-Door = Callable[[], clients.Door]
+Endpoint = Callable[[], clients.Endpoint]
 
 
 @contextlib.contextmanager
-def bare_websockify(target: Path) -> Iterator[Door]:
+def bare_websockify(target: Path) -> Iterator[Endpoint]:
     port = servers.free_port()
     command = [sys.executable, "-m", "websockify", f"127.0.0.1:{port}", f"--unix-target={target}"]
     # In a session of its own, as each of our parts is, so that the kernel favours neither.
     with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
         next(line for line in process.stderr if b"proxying from" in line)
-        yield lambda: clients.Door(f"ws://127.0.0.1:{port}/")
+        yield lambda: clients.Endpoint(f"ws://127.0.0.1:{port}/")
         process.terminate()
 
 
-def delays(presses: int, *doors: Door) -> list[list[float]]:
-    """The doors take turns, so that each meets the same load."""
-    found: list[list[float]] = [[] for _ in doors]
+def delays(presses: int, *endpoints: Endpoint) -> list[list[float]]:
+    """The endpoints take turns, so that each meets the same load."""
+    found: list[list[float]] = [[] for _ in endpoints]
     for _ in range(ROUNDS):
-        for door, times in zip(doors, found, strict=True):
-            with contextlib.closing(clients.Probe(door())) as probe:
+        for endpoint, times in zip(endpoints, found, strict=True):
+            with contextlib.closing(clients.Probe(endpoint())) as probe:
                 times += [probe.milliseconds() for _ in range(presses)]
     return found
 
 
-def work(doors: list[clients.Door], ready: Connection) -> None:
+def work(endpoints: list[clients.Endpoint], ready: Connection) -> None:
     """In a process of its own, so that the probe shares no interpreter with it."""
 
     def forever(looker: clients.Looker, late: float) -> None:
@@ -53,8 +53,8 @@ def work(doors: list[clients.Door], ready: Connection) -> None:
         while True:
             person.work()
 
-    for number, looker in enumerate([clients.Looker(it) for it in doors]):
-        late = office.SECONDS * number / len(doors)
+    for number, looker in enumerate([clients.Looker(it) for it in endpoints]):
+        late = office.SECONDS * number / len(endpoints)
         threading.Thread(target=forever, args=(looker, late)).start()
     time.sleep(late)
     ready.send(True)
@@ -63,8 +63,8 @@ def work(doors: list[clients.Door], ready: Connection) -> None:
 @contextlib.contextmanager
 def in_use(server: rig.Server, attempts: list[Attempt]) -> Iterator[None]:
     ours, theirs = multiprocessing.Pipe()
-    doors = [server.door(it, "actor") for it in attempts]
-    people = multiprocessing.get_context("spawn").Process(target=work, args=(doors, theirs))
+    endpoints = [server.endpoint(it, "actor") for it in attempts]
+    people = multiprocessing.get_context("spawn").Process(target=work, args=(endpoints, theirs))
     people.start()
     try:
         assert ours.poll(5 * office.SECONDS)
@@ -74,8 +74,8 @@ def in_use(server: rig.Server, attempts: list[Attempt]) -> Iterator[None]:
         people.kill()
 
 
-def alone(doors: tuple[Door, Door]) -> None:
-    times = delays(PRESSES, *doors)
+def alone(endpoints: tuple[Endpoint, Endpoint]) -> None:
+    times = delays(PRESSES, *endpoints)
     for name, percent, most in (("median", 50, 2), ("99th percentile", 99, 10)):
         ours, bare = (np.percentile(it, percent) for it in times)
         figures.show(
@@ -89,7 +89,7 @@ def alone(doors: tuple[Door, Door]) -> None:
 
 
 def beside(
-    server: rig.Server, doors: tuple[Door, Door], attempts: list[Attempt]
+    server: rig.Server, endpoints: tuple[Endpoint, Endpoint], attempts: list[Attempt]
 ) -> dict[str, float]:
     """The cores of each part, the desktops' megabytes, and the delay that we add."""
     with in_use(server, attempts):
@@ -102,7 +102,7 @@ def beside(
             "workers": [server.part("attempts"), server.part("agents")],
         }
         cores = rig.cores_used(groups, lambda: time.sleep(office.SECONDS))
-        times = delays(PRESSES_IN_A_CROWD, *doors)
+        times = delays(PRESSES_IN_A_CROWD, *endpoints)
         memory = rig.megabytes([it for group in groups.values() for it in group])
     ours, bare = (np.percentile(it, 95) for it in times)
     return cores | {"memory": memory, "delay": ours, "added": ours - bare}
@@ -128,13 +128,13 @@ def main() -> None:
         clients.light_lamp(probed.desktop)
         (screen,) = settings.GATEWAY.desktops.glob("*/rfb/socket")
         with bare_websockify(screen) as bare:
-            doors = partial(server.door, probed, "actor"), bare
-            alone(doors)
+            endpoints = partial(server.endpoint, probed, "actor"), bare
+            alone(endpoints)
             for count in CROWDS:
                 while len(attempts) < count:
                     attempts.append(rig.person_at(task))
                     office.open_apps(attempts[-1].desktop)
-                found.append(beside(server, doors, attempts))
+                found.append(beside(server, endpoints, attempts))
                 if count > 1:
                     compare(count, found[-1], found[0])
 

@@ -69,13 +69,13 @@ def x11grab(video: Path) -> Iterator[psutil.Process]:
             wrapper.kill()
 
 
-def at_the_door(desktop: RemoteDesktop) -> office.Person:
-    door = socket.socket(socket.AF_UNIX)
-    door.connect(str(home.gateway_paths().browser_socket(desktop.attempt, "actor")))
+def connected_person(desktop: RemoteDesktop) -> office.Person:
+    endpoint = socket.socket(socket.AF_UNIX)
+    endpoint.connect(str(home.gateway_paths().browser_socket(desktop.attempt, "actor")))
     for length, answer in clients.GREETING:
-        door.recv(length, socket.MSG_WAITALL)
-        door.sendall(answer)
-    return office.Person(door.sendall)
+        endpoint.recv(length, socket.MSG_WAITALL)
+        endpoint.sendall(answer)
+    return office.Person(endpoint.sendall)
 
 
 def record() -> tuple[str, float]:
@@ -87,7 +87,7 @@ def record() -> tuple[str, float]:
         with x11grab(theirs) as ffmpeg:
             desktop.begin(600, by_browser=True)
             both = {"ours": [gateway], "theirs": [ffmpeg]}
-            working = rig.cores_used(both, at_the_door(desktop).work)
+            working = rig.cores_used(both, connected_person(desktop).work)
             seconds = desktop.stop_input()[0].seconds
         desktop.close()
         office.open_apps(unused := rig.lone_desktop(rig.LARGE))

@@ -70,7 +70,7 @@ class Server:
     def socket(self, path: str) -> str:
         return self.url.replace("http", "ws", 1) + path
 
-    def door(self, attempt: Attempt, role: tokens.Role, cookie: str = "") -> clients.Door:
+    def endpoint(self, attempt: Attempt, role: tokens.Role, cookie: str = "") -> clients.Endpoint:
         """Without a researcher's cookie, it is opened as the attempt's participant."""
         if not cookie:
             session = SessionStore()
@@ -79,7 +79,7 @@ class Server:
             cookie = f"{settings.SESSION_COOKIE_NAME}={session.session_key}"
         token = tokens.issue(settings.SECRET_KEY, tokens.Grant(str(attempt.id), role))
         path = f"{attempt.get_absolute_url()}screen?token={token}"
-        return clients.Door(self.socket(path), cookie)
+        return clients.Endpoint(self.socket(path), cookie)
 
 
 @contextmanager

@@ -41,12 +41,12 @@ async def bare_start() -> float:
 
         async def ask(content: bytes = b"", **request: object) -> float:
             reply, _ = await desktop.ask_helper(request, content)
-            assert reply in ({}, {"settled": True}) or reply["code"] == 0
+            assert reply in ({}, {"is_idle": True}) or reply["code"] == 0
             return time.monotonic() - began
 
         await ask(file.content(rig.CALC_TASK.files, instance.values), op="write", path=file.path)
         await ask(op="run", argv=["sh", "-c", BARE_CALC], seconds=60, limit=2**20)
-        rested = await ask(op="settle", calm=IDLE_SECONDS, seconds=SETTLE_SECONDS)
+        rested = await ask(op="await_idle", idle=IDLE_SECONDS, seconds=SETTLE_SECONDS)
         await desktop.stop()
     return rested
 

@@ -28,7 +28,7 @@ CODE += ["pyautogui.click(300, 500)", "pyautogui.write('17\\n')", "pyautogui.pre
 
 
 def look(
-    origin: str, cookie: str, status: str, doors: list[clients.Door], ready: Connection
+    origin: str, cookie: str, status: str, endpoints: list[clients.Endpoint], ready: Connection
 ) -> None:
     seen = threading.Barrier(AT_THE_WALL + 1)
 
@@ -45,8 +45,8 @@ def look(
             time.sleep(WALL_SECONDS)
             wall.send("")
 
-    lookers = [clients.Looker(door) for door in doors]
-    threads = [threading.Thread(target=list, args=[socket(status)]) for _ in doors]
+    lookers = [clients.Looker(endpoint) for endpoint in endpoints]
+    threads = [threading.Thread(target=list, args=[socket(status)]) for _ in endpoints]
     threads += [
         threading.Thread(target=at_the_wall, args=[socket("/live/tiles")])
         for _ in range(AT_THE_WALL)
@@ -63,9 +63,9 @@ def look(
 def watched(server: rig.Server, attempt: Attempt) -> Iterator[None]:
     cookies = httpx.get(server.link, trust_env=False).cookies
     cookie = "; ".join(f"{name}={value}" for name, value in cookies.items())
-    doors = [server.door(attempt, "viewer", cookie) for _ in range(AT_THE_DESKTOP)]
+    endpoints = [server.endpoint(attempt, "viewer", cookie) for _ in range(AT_THE_DESKTOP)]
     ours, theirs = multiprocessing.Pipe()
-    arguments = server.url, cookie, f"{attempt.get_absolute_url()}status", doors, theirs
+    arguments = server.url, cookie, f"{attempt.get_absolute_url()}status", endpoints, theirs
     viewers = multiprocessing.get_context("spawn").Process(target=look, args=arguments)
     viewers.start()
     try:

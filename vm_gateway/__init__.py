@@ -1,1 +1,1 @@
-"""Images, desktops and the gateway: the one door through which every actor sees and acts."""
+"""Images, desktops, and the gateway through which every actor sees and uses a desktop."""

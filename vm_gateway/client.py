@@ -1,18 +1,18 @@
 """How workers talk to the gateway. Every call raises DesktopFault if the desktop is broken."""
 
 import socket
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from humangap.protocol.actions import Action
 from vm_gateway import operations, wire
 from vm_gateway.backends.interface import Spec
 from vm_gateway.errors import DesktopFault
 from vm_gateway.input import delivery
-from vm_gateway.operations import Answer, Request
+from vm_gateway.operations import DesktopOperations, HostOperations
 from vm_gateway.timing import settler
 from vm_gateway.timing.clock import ClockReading
 from vm_gateway.timing.starvation import CpuReport
@@ -27,6 +27,8 @@ IDLE_SECONDS = 0.25
 STEP_IDLE_SECONDS, STEP_SETTLE_SECONDS = 0.45, 5
 
 Fields = ParamSpec("Fields")
+Answer = TypeVar("Answer")
+Operation = Callable[Concatenate[Any, Fields], Awaitable[Answer]]
 
 
 class GuestRefusal(Exception):
@@ -50,34 +52,38 @@ def is_listening(path: Path) -> bool:
 
 
 def status(gateway: Path) -> operations.Status:
-    return _send(gateway, operations.GetStatus(), STATUS_SECONDS)
+    return _remote(gateway, HostOperations.status, STATUS_SECONDS)()
 
 
 def start_spares(gateway: Path, backend: str, image: str, spec: Spec) -> None:
-    _send(gateway, operations.StartSpares(backend, image, spec), GRACE_SECONDS)
+    _remote(gateway, HostOperations.start_spares, GRACE_SECONDS)(backend, image, spec)
 
 
-def _send(gateway: Path, request: Request[Answer], seconds: float, attempt: str = "-") -> Answer:
-    kind = type(request)
-    try:
-        with socket.socket(socket.AF_UNIX) as connection:
-            connection.connect(str(gateway))
-            connection.settimeout(seconds)
-            connection.sendall(operations.encode(kind, request, op=kind.__name__, attempt=attempt))
-            with connection.makefile("rb") as answers:
+def _remote(
+    gateway: Path, operation: Operation[Fields, Answer], seconds: float, attempt: str = "-"
+) -> Callable[Fields, Answer]:
+    """The operation as a blocking function, which waits `seconds` for the gateway's answer."""
+    request_type, answer_type = operations.types_of(operation)
+
+    def call(*args: Fields.args, **kwargs: Fields.kwargs) -> Answer:
+        request, name = request_type(*args, **kwargs), operation.__name__
+        try:
+            with socket.socket(socket.AF_UNIX) as link, link.makefile("rb") as answers:
+                link.connect(str(gateway))
+                link.settimeout(seconds)
+                link.sendall(operations.encode(request_type, request, op=name, attempt=attempt))
                 message, content = wire.read(answers)
-    except (OSError, EOFError) as error:
-        raise DesktopFault(f"The gateway did not answer ({error}).") from error
-    if "fault" in message:
-        raise DesktopFault(message["fault"])
-    return cast(Answer, operations.decode(request.answer_type, message, content))
+        except (OSError, EOFError) as error:
+            raise DesktopFault(f"The gateway did not answer ({error}).") from error
+        if "fault" in message:
+            raise DesktopFault(message["fault"])
+        return cast(Answer, operations.decode(answer_type, message, content))
+
+    return call
 
 
-def _method(
-    request: Callable[Fields, Request[Answer]], wait: float = 0
-) -> Callable[Concatenate["RemoteDesktop", Fields], Answer]:
-    """A method that takes the request's fields, sends it, and returns the answer."""
-    return lambda desktop, /, *args, **kwargs: desktop.send(request(*args, **kwargs), wait)
+def _method(operation: Operation[Fields, Answer]) -> Callable[Concatenate[Any, Fields], Answer]:
+    return lambda desktop, /, *args, **kwargs: desktop.remote(operation)(*args, **kwargs)
 
 
 @dataclass(frozen=True)
@@ -87,49 +93,57 @@ class RemoteDesktop:
     gateway: Path
     attempt: str
 
-    open = _method(operations.Open, OPEN_SECONDS)
-    begin = _method(operations.Begin)
-    screenshot = _method(operations.GetScreenshot)
-    thumbnail = _method(operations.GetThumbnail)
-    adjust_clock = _method(operations.AdjustClock)
-    set_disconnected = _method(operations.SetDisconnected)
-    cpu_report = _method(operations.GetCpuReport)
-    close = _method(operations.Close)
+    begin = _method(DesktopOperations.begin)
+    screenshot = _method(DesktopOperations.screenshot)
+    thumbnail = _method(DesktopOperations.thumbnail)
+    adjust_clock = _method(DesktopOperations.adjust_clock)
+    set_disconnected = _method(DesktopOperations.set_disconnected)
+    cpu_report = _method(DesktopOperations.cpu_report)
 
-    def send(self, request: Request[Answer], wait: float = 0) -> Answer:
+    def remote(self, op: Operation[Fields, Answer], wait: float = 0) -> Callable[Fields, Answer]:
         """`wait` is how much longer than usual the gateway may take to answer."""
-        return _send(self.gateway, request, wait + GRACE_SECONDS, self.attempt)
+        return _remote(self.gateway, op, wait + GRACE_SECONDS, self.attempt)
+
+    def _slow(self, op: Operation[Fields, Answer], wait: float = 0) -> Callable[Fields, Answer]:
+        """For an operation that the guest has to work on, which takes longer under emulation."""
+        return self.remote(op, wait + GRACE_SECONDS * self.slowness)
 
     @cached_property
     def details(self) -> operations.Details:
-        return self.send(operations.GetDetails())
+        return self.remote(DesktopOperations.details)()
 
     @property
     def slowness(self) -> float:
         """`run` and `settle` multiply their limits by this factor, as callers' waits should."""
         return self.details.slowness
 
+    def open(self, backend: str, image: str, spec: Spec) -> str:
+        return self.remote(HostOperations.open, OPEN_SECONDS)(self.attempt, backend, image, spec)
+
+    def close(self) -> None:
+        self.remote(HostOperations.close)(self.attempt)
+
     def allow_sudo(self, allowed: bool) -> None:
-        self._send_slow(operations.AllowSudo(allowed))
+        self._slow(DesktopOperations.allow_sudo)(allowed)
 
     def act(self, text: str | None, actions: list[Action]) -> bool:
         wait = sum(delivery.longest_seconds(action, self.slowness) for action in actions)
-        return self.send(operations.Act(text, actions), wait)
+        return self.remote(DesktopOperations.act, wait)(text, actions)
 
     def settle(self, seconds: float, idle: float = IDLE_SECONDS) -> bool:
-        request = operations.Settle(seconds * self.slowness, idle)
-        return self._send_slow(request, settler.longest(request.seconds))
+        seconds *= self.slowness
+        return self._slow(DesktopOperations.settle, settler.longest(seconds))(seconds, idle)
 
     def settle_after_step(self) -> None:
         """The wait that every agent gets after each step."""
         self.settle(STEP_SETTLE_SECONDS, STEP_IDLE_SECONDS)
 
     def await_low_cpu(self, seconds: float) -> bool:
-        request = operations.AwaitLowCpu(seconds * self.slowness)
-        return self._send_slow(request, settler.longest(request.seconds))
+        seconds *= self.slowness
+        return self._slow(DesktopOperations.await_low_cpu, settler.longest(seconds))(seconds)
 
     def stop_input(self) -> tuple[ClockReading, CpuReport]:
-        return self._send_slow(operations.StopInput())
+        return self._slow(DesktopOperations.stop_input)()
 
     def run(self, argv: list[str], seconds: float = COMMAND_SECONDS) -> CommandResult:
         reply = self._ask("run", argv=argv, seconds=seconds * self.slowness, limit=MAX_OUTPUT_BYTES)
@@ -154,12 +168,8 @@ class RemoteDesktop:
         return self._ask("route", path=path, seconds=seconds, **request).content
 
     def _ask(self, op: str, content: bytes = b"", **arguments: Any) -> operations.HelperReply:
-        request = operations.AskHelper({"op": op, **arguments}, content)
-        reply = self._send_slow(request, arguments.get("seconds", 0))
+        ask = self._slow(DesktopOperations.ask_helper, arguments.get("seconds", 0))
+        reply = ask({"op": op, **arguments}, content)
         if reply.refused is not None:
             raise GuestRefusal(reply.refused[:500], missing=reply.missing)
         return reply
-
-    def _send_slow(self, request: Request[Answer], wait: float = 0) -> Answer:
-        """For a request that the guest has to work on, which takes longer under emulation."""
-        return self.send(request, wait + GRACE_SECONDS * self.slowness)

@@ -1,12 +1,15 @@
-"""The requests that workers send to the gateway, each with the type of its answer.
+"""The operations that the gateway offers to workers, each declared once as a typed method.
 
-`client.py` sends them and `server/service.py` answers them, one for each connection.
+The server implements the two protocols, and `client.py` calls them over a unix socket. On the wire,
+a request is a record of the method's parameters, and an answer has the method's return type.
 """
 
-from dataclasses import dataclass
+import inspect
+from collections.abc import Callable
+from dataclasses import make_dataclass
 from datetime import datetime
 from functools import cache
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, dataclass_transform, get_args
+from typing import Any, NamedTuple, Protocol
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -15,20 +18,6 @@ from vm_gateway import wire
 from vm_gateway.backends.interface import Spec
 from vm_gateway.timing.clock import ClockReading
 from vm_gateway.timing.starvation import CpuReport
-
-Answer = TypeVar("Answer")
-REQUESTS: dict[str, type] = {}
-
-
-@dataclass_transform()
-class Request(Generic[Answer]):
-    """Each subclass becomes a dataclass."""
-
-    answer_type: ClassVar[Any]
-
-    def __init_subclass__(cls) -> None:
-        (cls.answer_type,) = get_args(vars(cls)["__orig_bases__"][0])
-        REQUESTS[cls.__name__] = dataclass(cls)
 
 
 class Status(BaseModel):
@@ -55,91 +44,64 @@ class HelperReply(BaseModel):
     content: bytes = b""
 
 
-class GetStatus(Request[Status]): ...
+class HostOperations(Protocol):
+    async def status(self) -> Status: ...
+
+    async def start_spares(self, backend: str, image: str, spec: Spec) -> None: ...
+
+    async def open(self, attempt: str, backend: str, image: str, spec: Spec) -> str:
+        """Start the attempt's desktop. Returns the back end with its acceleration."""
+
+    async def close(self, attempt: str) -> None: ...
 
 
-class StartSpares(Request[None]):
-    backend: str
-    image: str
-    spec: Spec
+class DesktopOperations(Protocol):
+    async def details(self) -> Details: ...
+
+    async def allow_sudo(self, allowed: bool) -> None: ...
+
+    async def ask_helper(self, request: wire.Message, content: bytes) -> HelperReply: ...
+
+    async def begin(self, time_limit: float, by_browser: bool, copyable: str = "") -> datetime:
+        """Start the clock, the event log and the recording, and accept the actor's input.
+
+        A person can put only parts of `copyable` on the desktop's clipboard.
+        """
+
+    async def act(self, text: str | None, actions: list[Action]) -> bool:
+        """Perform an agent's step, or with no `text` more of that step. False if time is up."""
+
+    async def settle(self, seconds: float, idle: float) -> bool:
+        """Wait until programs and screen have been idle for `idle`. False after `seconds`."""
+
+    async def await_low_cpu(self, seconds: float) -> bool: ...
+
+    async def screenshot(self) -> bytes: ...
+
+    async def thumbnail(self) -> bytes: ...
+
+    async def adjust_clock(self, charged: float = 0, paused: float = 0) -> float:
+        """Add seconds to an agent's clock, or take them off its duration. Returns those left."""
+
+    async def set_disconnected(self, is_disconnected: bool) -> None:
+        """A person's clock is paused while they are disconnected from their desktop."""
+
+    async def cpu_report(self) -> CpuReport:
+        """It covers the time since `begin`, or since `stop_input`."""
+
+    async def stop_input(self) -> tuple[ClockReading, CpuReport]:
+        """End input, the event log and the recording. Returns the measurements up to then."""
 
 
-class Open(Request[str]):
-    """Start the attempt's desktop. Answers with the back end and its acceleration."""
-
-    backend: str
-    image: str
-    spec: Spec
-
-
-class GetDetails(Request[Details]): ...
-
-
-class AllowSudo(Request[None]):
-    allowed: bool
-
-
-class AskHelper(Request[HelperReply]):
-    request: wire.Message  # as in guest/helper.py
-    content: bytes = b""
-
-
-class Begin(Request[datetime]):
-    """Start the clock, the event log and the recording, and accept the actor's input."""
-
-    time_limit: float
-    by_browser: bool
-    copyable: str = ""  # a person can put only parts of this text on the desktop's clipboard
-
-
-class Act(Request[bool]):
-    """Perform an agent's step, or with no `text` more of that step. False if time has run out."""
-
-    text: str | None
-    actions: list[Action]
-
-
-class Settle(Request[bool]):
-    """Wait until programs and screen have been idle for `idle`. False if `seconds` pass first."""
-
-    seconds: float
-    idle: float
-
-
-class AwaitLowCpu(Request[bool]):
-    """Wait until the desktop uses little CPU. False if `seconds` pass first."""
-
-    seconds: float
-
-
-class GetScreenshot(Request[bytes]): ...
-
-
-class GetThumbnail(Request[bytes]): ...
-
-
-class AdjustClock(Request[float]):
-    """Account for an agent's time between its actions. Answers with the seconds left."""
-
-    charged: float = 0  # counts against its time limit
-    paused: float = 0  # is left out of the time that it has taken
-
-
-class SetDisconnected(Request[None]):
-    """A person's clock is paused while they are disconnected from their desktop."""
-
-    is_disconnected: bool
-
-
-class GetCpuReport(Request[CpuReport]):
-    """It covers the time since `Begin`, or since `StopInput`."""
-
-
-class StopInput(Request[tuple[ClockReading, CpuReport]]):
-    """End input, the event log and the recording. Answers with the measurements up to then."""
-
-
-class Close(Request[None]): ...
+@cache
+def types_of(operation: Callable[..., object]) -> tuple[type, Any]:
+    """The operation's request record, and the type of its answer."""
+    signature = inspect.signature(operation)
+    fields: list[Any] = [
+        (it.name, it.annotation) if it.default is it.empty else (it.name, it.annotation, it.default)
+        for it in list(signature.parameters.values())[1:]
+    ]
+    return make_dataclass(operation.__name__, fields), signature.return_annotation
 
 
 def encode(kind: Any, value: object, **envelope: str) -> bytes:
@@ -151,10 +113,9 @@ def encode(kind: Any, value: object, **envelope: str) -> bytes:
 
 
 def decode(kind: Any, message: wire.Message, content: bytes) -> Any:
-    if "body" not in message:
-        return content
-    body = message["body"] | {"content": content} if content else message["body"]
-    return _adapter(kind).validate_python(body)
+    body = message.get("body", content)
+    fields = body | {"content": content} if isinstance(body, dict) else body
+    return _adapter(kind).validate_python(fields)
 
 
 _adapter = cache(TypeAdapter)

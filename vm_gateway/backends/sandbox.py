@@ -62,7 +62,7 @@ class Sandbox:
 
 
 class SandboxDesktop(Desktop):
-    kind = "sandbox"
+    label = "sandbox"
 
     def __init__(self, image: Image, spec: Spec, folder: Path) -> None:
         self._spec = spec
@@ -103,7 +103,7 @@ class SandboxDesktop(Desktop):
             await self._serve_proxy(ours)
         self.helper = await asyncio.open_unix_connection(sock=ours.dup())
         self._cleanup.callback(self.helper[1].close)
-        await self.ask_helper({"op": "settle", "calm": 0, "seconds": 0})
+        await self.ask_helper({"op": "await_idle", "idle": 0, "seconds": 0})
 
     async def connect_screen(self) -> wire.Stream:
         path = f"/proc/self/fd/{self._screen_socket}"

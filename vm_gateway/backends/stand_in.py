@@ -34,7 +34,7 @@ class StandInBackend:
 
 
 class StandInDesktop(Desktop):
-    kind = STAND_IN
+    label = STAND_IN
 
     def __init__(self) -> None:
         self._servers: list[asyncio.Task[None]] = []

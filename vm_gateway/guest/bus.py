@@ -1,4 +1,4 @@
-"""Just enough D-Bus to ask thousands of questions at once. Through Gio each costs 0.25 ms."""
+"""A minimal D-Bus client that pipelines thousands of calls. With Gio, each costs 0.25 ms."""
 
 import os
 import select
@@ -28,22 +28,24 @@ class Bus:
         self._socket.sendall(f"\0AUTH EXTERNAL {str(os.getuid()).encode().hex()}\r\n".encode())
         self._socket.recv(256)
         self._socket.sendall(b"BEGIN\r\n")
-        self._seconds, self._serial, self._unread, self._whom = seconds, 0, b"", ""
+        self._seconds, self._serial, self._unread, self._destination = seconds, 0, b"", ""
 
     def hello(self) -> "Bus":
-        """A bus needs this first, and an app's own socket does not."""
+        """A bus requires this call first. A direct connection to an app does not."""
         self.to(BUS).ask([("/org/freedesktop/DBus", (BUS, "Hello", "", ()))])
         return self
 
     def to(self, name: str) -> "Bus":
         """From now on, ask this program on the bus."""
-        self._whom = name
+        self._destination = name
         return self
 
     def ask(self, questions: Sequence[tuple[str, Method]]) -> list[Any]:
         """Each answer's first value, or None for an error. Raises TimeoutError on silence."""
         first, self._serial = self._serial + 1, self._serial + len(questions)
-        calls = (_call(serial, *each, self._whom) for serial, each in enumerate(questions, first))
+        calls = (
+            _call(serial, *each, self._destination) for serial, each in enumerate(questions, first)
+        )
         unsent = memoryview(b"".join(calls))
         answers: dict[int, Any] = {}
         while len(answers) < len(questions):
@@ -69,24 +71,24 @@ class Bus:
             message, start = data[start : start + body + length], start + body + length
             header = dict(_value(message, 12, "a(yv)")[0])
             if kind in (RETURN, ERROR) and header[REPLY_SERIAL] >= first:
-                shapes = _shapes(header.get(SIGNATURE, "")) if kind == RETURN else ()
+                shapes = _split_signature(header.get(SIGNATURE, "")) if kind == RETURN else ()
                 answers[header[REPLY_SERIAL]] = (
                     _value(message, body, shapes[0])[0] if shapes else None
                 )
         self._unread = data[start:]
 
 
-def _call(serial: int, path: str, method: Method, whom: str) -> bytes:
-    fields, body = _without_path(method, whom)
+def _call(serial: int, path: str, method: Method, destination: str) -> bytes:
+    fields, body = _without_path(method, destination)
     fields += _field(PATH, "o", path)
     return HEADER.pack(b"l", CALL, 0, 1, len(body), serial, len(fields)) + _padded(fields, 8) + body
 
 
 @cache
-def _without_path(method: Method, whom: str) -> tuple[bytes, bytes]:
+def _without_path(method: Method, destination: str) -> tuple[bytes, bytes]:
     interface, member, signature, arguments = method
     fields = [_field(INTERFACE, "s", interface), _field(MEMBER, "s", member)]
-    fields += [_field(DESTINATION, "s", whom)] if whom else []
+    fields += [_field(DESTINATION, "s", destination)] if destination else []
     fields += [bytes([SIGNATURE, 1, ord("g"), 0, len(signature)]) + signature.encode() + b"\0"]
     body = b""
     for shape, argument in zip(signature, arguments, strict=True):
@@ -109,8 +111,8 @@ def _padded(data: bytes, multiple: int) -> bytes:
 
 
 @cache
-def _shapes(signature: str) -> tuple[str, ...]:
-    """Its whole types."""
+def _split_signature(signature: str) -> tuple[str, ...]:
+    """The complete types in a signature."""
     found, depth, start = [], 0, 0
     for place, letter in enumerate(signature):
         depth += (letter in "({") - (letter in ")}")
@@ -141,7 +143,7 @@ def _value(data: bytes, at: int, shape: str) -> tuple[Any, int]:
             values.append(value)
     else:
         at += -at % 8
-        for part in _shapes(shape[1:-1]):
+        for part in _split_signature(shape[1:-1]):
             value, at = _value(data, at, part)
             values.append(value)
     return values, at

@@ -1,6 +1,6 @@
-"""Many streams over the one virtio port between a VM and its host. Both ends run this.
+"""Multiplexes streams over the one virtio port between a VM and its host. Both ends run this.
 
-Each stream has a window of its own, so a slow viewer holds up nobody else.
+Each stream has its own flow-control window, so a slow viewer holds up nobody else.
 """
 
 import asyncio
@@ -26,7 +26,7 @@ class _Channel:
     inbox: bytearray = field(default_factory=bytearray)
     unconfirmed: int = 0
     is_closed: bool = False
-    has_news: asyncio.Event = field(default_factory=asyncio.Event)
+    has_data: asyncio.Event = field(default_factory=asyncio.Event)
     has_room: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -39,7 +39,7 @@ async def stream_pair() -> tuple[Stream, Stream]:
 
 
 class Link:
-    """`services` are what the other end may open. The ends number their channels apart."""
+    """`services` are what the other end may open. The ends use distinct channel numbers."""
 
     def __init__(self, port: Stream, services: dict[str, Connect], first_number: int) -> None:
         self._reader, self._writer = port
@@ -96,7 +96,7 @@ class Link:
         elif channel:
             channel.inbox += data
             channel.is_closed |= kind == CLOSE
-            channel.has_news.set()
+            channel.has_data.set()
             if len(channel.inbox) > WINDOW_BYTES + CHUNK_BYTES:
                 raise ValueError("more was sent than the window allows")
 
@@ -106,25 +106,25 @@ class Link:
 
     def _start(self, number: int, connect: Connect) -> None:
         self._channels[number] = _Channel()
-        task = asyncio.create_task(self._carry(number, connect))
+        task = asyncio.create_task(self._run_channel(number, connect))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def _carry(self, number: int, connect: Connect) -> None:
+    async def _run_channel(self, number: int, connect: Connect) -> None:
         with contextlib.ExitStack() as ending, contextlib.suppress(OSError):
             ending.callback(self._send, CLOSE, number)
             ending.callback(self._channels.pop, number)
             reader, writer = await connect()
             ending.callback(writer.close)
             both = [
-                asyncio.create_task(self._carry_out(number, reader)),
-                asyncio.create_task(self._carry_in(number, writer)),
+                asyncio.create_task(self._send_stream(number, reader)),
+                asyncio.create_task(self._receive_stream(number, writer)),
             ]
             for direction in both:
                 ending.callback(direction.cancel)
             await next(asyncio.as_completed(both))
 
-    async def _carry_out(self, number: int, reader: asyncio.StreamReader) -> None:
+    async def _send_stream(self, number: int, reader: asyncio.StreamReader) -> None:
         channel = self._channels[number]
         with contextlib.suppress(OSError):
             while data := await reader.read(CHUNK_BYTES):
@@ -134,15 +134,15 @@ class Link:
                     channel.has_room.clear()
                     await channel.has_room.wait()
 
-    async def _carry_in(self, number: int, writer: asyncio.StreamWriter) -> None:
-        channel, owed = self._channels[number], 0
+    async def _receive_stream(self, number: int, writer: asyncio.StreamWriter) -> None:
+        channel, unreported = self._channels[number], 0
         with contextlib.suppress(OSError):
             while channel.inbox or not channel.is_closed:
-                await channel.has_news.wait()
-                channel.has_news.clear()
+                await channel.has_data.wait()
+                channel.has_data.clear()
                 data, channel.inbox = channel.inbox, bytearray()
                 writer.write(data)
                 await writer.drain()
-                if (owed := owed + len(data)) >= WINDOW_BYTES // 4:
-                    self._send(DELIVERED, number, owed.to_bytes(4))
-                    owed = 0
+                if (unreported := unreported + len(data)) >= WINDOW_BYTES // 4:
+                    self._send(DELIVERED, number, unreported.to_bytes(4))
+                    unreported = 0

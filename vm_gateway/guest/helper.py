@@ -1,7 +1,8 @@
-"""Serves set-up and collection inside a desktop, one request at a time, on standard input.
+"""The helper: runs commands and moves files inside a desktop, for set-up and collection.
 
-It is the first process of the actor's namespace, so the actor cannot signal it.
-The frames are those of `vm_gateway.wire`, which cannot be imported in here.
+It serves one request at a time, on the socket that is its standard input. It is the first process
+of the actor's namespace, so the actor cannot signal it. Its frames are those of `vm_gateway.wire`,
+which cannot be imported in here.
 """
 
 import contextlib
@@ -27,13 +28,13 @@ Reply = tuple[dict[str, Any], bytes]
 PR_SET_DUMPABLE = 4
 USER, NO_GROUP = 1000, 65534
 IS_VM = sys.argv[1:2] == ["vm"]
-POLL_SECONDS, LONGEST_LOOK_SECONDS = 0.02, 0.1
+POLL_SECONDS, LONGEST_GAP_SECONDS = 0.02, 0.1
 CAP_SECONDS = 0.2
 MAX_PROCESSES = 1000
 BUSY_SHARE_OF_A_CORE = 0.12
 X_SOCKET, QUERY_POINTER = "/tmp/.X11-unix/X0", 38  # noqa: S108
-# At one look, a program may just be waiting for the X server.
-QUIET_LOOKS, LOOK_SECONDS = 3, 0.003
+# A program that is idle in one sample may just be waiting for the X server.
+QUIET_SAMPLES, SAMPLE_SECONDS = 3, 0.003
 
 exit_codes: dict[int, int | None] = {}
 
@@ -114,7 +115,7 @@ def processes() -> list[int]:
 
 
 def status(path: str) -> bytes:
-    """Its fields from the state on. This runs thousands of times a second, so it avoids `open`."""
+    """The fields of `stat`, from the state on. This runs too often to afford `open`."""
     descriptor = os.open(f"{path}/stat", os.O_RDONLY)
     try:
         return os.read(descriptor, 4096).rpartition(b") ")[2]
@@ -123,7 +124,7 @@ def status(path: str) -> bytes:
 
 
 def usage(_: bytes) -> Reply:
-    """Each program's processor seconds, with its ended children's, and the threads that wait."""
+    """Each process's CPU seconds, with its ended children's, and the threads that want the CPU."""
     used, waiting = {}, []
     for pid in processes():
         with contextlib.suppress(OSError, IndexError):  # it ended meanwhile
@@ -155,25 +156,25 @@ def machine_activity() -> tuple[bool, float]:
     return running + blocked > 1, used - time.process_time()
 
 
-def settle(_: bytes, calm: float, seconds: float) -> Reply:
-    """Wait until no program has worked for `calm` seconds, or `seconds` have passed."""
+def await_idle(_: bytes, idle: float, seconds: float) -> Reply:
+    """Wait until no program has worked for `idle` seconds, or `seconds` have passed."""
     sample = machine_activity if IS_VM else activity
     used_before, quiet = sample()[1], 0.0
-    began = looked = time.monotonic()
-    while looked - began <= seconds:
+    began = sampled = time.monotonic()
+    while sampled - began <= seconds:
         time.sleep(POLL_SECONDS)
         waiting, used = sample()
-        before, looked = looked, time.monotonic()
-        if waiting or abs(used - used_before) > calm * BUSY_SHARE_OF_A_CORE:
+        before, sampled = sampled, time.monotonic()
+        if waiting or abs(used - used_before) > idle * BUSY_SHARE_OF_A_CORE:
             used_before, quiet = used, 0.0
-        # On a crowded host the looks are far apart, and programs get no processor in between.
-        elif (quiet := quiet + min(looked - before, LONGEST_LOOK_SECONDS)) >= calm:
-            return {"settled": True}, b""
-    return {"settled": False}, b""
+        # On a crowded host samples are far apart, and programs may get no CPU in between.
+        elif (quiet := quiet + min(sampled - before, LONGEST_GAP_SECONDS)) >= idle:
+            return {"is_idle": True}, b""
+    return {"is_idle": False}, b""
 
 
 def buttons_down(seconds: float) -> int:
-    """How many the X server has passed on as pressed. It answers after the input that it holds.
+    """How many mouse buttons are down. The X server answers only after its queued input.
 
     This is X11's QueryPointer, spoken directly: Xlib would end this process with the server.
     """
@@ -203,15 +204,15 @@ def await_input(_: bytes, seconds: float, buttons: int, programs: bool) -> Reply
     while (left := deadline - time.monotonic()) > 0:
         is_busy = buttons_down(left) > buttons or (programs and sample()[0])
         quiet = 0 if is_busy else quiet + 1
-        if quiet == (QUIET_LOOKS if programs else 1):
+        if quiet == (QUIET_SAMPLES if programs else 1):
             break
-        time.sleep(LOOK_SECONDS)
+        time.sleep(SAMPLE_SECONDS)
     return {}, b""
 
 
 OPERATIONS: dict[str, Callable[..., Reply]] = {
     operation.__name__: operation
-    for operation in (run, launch, poll, read, write, settle, usage, await_input)
+    for operation in (run, launch, poll, read, write, await_idle, usage, await_input)
 }
 
 
@@ -232,7 +233,7 @@ def serve(connection: socket.socket) -> None:
 
 
 def enforce_caps(memory_bytes: int) -> None:
-    """The sandbox has no control group, since few hosts give a user one."""
+    """Limit the sandbox's memory and processes by polling, since few hosts give users a cgroup."""
     page = os.sysconf("SC_PAGE_SIZE")
     while True:
         time.sleep(CAP_SECONDS)

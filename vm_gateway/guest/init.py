@@ -38,7 +38,7 @@ def start_screen(width: int, height: int) -> None:
 
 
 def start_helper(network: str) -> None:
-    """As in the sandbox, it is the first process of a namespace, which the actor cannot signal."""
+    """As in the sandbox, the helper is process 1 of a namespace, so the actor cannot signal it."""
     listener = socket.create_server(HELPER_SOCKET, family=socket.AF_UNIX)
     command = ["sh", "-c", 'echo $$ > /sys/fs/cgroup/actor/cgroup.procs && exec "$@"', "sh"]
     command += ["unshare", "--pid", "--fork", "--mount-proc"]
@@ -48,10 +48,10 @@ def start_helper(network: str) -> None:
     )
 
 
-def obey(request: dict[str, object]) -> None:
+def handle(request: dict[str, object]) -> None:
     match request:
         case {"time": float(now), "entropy": str(entropy)}:
-            # Every VM that is restored from one state would have its clock and its random numbers.
+            # Or all VMs restored from one state would share its clock and its random numbers.
             time.clock_settime(time.CLOCK_REALTIME, now)
             seed = bytes.fromhex(entropy)
             with open("/dev/random", "wb") as device:
@@ -65,12 +65,12 @@ def obey(request: dict[str, object]) -> None:
             SUDOERS.unlink(missing_ok=True)
 
 
-async def control() -> Stream:
+async def accept_request() -> Stream:
     ours, theirs = await stream_pair()
 
     async def answer() -> None:
         try:
-            obey(json.loads(await ours[0].readline()))
+            handle(json.loads(await ours[0].readline()))
             ours[1].write(b"ok")
         finally:
             ours[1].close()
@@ -101,7 +101,7 @@ async def serve(network: str) -> None:
     services: dict[str, Connect] = {
         "screen": lambda: asyncio.open_unix_connection(session.RFB_SOCKET),
         "helper": lambda: asyncio.open_unix_connection(HELPER_SOCKET),
-        "control": control,
+        "init": accept_request,
     }
     if network == "internet":
         await asyncio.start_server(lambda *stream: link.join("proxy", stream), *session.PROXY)

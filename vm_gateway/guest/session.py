@@ -1,11 +1,11 @@
-"""What every back end runs on a desktop, so that they all look and type alike."""
+"""The X server's command and the session's environment, which all back ends share."""
 
 PROXY = ("127.0.0.1", 3128)
 RFB_SOCKET = "/run/rfb/socket"
 
 
 def x_server(width: int, height: int) -> list[str]:
-    """It prints a line once it answers."""
+    """The server prints a line once it is ready."""
     command = ["Xtigervnc", ":0", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-s", "0"]
     command += ["-geometry", f"{width}x{height}", "-depth", "24"]
     command += ["-desktop", "desktop", "-Log", "*:stderr:0"]

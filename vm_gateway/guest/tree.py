@@ -42,7 +42,7 @@ def paths_from(app: Bus, path: str, questions: Sequence[Method]) -> list[str]:
 
 
 def describe(app: Bus, paths: Sequence[str]) -> dict[str, Node]:
-    """Those that are showing."""
+    """The nodes among `paths` that are showing."""
     halves = (each or (0, 0) for each in ask_each(app, paths, method("Accessible.GetState")))
     states = {path: low | high << 32 for path, (low, high) in zip(paths, halves, strict=True)}
     nodes: dict[str, Node] = {
@@ -61,7 +61,7 @@ def describe(app: Bus, paths: Sequence[str]) -> dict[str, Node]:
 
 
 def cells_in_view(app: Bus, table: str, box: list[int]) -> list[str]:
-    """A sheet claims two billion children, and their numbers overflow. So this goes by points."""
+    """Find cells by position, since a sheet claims two billion children and indices overflow."""
 
     def at(points: list[tuple[int, int]]) -> list[str]:
         questions = [method("Component.GetAccessibleAtPoint", "iiu", *it, 0) for it in points]

@@ -8,6 +8,8 @@ import time
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 
+from pydantic import ValidationError
+
 from humangap.protocol.actions import Action
 from vm_gateway import operations, wire
 from vm_gateway.backends import ALL_BACKENDS
@@ -22,7 +24,7 @@ from vm_gateway.observation.screenshots import Screenshots
 from vm_gateway.paths import GatewayPaths
 from vm_gateway.rfb import codec
 from vm_gateway.rfb.screen import Screen
-from vm_gateway.server.pool import DesktopType, StartedDesktop
+from vm_gateway.server.pool import Pool, StartedDesktop
 from vm_gateway.server.previews import Previews
 from vm_gateway.timing import starvation
 from vm_gateway.timing.clock import STALL_SECONDS, Clock, ClockReading, awake
@@ -36,27 +38,22 @@ DEATH_SECONDS = 3  # by then a back end has reported a desktop that died
 MAX_BROWSERS = 64
 
 
-class DesktopSession:
-    """Its methods are called in this order: `connect`, `begin`, `finish`, `close`.
-
-    The actor's input reaches the desktop only between `begin` and `finish`.
-    """
+class DesktopSession(operations.DesktopOperations):
+    """Its life is `connect`, `begin`, `stop_input` and `close`, in that order."""
 
     def __init__(
-        self, attempt: str, kind: DesktopType, started: StartedDesktop, paths: GatewayPaths
+        self, attempt: str, started: StartedDesktop, pool: Pool, paths: GatewayPaths
     ) -> None:
-        self.kind = kind
         self.fault: str | None = None
         self.clock: Clock | None = None  # from `begin` on
-        self._attempt, self._started, self._paths = attempt, started, paths
+        self._attempt, self._started, self._pool, self._paths = attempt, started, pool, paths
         self._desktop, self._slowness = started.desktop, started.desktop.slowness
-        self.details = operations.Details(kind.backend, started.image.system, self._slowness)
         self._screen = Screen()
         self._screenshots = Screenshots(self._screen)
-        self.previews = Previews(self._screen, paths.recording(attempt))
+        self._previews = Previews(self._screen, paths.recording(attempt))
         self._has_sudo = self._actor_had_root = self._is_helper_broken = False
         self._helper_lock = asyncio.Lock()
-        self._phase_lock = asyncio.Lock()  # `begin` and `finish` must not overlap
+        self._phase_lock = asyncio.Lock()  # `begin` and `_finish` must not overlap
         self._until_close: list[asyncio.Task[None]] = []
         self._until_finish = contextlib.ExitStack()
         self._browsers: set[asyncio.StreamWriter] = set()
@@ -64,25 +61,32 @@ class DesktopSession:
         self._forwarder: InputForwarder | None = None
         self._spare_keys: SpareKeys | None = None
         self._is_finished = False
-        self._at_finish: tuple[ClockReading, starvation.CpuReport] | None = None
 
     async def connect(self) -> None:
         async with asyncio.timeout(SCREEN_SECONDS * self._slowness):
             await self._screen.connect(await self._desktop.connect_screen())
         processes = await asyncio.to_thread(ProcessTree, self._started.folder)
-        self.meter = starvation.Meter(processes, self._screen)
+        self._meter = starvation.Meter(processes, self._screen)
         settler = Settler if self._desktop.reports_activity else ScreenOnlySettler
-        self.settler = settler(self._ask, self._screen, self.meter, self._slowness)
+        self._settler = settler(self._ask, self._screen, self._meter, self._slowness)
         if not self._desktop.has_hardware_keyboard:
-            self._spare_keys = SpareKeys(self._ask, self.settler.await_idle, self._slowness)
+            self._spare_keys = SpareKeys(self._ask, self._settler.await_idle, self._slowness)
         self._until_close = [*map(asyncio.create_task, (self._watch_death(), self._watch_screen()))]
 
-    async def ask_helper(self, request: wire.Message, content: bytes = b"") -> wire.Frame:
-        """Replies carry no id, so each must be read, even if its caller is cancelled."""
-        return await asyncio.shield(self._exchange(request, content))
+    async def details(self) -> operations.Details:
+        started = self._started
+        return operations.Details(started.kind.backend, started.image.system, self._slowness)
+
+    async def ask_helper(self, request: wire.Message, content: bytes) -> operations.HelperReply:
+        reply, content = await self._exchange(request, content)
+        try:
+            return operations.HelperReply.model_validate(reply | {"content": content})
+        except ValidationError as error:
+            raise DesktopFault("The desktop's helper sent a malformed reply.") from error
 
     async def _ask(self, request: wire.Message) -> wire.Message:
-        return (await self.ask_helper(request))[0]
+        """Replies carry no id, so each must be read, even if the task that asked is cancelled."""
+        return (await asyncio.shield(self._exchange(request, b"")))[0]
 
     async def _exchange(self, request: wire.Message, content: bytes) -> wire.Frame:
         async with self._helper_lock:
@@ -109,21 +113,36 @@ class DesktopSession:
             self._check_health()
         self._has_sudo = allowed
 
-    async def settle(self, idle: float, seconds: float) -> bool:
+    async def settle(self, seconds: float, idle: float) -> bool:
         with self.clock.acting() if self.clock else contextlib.nullcontext():
-            return await self.settler.settle(idle, seconds)
+            return await self._settler.settle(idle, seconds)
+
+    async def await_low_cpu(self, seconds: float) -> bool:
+        return await self._settler.await_low_cpu(seconds)
+
+    async def adjust_clock(self, charged: float = 0, paused: float = 0) -> float:
+        return self._started_clock().adjust(charged, paused)
+
+    async def set_disconnected(self, is_disconnected: bool) -> None:
+        self._started_clock().set_paused("disconnected", is_disconnected)
+
+    async def cpu_report(self) -> starvation.CpuReport:
+        return self._meter.cpu_report()
+
+    async def thumbnail(self) -> bytes:
+        return await self._previews.thumbnail()
 
     async def measure(self, children: Children, scanned_at: float) -> None:
-        await self.meter.sample(children, scanned_at)
+        await self._meter.sample(children, scanned_at)
         if self.clock and not self._is_finished:
-            self.clock.set_paused("starved", self.meter.is_starved)
+            self.clock.set_paused("starved", self._meter.is_starved)
 
     async def screenshot(self) -> bytes:
         self._check_health()
         async with asyncio.timeout(SCREEN_SECONDS * self._slowness):
             return await self._screenshots.take()
 
-    async def begin(self, request: operations.Begin) -> datetime:
+    async def begin(self, time_limit: float, by_browser: bool, copyable: str = "") -> datetime:
         async with self._phase_lock, asyncio.timeout(SCREEN_SECONDS * self._slowness):
             self._check_health()
             if self.clock or self._is_finished:
@@ -134,13 +153,15 @@ class DesktopSession:
             self._log = events.EventLog(self._paths.event_log(self._attempt))
             recording = self._paths.recording(self._attempt)
             self._recorder = Recorder(recording, self._screen, self._log.clock)
-            self.clock = Clock(request.time_limit, is_always_running=request.by_browser)
-            self._copyable = request.copyable
-            self._actor_had_root = self._has_sudo and ALL_BACKENDS[self.kind.backend].gives_root
+            self.clock = Clock(time_limit, is_always_running=by_browser)
+            self._copyable = copyable
+            self._actor_had_root = (
+                self._has_sudo and ALL_BACKENDS[self._started.kind.backend].gives_root
+            )
             self._log.append(events.LogStart(at=began, width=width, height=height))
             await self._listen("viewer", self._serve_viewer)
-            await self._listen("recording", self.previews.send_recording)
-            if request.by_browser:
+            await self._listen("recording", self._previews.send_recording)
+            if by_browser:
                 await self._listen("actor", self._serve_actor)
                 if self._spare_keys:
                     self._run_until_finish(self._spare_keys.keep_free())
@@ -148,13 +169,14 @@ class DesktopSession:
                 forwarder = self._grant_input(self._screen.send)
                 is_hardware = self._desktop.has_hardware_keyboard
                 self._delivery = Delivery(forwarder, self._slowness, self._ask, is_hardware)
-                self._run_until_finish(self.settler.keep_sampling())
-            self.meter.restart()
+                self._run_until_finish(self._settler.keep_sampling())
+            self._meter.restart()
             # An actor with root can stop a VM's X server, and must not earn a void that way.
             late = starvation.STARVED_FROM_DELAY_SECONDS * self._slowness
             self._run_until_finish(
-                self.meter.time_input(math.inf if self._actor_had_root else late)
+                self._meter.time_input(math.inf if self._actor_had_root else late)
             )
+        await self._pool.refill(self._started.kind)  # earlier, it would slow the set-up
         return began
 
     async def act(self, text: str | None, actions: list[Action]) -> bool:
@@ -165,7 +187,7 @@ class DesktopSession:
         self._recorder.before_input()
         if text is not None:
             self._log.append(events.StepStart(text=text))
-            self.settler.begin_step()
+            self._settler.begin_step()
         with clock.acting():
             performing = asyncio.create_task(self._delivery.perform(actions, self._screen.size))
             while not performing.done() and forwarder.is_open:  # the clock may be paused
@@ -174,11 +196,10 @@ class DesktopSession:
             performing.result()
         return forwarder.is_open
 
-    async def finish(self) -> tuple[ClockReading, starvation.CpuReport]:
-        """Stop input, and wait until the X server has passed on the last of it."""
-        await self._stop_input()
-        if not self._at_finish:
-            raise DesktopFault("The attempt has not begun.")
+    async def stop_input(self) -> tuple[ClockReading, starvation.CpuReport]:
+        """It also waits until the X server has passed on the last input."""
+        await self._finish()
+        self._started_clock()  # raises if there is nothing to report
         self._check_health()
         with contextlib.suppress(TimeoutError):  # an actor with root may have stopped the server
             async with asyncio.timeout(SCREEN_SECONDS * self._slowness):
@@ -188,20 +209,20 @@ class DesktopSession:
 
     async def close(self) -> None:
         try:
-            await self._stop_input()
+            await self._finish()
         finally:
             for task in self._until_close:
                 task.cancel()
             await self._started.discard()
             shutil.rmtree(self._paths.browser_sockets / self._attempt, ignore_errors=True)
 
-    async def _stop_input(self) -> None:
+    async def _finish(self) -> None:
         async with self._phase_lock:
             was_finished, self._is_finished = self._is_finished, True
             if self.clock and not was_finished:
-                self._at_finish = self.clock.read(), self.meter.cpu_report()
-                self.meter.restart()
-                self.settler.is_between_steps = False
+                self._at_finish = self.clock.read(), self._meter.cpu_report()
+                self._meter.restart()
+                self._settler.is_between_steps = False
                 self._until_finish.close()
                 self._revoke_input()
                 for browser in self._browsers:
@@ -212,6 +233,11 @@ class DesktopSession:
 
     def _run_until_finish(self, job: Awaitable[None]) -> None:
         self._until_finish.callback(asyncio.ensure_future(job).cancel)
+
+    def _started_clock(self) -> Clock:
+        if not self.clock:
+            raise DesktopFault("The attempt has not begun.")
+        return self.clock
 
     def _check_health(self) -> None:
         if self.fault:
@@ -264,9 +290,10 @@ class DesktopSession:
 
     async def _serve_actor(self, browser: wire.Stream) -> None:
         """The newest browser holds control, so that a reload need not wait for the old page."""
-        desktop, clock, copyable = await self._desktop.connect_screen(), self.clock, self._copyable
+        desktop, clock = await self._desktop.connect_screen(), self._started_clock()
+        copyable = self._copyable
         with contextlib.closing(desktop[1]):
-            if self._is_finished or not clock:
+            if self._is_finished:
                 return
             forwarder = self._grant_input(desktop[1].write)
             self._browser_in_control = browser[1]
@@ -289,8 +316,7 @@ class DesktopSession:
     def _grant_input(self, forward: Callable[[bytes], None]) -> InputForwarder:
         """Take the keyboard and pointer from whoever has them, for a new sender."""
         self._revoke_input()
-        clock, (width, height) = self.clock, self._screen.size
-        assert clock
+        clock, (width, height) = self._started_clock(), self._screen.size
         centre = width // 2, height // 2
         self._forwarder = InputForwarder(
             self._log, lambda: clock.left > 0, forward, centre, self._spare_keys

@@ -32,6 +32,7 @@ class StartedDesktop:
     """A running desktop, with what the gateway needs to watch it and to clean up after it."""
 
     desktop: Desktop
+    kind: DesktopType
     image: image_store.Image
     folder: Path
     death: asyncio.Task[str]  # completes with the cause if the desktop dies
@@ -103,7 +104,7 @@ class Pool:
             await desktop.start_session()
             on_failure.pop_all()
         self.fault = ""
-        return StartedDesktop(desktop, image, folder, asyncio.create_task(desktop.wait()))
+        return StartedDesktop(desktop, kind, image, folder, asyncio.create_task(desktop.wait()))
 
 
 async def _drop(spare: asyncio.Task[StartedDesktop | None]) -> None:

@@ -101,7 +101,7 @@ class Clock:
             self._acting, self._active_at = self._acting - 1, awake()
 
     def adjust(self, charged: float, paused: float) -> float:
-        """See `operations.AdjustClock`."""
+        """`charged` counts against the limit, and `paused` is taken off the duration."""
         self._used, self._seconds = self._used + charged, self._seconds - paused
         self._active_at = awake()
         return self.left

@@ -49,11 +49,11 @@ class Settler:
         """Until no program has worked and the screen has not changed for `idle` seconds."""
         time_left = self._countdown(seconds)
         while (left := time_left()) > 0:
-            reply = await self._ask_helper({"op": "settle", "calm": idle, "seconds": left})
+            reply = await self._ask_helper({"op": "await_idle", "idle": idle, "seconds": left})
             if "refused" in reply:
                 return False
             is_still = time.monotonic() - self._screen.changed_at >= idle / 2
-            if is_still and reply.get("settled", True):
+            if is_still and reply.get("is_idle", True):
                 return True
         return False
 

@@ -1,8 +1,12 @@
+from unittest.mock import Mock
+
 import pytest
 
 from scoring.evaluation import guests
 from scoring.guest.setup_steps import list_windows
 from tests.support import NOTE, definition, step
+from vm_gateway.backends import STAND_IN
+from vm_gateway.operations import Details
 
 pytestmark = pytest.mark.desktop
 
@@ -77,3 +81,24 @@ def test_only_a_command_that_is_faulty_itself_voids(make_task, desktop):
             collect(line)
     for line in ("./actors-script", "python -c 'open(\"actors-file\")'"):
         assert "ended with status" in collect(line)[0]
+
+
+@pytest.mark.parametrize("backend", [STAND_IN])
+def test_a_stand_in_runs_no_step_and_has_no_evidence(make_task, desktop):
+    task = make_task(config=[step("open", path="/home/user/absent.ods")])
+    assert set_up(task, desktop) == []
+    evidence, _ = guests.on(desktop).collect(task, task.instance(0))
+    assert {it.missing for it in evidence.items.values()} == {"it was a stand-in"}
+
+
+def test_a_users_own_vm_is_driven_through_osworlds_routes(make_task):
+    desktop = Mock(slowness=1, details=Details("libvirt", "windows", 1))
+    desktop.route.return_value = b'{"width": 8}'
+    config = [step("open", path="c:\\a.txt"), step("close_window", window_name="a")]
+    evaluator = definition()["evaluator"] | {"result": {"type": "vm_screen_size"}}
+    task = make_task(config=config, evaluator=evaluator)
+    set_up(task, desktop)
+    evidence, _ = guests.on(desktop).collect(task, task.instance(0))
+    routes = [call.args[0] for call in desktop.route.call_args_list]
+    assert routes == ["/setup/open_file", "/setup/close_window", "/screen_size"]
+    assert evidence.value(task.instance(0).checks[0].result) == {"width": 8}

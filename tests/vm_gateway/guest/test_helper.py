@@ -1,4 +1,4 @@
-"""The helper's wait for rest, with a clock of the test's own."""
+"""The helper's wait for idle programs, with a clock of the test's own."""
 
 import itertools
 from types import SimpleNamespace
@@ -9,7 +9,7 @@ from vm_gateway.guest import helper
 
 
 @pytest.mark.parametrize(
-    ("look_seconds", "waiting", "is_settled"),
+    ("look_seconds", "waiting", "is_idle"),
     [
         (0.001, [False], True),
         (0.001, [True], False),
@@ -17,7 +17,7 @@ from vm_gateway.guest import helper
         (2, [True, False], False),
     ],
 )
-def test_time_between_looks_is_no_proof_of_rest(monkeypatch, look_seconds, waiting, is_settled):
+def test_time_between_samples_is_no_proof_of_idleness(monkeypatch, look_seconds, waiting, is_idle):
     now, answers = [0], itertools.cycle(waiting)
 
     def sleep(seconds):
@@ -29,4 +29,4 @@ def test_time_between_looks_is_no_proof_of_rest(monkeypatch, look_seconds, waiti
 
     monkeypatch.setattr(helper, "time", SimpleNamespace(monotonic=lambda: now[0], sleep=sleep))
     monkeypatch.setattr(helper, "activity", look)
-    assert helper.settle(b"", calm=1.2, seconds=6)[0] == {"settled": is_settled}
+    assert helper.await_idle(b"", idle=1.2, seconds=6)[0] == {"is_idle": is_idle}

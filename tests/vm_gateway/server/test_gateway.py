@@ -1,4 +1,4 @@
-"""The one door, on a real desktop: who gets through, and what is logged and recorded."""
+"""The gateway, on a real desktop: whose input gets through, and what is logged and recorded."""
 
 import contextlib
 import io

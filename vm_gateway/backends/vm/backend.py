@@ -82,7 +82,7 @@ async def boot(image: Image, spec: Spec, folder: Path) -> Machine:
         await (booted.start_by_daemon(uri) if uri else booted.start_embedded({machine.BOOT: files}))
         await booted.start_session()
         seconds = START_SECONDS * booted.slowness
-        await booted.ask_helper({"op": "settle", "calm": 1, "seconds": seconds})
+        await booted.ask_helper({"op": "await_idle", "idle": 1, "seconds": seconds})
     return booted
 
 

@@ -66,9 +66,9 @@ class GuestServer:
     async def _route(self, _: bytes, path: str, seconds: float, **request: Any) -> Frame:
         return {}, await self._send(path, seconds, **request)
 
-    async def _settle(self, _: bytes, calm: float, seconds: float) -> Frame:
+    async def _await_idle(self, _: bytes, idle: float, seconds: float) -> Frame:
         """The server cannot tell when programs are busy, so the gateway judges by the screen."""
-        await asyncio.sleep(min(calm, seconds))
+        await asyncio.sleep(min(idle, seconds))
         return {}, b""
 
     async def _await_input(self, _: bytes, **_arguments: Any) -> Frame:

@@ -31,7 +31,7 @@ CONSOLE_BYTES = 1500
 
 class Machine(Desktop):
     def __init__(self, spec: Spec, acceleration: str, folder: Path) -> None:
-        self.kind = f"libvirt/{acceleration}"
+        self.label = f"libvirt/{acceleration}"
         self.slowness = 1.0 if acceleration == "kvm" else EMULATION_SLOWNESS
         self._spec = spec
         self._folder = folder
@@ -40,6 +40,9 @@ class Machine(Desktop):
         self._proxy = Proxy()
         self._cleanup = contextlib.ExitStack()
         self._cleanup.callback(self._proxy.close)
+        descriptor = os.open(folder, os.O_PATH)  # the folder's path may be too long for a socket
+        self._cleanup.callback(os.close, descriptor)
+        self._sockets = Path(f"/proc/self/fd/{descriptor}")
 
     async def start_embedded(self, readable: dict[Path, Path], port: int = 0) -> None:
         """Run libvirt and QEMU in bubblewrap, with no network and only this VM's files.
@@ -139,7 +142,7 @@ class Machine(Desktop):
         self._cleanup.callback(self.helper[1].close)
 
     async def _ask_init(self, request: dict[str, object]) -> None:
-        reader, writer = await self._link.open("control")
+        reader, writer = await self._link.open("init")
         with contextlib.closing(writer):
             writer.write(json.dumps(request).encode() + b"\n")
             await reader.readexactly(len(b"ok"))
@@ -151,9 +154,7 @@ class Machine(Desktop):
         return theirs
 
     async def _listen(self, name: str, accept: Callable[..., object]) -> None:
-        folder = os.open(self._folder, os.O_PATH)  # its own path may be too long for a socket
-        self._cleanup.callback(os.close, folder)
-        path = f"/proc/self/fd/{folder}/{name}"
+        path = self._sockets / name
         server = await asyncio.start_unix_server(accept, path, limit=2**20)  # type: ignore[arg-type]
         self._cleanup.callback(server.close)
 

@@ -1,7 +1,6 @@
 """A throw-away copy of a user's own VM. It has no saved state, and boots for each attempt."""
 
 import asyncio
-import os
 from pathlib import Path
 
 from vm_gateway import wire
@@ -25,9 +24,6 @@ class OwnMachine(Machine):
     def __init__(self, image: Image, spec: Spec, acceleration: str, folder: Path) -> None:
         super().__init__(spec, acceleration, folder)
         self._image = image
-        own = os.open(folder, os.O_PATH)  # its path may be too long for a socket
-        self._cleanup.callback(os.close, own)
-        self._sockets = Path(f"/proc/self/fd/{own}")
         self._server = GuestServer(str(self._sockets / "server"), image.system, self.slowness)
 
     async def boot(self) -> None:
@@ -38,7 +34,7 @@ class OwnMachine(Machine):
         for number, (disk, kind) in enumerate(own_vm_domain.disks(own_vm_domain.confined(xml))):
             overlay = ["-f", "qcow2", "-F", kind, "-b", str(disk), f"{self._folder}/disk-{number}"]
             await boot_cache.run("qemu-img", "create", *overlay)
-        described = own_vm_domain.describe(xml, self._spec, self.kind.partition("/")[2], OWN)
+        described = own_vm_domain.describe(xml, self._spec, self.label.partition("/")[2], OWN)
         (self._folder / "domain.xml").write_text(described)
         readable = {Path(name): Path(name) for name in image.files}
         await self.start_embedded(readable, port=own_vm_domain.SERVER_PORT)
