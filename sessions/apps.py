@@ -1,3 +1,5 @@
+"""The Django app of attempts."""
+
 from django.apps import AppConfig
 
 from scoring.metrics import python_checks

@@ -40,13 +40,14 @@ def stored_form(*texts: str) -> str:
 
 
 def problem(query: str) -> str:
+    """Why the query cannot be searched for, or an empty string."""
     if len(query) > MAX_QUERY_LENGTH or len(words_of(query)) > MAX_QUERY_WORDS:
         return f"A search may have {MAX_QUERY_WORDS} words and {MAX_QUERY_LENGTH} characters."
     return "" if words_of(query) else "A search needs a letter or a digit."
 
 
 def matching(query: str) -> Q:
-    """The attempts that have all of its words. One with a `problem` matches none."""
+    """A filter for attempts with all of the query's words. A query with a `problem` finds none."""
     if problem(query):
         return Q(pk__in=[])
     words = [(word, len(word) >= MIN_PREFIX_LENGTH) for word in words_of(query)]
@@ -68,7 +69,7 @@ def compact() -> None:
 
 
 def index_anew(ids: Iterable[UUID]) -> None:
-    """For attempts that got another task or name."""
+    """Index attempts again after their task or their actor's name has changed."""
     for attempt in (Attempt.objects.select_related("version").get(id=it) for it in ids):
         replies = attempt.turns.values_list("reply", flat=True)
         text = stored_form(*_about(attempt), *replies)
@@ -76,7 +77,7 @@ def index_anew(ids: Iterable[UUID]) -> None:
 
 
 def _about(attempt: Attempt) -> list[str]:
-    """Without a person's name, which the index would keep after they are erased."""
+    """The texts to index. A person's name is left out, since the index could outlast an erasure."""
     name = "" if attempt.is_by_person else attempt.actor
     version = attempt.version
     return [name, version.title, version.task_id, attempt.instance.file.instruction]

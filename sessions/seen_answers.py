@@ -23,7 +23,7 @@ def record(user: Viewer, task: Task) -> None:
 
 
 def record_shown(user: Viewer, *attempts: Attempt) -> None:
-    """For a page with their screens, steps or checks."""
+    """Record that a page has shown the user these attempts' screens, steps or checks."""
     telling = {
         it.version_id
         for it in attempts
@@ -34,7 +34,7 @@ def record_shown(user: Viewer, *attempts: Attempt) -> None:
 
 
 def record_listed(user: Viewer, attempts: Iterable[Attempt]) -> None:
-    """For a table with endings and scores, which can show that a task cannot be done."""
+    """Record a list of attempts, whose endings and scores can reveal an impossible task."""
     said_so = (it for it in attempts if it.ending == Ending.IMPOSSIBLE)
     record_shown(user, *(it for it in said_so if it.score and it.score.value))
 
@@ -47,12 +47,12 @@ def has_seen(user: User, task: Task, seed: int) -> bool:
 
 
 def has_met_any(user: User, hashes: Iterable[str]) -> bool:
-    """Of these task versions, on whatever seed."""
+    """Whether the user has seen the answer to any of these task versions, on any seed."""
     return _knows(user, _keys_of(hashes), _attempted(user).values_list("version", flat=True))
 
 
 def _attempted(user: User) -> AttemptQuerySet:
-    """Scored, or about to be."""
+    """The user's own attempts that are scored, or about to be."""
     theirs = Attempt.objects.by_people().filter(owner=user)
     return theirs.exclude(score=None, ending__in=["", Ending.VOID])
 

@@ -1,4 +1,4 @@
-"""Celery's entry to the life cycle."""
+"""The Celery task that does attempts' pending work."""
 
 from celery import shared_task
 

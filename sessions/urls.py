@@ -1,3 +1,5 @@
+"""The routes of attempts' pages and websockets."""
+
 from django.urls import include, path
 
 from sessions.consumers import heartbeat, status, vnc_proxy, wall

@@ -28,7 +28,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(autouse=True)
 def fresh_rates():
-    ratelimit.alone.storage.reset()
+    ratelimit.local.storage.reset()
 
 
 @pytest.fixture

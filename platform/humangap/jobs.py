@@ -66,7 +66,7 @@ JOBS: dict[str, dict[str, list[Job]]] = {
     "worker-studies": {
         "studies": [
             Job(studies.advance_rounds, 2, (State.RUNNING, State.FINISHED, stages.SEAT_FREED)),
-            Job(journal.write_what_is_behind, 10),
+            Job(journal.catch_up, 10),
         ],
         "runs": [
             Job(scheduler.advance_unattended, 5, scheduler.TOPICS),

@@ -1,7 +1,7 @@
-"""What lists and forms need to know of each offered task.
+"""Cards: the summaries of offered tasks that lists and forms read.
 
-Reading an imported task's files and drawing its parameters takes too long for thousands, so its
-card is stored.
+Reading an imported task's files and drawing its parameters takes too long for thousands of tasks,
+so each one's card is stored.
 """
 
 from collections.abc import Collection, Mapping
@@ -30,7 +30,7 @@ DIFFICULTIES = ["easy", "medium", "hard", None]
 
 
 class Card(BaseModel, frozen=True):
-    """It is the same for an impossible task as for any other."""
+    """A task's summary. Nothing in it shows whether the task is impossible."""
 
     id: str
     category: str
@@ -68,7 +68,7 @@ class Card(BaseModel, frozen=True):
 
     @property
     def picture(self) -> str:
-        """The address changes with the picture, so a browser need never ask twice."""
+        """The first screen's URL. It changes with the picture, so browsers can cache it."""
         if not self.first_screen:
             return ""
         return f"{reverse('task-screen', args=[self.category, self.id])}?{self.first_screen[:16]}"
@@ -80,7 +80,7 @@ class Card(BaseModel, frozen=True):
 
 
 def offered(task_ids: Collection[str] | None = None) -> list[Card]:
-    """All of them, or those with these ids."""
+    """The cards of all offered tasks, or of those with these ids."""
     image, wanted = hosts.usual_image_or_none(), set(map(storable, task_ids or ()))
     tasks, versions = bundled(), TaskVersion.objects.exclude(imported=None).order_by("imported")
     if task_ids is not None:
@@ -88,7 +88,7 @@ def offered(task_ids: Collection[str] | None = None) -> list[Card]:
             [it for it in tasks if it.id in wanted],
             versions.filter(task_id__in=wanted),
         )
-    found = [Card.of(task, offered_tasks.lacking(task, image)) for task in tasks]
+    found = [Card.of(task, offered_tasks.unmet_requirements(task, image)) for task in tasks]
     rows = versions.values_list("category", "task_id", "hash", "card__basis", "card__text")
     newest = {row[:2]: row[2:] for row in rows}.values()
     basis = _basis(image)
@@ -105,7 +105,7 @@ def in_order(some: list[Card]) -> list[Card]:
 
 
 def by_id(task_ids: Collection[str]) -> dict[str, list[Card]]:
-    """OSWorld's Windows tasks repeat ids of its others, so those that can run here go first."""
+    """The cards with each id. OSWorld's Windows tasks repeat other ids, so runnable ones win."""
     alike: dict[str, list[Card]] = {}
     for card in offered(task_ids):
         alike.setdefault(card.id, []).append(card)
@@ -124,9 +124,11 @@ def tasks_of(cards: Collection[Card]) -> list[Task]:
 
 
 def store(tasks: Mapping[str, Task], image: Summary | None) -> list[Card]:
-    """For stored versions, by their hash."""
+    """Make and store cards. `tasks` maps the hashes of stored versions to their tasks."""
     made = [
-        Card.of(task, offered_tasks.lacking(task, image)).model_copy(update={"hash": name})
+        Card.of(task, offered_tasks.unmet_requirements(task, image)).model_copy(
+            update={"hash": name}
+        )
         for name, task in tasks.items()
     ]
     basis = _basis(image)
@@ -140,7 +142,7 @@ def store(tasks: Mapping[str, Task], image: Summary | None) -> list[Card]:
 
 
 def _renew(hashes: list[str], image: Summary | None) -> list[Card]:
-    """A few at a time, since their files are read into memory."""
+    """Store cards a few at a time, since their tasks' files are read into memory."""
     made = []
     for first in range(0, len(hashes), AT_A_TIME):
         versions = TaskVersion.objects.in_bulk(hashes[first : first + AT_A_TIME])
@@ -154,6 +156,6 @@ def _basis(image: Summary | None) -> str:
 
 @cache
 def _code() -> str:
-    """An upgrade can make a task runnable, and need not change the version's number."""
+    """A hash of the source: an upgrade can make a task runnable without a new version number."""
     sources = [Path(__file__), *sorted(Path(scoring.__file__).parent.rglob("*.py"))]
     return digest([it.read_text("utf-8") for it in sources])

@@ -46,15 +46,15 @@ def _imported(versions: QuerySet[TaskVersion]) -> list[Task]:
 
 def runnable() -> list[Task]:
     image = hosts.usual_image_or_none()
-    return [task for task in offered() if not lacking(task, image)]
+    return [task for task in offered() if not unmet_requirements(task, image)]
 
 
 def is_bundled(task: Task) -> bool:
     return any(task is each for each in catalog.bundled())
 
 
-def lacking(task: Task, image: Summary | None) -> list[str]:
-    """The image is made for the bundled tasks, and drawing their parameters would take seconds."""
+def unmet_requirements(task: Task, image: Summary | None) -> list[str]:
+    """Bundled tasks are not checked on our image, which is made for them. That saves seconds."""
     is_at_home = is_bundled(task) and not (image and image.system)
     return (
         []
@@ -78,7 +78,7 @@ def offer(task: Task) -> None:
 
 
 def install_python(task: Task, by: str) -> list[str]:
-    """Let its Python checks run, as they are now. Gives the files that were new.
+    """Allow the task's Python checks to run as they are now. Returns the files that were new.
 
     This is for the command line alone: whoever may call it may run any code on every host.
     """

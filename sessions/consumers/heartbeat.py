@@ -1,4 +1,4 @@
-"""The websocket over which a person's page reports, and by which its delay is measured."""
+"""The websocket by which a person's page reports that it is there, and how slow its line is."""
 
 import asyncio
 import contextlib

@@ -1,4 +1,4 @@
-"""A websocket ends with the session, the membership or the consent that opened it."""
+"""Works out what a websocket's user may do, and closes the socket when that changes."""
 
 import asyncio
 import contextlib
@@ -27,7 +27,7 @@ class Rights(NamedTuple):
 
 
 def while_rights_last(inner: Application) -> Application:
-    """`inner` finds them in its scope, with the user and the session."""
+    """Wrap a consumer, which then finds `rights`, `user` and `session` in its scope."""
     stack: Application = AuthMiddlewareStack(_Guard(inner))
     return stack
 

@@ -1,4 +1,4 @@
-"""Scores a task's attempts again: first a plan that writes nothing, then all of it at once."""
+"""Scores a task's attempts again: `plan` writes nothing, and `apply` stores all new scores."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -39,12 +39,12 @@ class Change(BaseModel):
 
 
 class Obstacle(Exception):
-    """Why the mended evaluator cannot score an attempt."""
+    """Why the corrected evaluator cannot score an attempt."""
 
 
 @dataclass
 class Plan:
-    """Its changes wait in the file `spool`, so that memory does not grow with them."""
+    """What a regrade would change. The changes wait in the file `spool`, to bound memory."""
 
     task: Task
     spool: Path
@@ -66,8 +66,8 @@ def scored(task_id: str) -> AttemptQuerySet:
     return ours.exclude(score=None)
 
 
-def standing(offered: Task) -> Task:
-    """What a task's id stands for. A regrade from a file holds until another version is offered."""
+def current_version(offered: Task) -> Task:
+    """The version that a task's id means: a regrade's, until a later version is offered."""
     versions = TaskVersion.objects.filter(task_id=offered.id)
     if not (stored := versions.filter(hash=offered.hash).first()):
         return offered

@@ -1,4 +1,4 @@
-"""Judges an attempt's stored evidence, by its own version of the task or by a mended one."""
+"""Judges an attempt's stored evidence, by its own version of the task or by a corrected one."""
 
 from dataclasses import replace
 from uuid import UUID
@@ -31,16 +31,16 @@ def uncollected(attempt: Attempt, task: Task) -> list[str]:
 
 
 def to_collect(attempt: Attempt) -> Instance:
-    """Its instance, with a mended evaluator's getters as well, so that either can judge it."""
-    mended = _mended(attempt)
-    more = mended.task.instance(attempt.seed).getters if mended else []
+    """The attempt's instance, with a corrected evaluator's getters too, so both can judge it."""
+    corrected = _corrected(attempt)
+    more = corrected.task.instance(attempt.seed).getters if corrected else []
     getters = attempt.instance.getters + [each for each in more if not each.from_task]
     return replace(attempt.instance, getters=getters)
 
 
 def judging_version(attempt: Attempt) -> TaskVersion:
-    mended = _mended(attempt)
-    return mended if mended and not uncollected(attempt, mended.task) else attempt.version
+    corrected = _corrected(attempt)
+    return corrected if corrected and not uncollected(attempt, corrected.task) else attempt.version
 
 
 def unsaved(attempt_id: UUID, version: TaskVersion, judgement: judging.Judgement) -> Score:
@@ -53,16 +53,16 @@ def unsaved(attempt_id: UUID, version: TaskVersion, judgement: judging.Judgement
     )
 
 
-def keep(attempt: Attempt, version: TaskVersion, judgement: judging.Judgement) -> None:
+def save(attempt: Attempt, version: TaskVersion, judgement: judging.Judgement) -> None:
     attempt.score = unsaved(attempt.id, version, judgement)
     attempt.score.save()
     attempt.save(update_fields=["score"])
 
 
-def _mended(attempt: Attempt) -> TaskVersion | None:
-    """The version that a regrade has put in the place of its own."""
+def _corrected(attempt: Attempt) -> TaskVersion | None:
+    """The corrected version that a regrade has put in place of the attempt's own, if any."""
     if attempt.purpose == Purpose.CHECK:  # a control tests the version that it was started on
         return None
-    mended = TaskVersion.objects.filter(judges=attempt.version_id).first()
-    is_alike = mended and mended.task.shares_conditions(attempt.version.task, attempt.seed)
-    return mended if is_alike else None
+    corrected = TaskVersion.objects.filter(judges=attempt.version_id).first()
+    is_alike = corrected and corrected.task.shares_conditions(attempt.version.task, attempt.seed)
+    return corrected if is_alike else None

@@ -86,7 +86,7 @@ def score(attempt: Attempt) -> None:
     with transaction.atomic():
         if not (leases.move(attempt, State.FINISHED, **closing) and judgement):
             return
-        scores.keep(attempt, version, judgement)
+        scores.save(attempt, version, judgement)
         TaskVersion.objects.filter(hash=attempt.version_id).update(paused_because="")
     _follow_regrade(attempt, version)
     failure_signals.refresh(attempt.conditions, attempt.team_id)
@@ -176,7 +176,7 @@ def _follow_regrade(attempt: Attempt, used: TaskVersion) -> None:
         judgement = scores.judge(attempt, version.task)
         with transaction.atomic():
             if Attempt.objects.select_for_update().filter(id=attempt.id, score=attempt.score):
-                scores.keep(attempt, version, judgement)
+                scores.save(attempt, version, judgement)
 
 
 def _close_desktop(attempt: Attempt) -> None:

@@ -1,3 +1,5 @@
+"""The tables of attempts, tasks, hosts and teams."""
+
 from sessions.models.attempts import (
     ACTORS,
     BY_PERSON,

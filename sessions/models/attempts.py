@@ -1,3 +1,5 @@
+"""An attempt, with its states, its events and its scores."""
+
 import uuid
 from functools import cached_property
 from statistics import median
@@ -88,11 +90,11 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
         return self.filter(BY_PERSON)
 
     def counted(self) -> Self:
-        """Those that reports count, voids included."""
+        """The attempts that reports count, voids included."""
         return self.countable().exclude(version__in=SetAside.versions())
 
     def countable(self) -> Self:
-        """The same, with those at tasks that are set aside."""
+        """`counted`, and also the attempts at tasks that are set aside."""
         sides = [Kind.HUMAN, Kind.AGENT]
         finished = self.filter(state=State.FINISHED, excluded="", is_erased=False)
         return finished.filter(purpose=Purpose.STUDY, kind__in=sides)
@@ -263,7 +265,7 @@ class Attempt(OfATeam, models.Model):
 
     @cached_property
     def desktop(self) -> RemoteDesktop:
-        """Only its own host can reach it."""
+        """The client of the attempt's desktop. It works only on the attempt's own host."""
         return RemoteDesktop(settings.GATEWAY.api, str(self.id))
 
     @property
@@ -287,7 +289,7 @@ class Attempt(OfATeam, models.Model):
 
     @cached_property
     def is_withheld(self) -> bool:
-        """What its person did is shown to nobody for now. Its score is."""
+        """Whether a participant's recording is hidden until a restore is settled."""
         if not (self.is_by_person and self.team_id and self.finished):
             return False
         return Team.objects.filter(id=self.team_id, is_withheld=True).exists()
@@ -300,7 +302,7 @@ class Attempt(OfATeam, models.Model):
         return self.is_by_person and is_known
 
     def may_be_shared_by(self, user: User | AnonymousUser) -> bool:
-        """Of those who see it. A researcher decides about their own."""
+        """For a user who may see it. A researcher needs no consent to share their own attempt."""
         has_consent = not self.is_by_person or self.may_share or self.owner_id == user.pk
         return has_consent and self.may_be_stopped_by(user)
 
@@ -318,7 +320,7 @@ class Attempt(OfATeam, models.Model):
         return blobs.SHARED if checksum in self.version.files.values() else f"attempts/{self.id}"
 
     def stored_evidence(self) -> Evidence:
-        """Without the content of its files."""
+        """The evidence, without the content of its files."""
         return Evidence.model_validate_json(self.evidence) if self.evidence else Evidence()
 
 

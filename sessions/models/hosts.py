@@ -1,3 +1,5 @@
+"""The hosts that run desktops, and the web server's heartbeat."""
+
 from datetime import timedelta
 from uuid import UUID
 
@@ -68,7 +70,7 @@ class Host(models.Model):
 
 
 class WebServer(models.Model):
-    """One row, which every web server renews."""
+    """A single row, which every web server updates to show that it is up."""
 
     seen = models.DateTimeField()
     up_since = models.DateTimeField()

@@ -1,3 +1,5 @@
+"""Why an attempt went wrong: reviewers' labels, and automatic failure signals."""
+
 from django.conf import settings
 from django.db import models
 
@@ -44,7 +46,7 @@ class Label(models.Model):
 
 
 class Trace(models.Model):
-    """An attempt's failure signals. All of it can be worked out again from its log."""
+    """An attempt's failure signals. They can be computed again from its log and recording."""
 
     attempt = models.OneToOneField(Attempt, models.CASCADE, related_name="trace")
     signals = models.CharField(max_length=100)

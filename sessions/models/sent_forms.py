@@ -1,3 +1,5 @@
+"""The record by which `humangap.web.idempotency` recognises a repeated form."""
+
 from django.db import models
 
 from sessions.fields import JSONText

@@ -1,3 +1,5 @@
+"""Public links to replays."""
+
 import secrets
 
 from django.conf import settings

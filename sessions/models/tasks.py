@@ -1,3 +1,5 @@
+"""Stored versions of tasks, and what is recorded about each."""
+
 import json
 from functools import cached_property
 from typing import Self
@@ -22,7 +24,7 @@ class TaskVersion(models.Model):
     created = models.DateTimeField(auto_now_add=True)
     imported = models.DateTimeField(null=True)
     paused_because = StorableTextField(max_length=2000, blank=True)
-    # The mended version whose evaluator scores its attempts, and when a regrade last chose it.
+    # The corrected version whose evaluator scores its attempts, and when a regrade last chose it.
     judged_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="judges")
     regraded = models.DateTimeField(null=True)
 

@@ -1,3 +1,5 @@
+"""Teams of researchers, which decide who may see an attempt or a run."""
+
 import uuid
 
 from django.conf import settings
@@ -30,7 +32,7 @@ class Member(models.Model):
 
 
 def seen_by(user: User | AnonymousUser) -> Q:
-    """For attempts and runs. A team's are hidden from everyone else, superusers included."""
+    """A filter for the attempts or runs that a user may see. Superusers see no other team's."""
     if not isinstance(user, User):
         return Q(pk__in=[])
     in_team = Q(team__in=Member.objects.filter(user=user).values("team"))
@@ -38,11 +40,11 @@ def seen_by(user: User | AnonymousUser) -> Q:
 
 
 class OfATeam:
-    """An attempt or a run, which may belong to one."""
+    """A mixin for attempts and runs, which may belong to a team."""
 
     team_id: uuid.UUID | None
 
     def may_be_stopped_by(self, user: User | AnonymousUser) -> bool:
-        """Of those who see it."""
+        """For a user who may see it."""
         owners = Member.objects.filter(team=self.team_id, is_owner=True)
         return not self.team_id or owners.filter(user=user.pk).exists()

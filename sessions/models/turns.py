@@ -1,3 +1,5 @@
+"""What a model was sent and what it replied, turn by turn."""
+
 from itertools import takewhile
 
 from django.db import models
@@ -36,7 +38,7 @@ class Turn(models.Model):
 
     @staticmethod
     def total_cost() -> NullIf:
-        """Null if that of any turn is. So is 0, which an agent gives that reports no cost."""
+        """The sum of costs. Null if any is unknown, or if it is 0, as when no cost is reported."""
         has_all = Exact(models.Count("cost"), models.Count("*"))
         return NullIf(models.Case(models.When(has_all, then=models.Sum("cost"))), 0.0)
 

@@ -1,4 +1,4 @@
-"""Keeps each attempt's failure signals current, as others solve the same task instance."""
+"""Stores each attempt's failure signals, which compare it with solutions of the same instance."""
 
 import logging
 from uuid import UUID
@@ -20,34 +20,37 @@ MAX_EXAMPLES, MAX_ACTIONS = 3, 500
 
 def trace(attempt: Attempt) -> None:
     if attempt.recording and attempt.event_log:
-        _keep(attempt, _examples(_alike(attempt.conditions, attempt.team_id)))
+        _store(attempt, _examples(_alike(attempt.conditions, attempt.team_id)))
 
 
 def refresh(conditions: str, team: UUID | None) -> None:
-    """Traces those that were not compared with today's examples."""
+    """Recompute the signals of the attempts that were compared with other examples."""
     alike = _alike(conditions, team)
     examples = _examples(alike)
     for attempt in alike.exclude(kind=Kind.CONTROL).exclude(trace__examples=_names(examples)):
-        _keep(attempt, examples)
+        _store(attempt, examples)
 
 
-def acts_of(attempt: Attempt) -> tuple[list[signals.InputAction], bytes]:
-    """With their effects as a trace keeps them. Raises OSError, ValueError or FFmpegError."""
+def input_actions(attempt: Attempt) -> tuple[list[signals.InputAction], bytes]:
+    """The attempt's actions, and their screen changes packed for a `Trace`.
+
+    Raises OSError, ValueError or FFmpegError.
+    """
     gestures = timeline.read(attempt).gestures
     packed = Trace.objects.filter(attempt=attempt).values_list("effects", flat=True).first()
     packed = bytes(
         packed or screen_changes.pack(screen_changes.measure(attempt, gestures[: MAX_ACTIONS + 1]))
     )
     found = screen_changes.unpack(packed)
-    acts = []
+    actions = []
     for place, gesture in enumerate(gestures[:MAX_ACTIONS]):
         text = gesture.detail if gesture.verb in (signals.TYPE, signals.PRESS) else ""
-        acts.append(
+        actions.append(
             signals.InputAction(
                 gesture.verb, text, screen_changes.points(gesture), found.get(place)
             )
         )
-    return acts, packed
+    return actions, packed
 
 
 def _alike(conditions: str, team: UUID | None) -> AttemptQuerySet:
@@ -56,7 +59,7 @@ def _alike(conditions: str, team: UUID | None) -> AttemptQuerySet:
 
 
 def _examples(alike: AttemptQuerySet) -> list[Attempt]:
-    """The first ones, so that a later success changes nobody's signals."""
+    """The earliest solved attempts, so that a later success changes nobody's signals."""
     solved = alike.filter(score__value__gte=SOLVED_FROM, may_run_code=False)
     return list(solved.order_by("finished", "id")[:MAX_EXAMPLES])
 
@@ -65,11 +68,11 @@ def _names(examples: list[Attempt]) -> str:
     return " ".join(it.id.hex for it in examples)
 
 
-def _keep(attempt: Attempt, examples: list[Attempt]) -> None:
+def _store(attempt: Attempt, examples: list[Attempt]) -> None:
     try:
-        acts, packed = acts_of(attempt)
-        others = [acts_of(it)[0] for it in examples if it != attempt]
-        found = signals.find(acts, others, said_done=attempt.ending == Ending.DONE)
+        actions, packed = input_actions(attempt)
+        others = [input_actions(it)[0] for it in examples if it != attempt]
+        found = signals.find(actions, others, said_done=attempt.ending == Ending.DONE)
         kept = {"signals": " ".join(found) or signals.NONE, "has_example": bool(others)}
         kept |= {"examples": _names(examples), "effects": packed}
         Trace.objects.update_or_create(attempt=attempt, defaults=kept)

@@ -1,4 +1,4 @@
-"""Labels as CSV, so that a model can label attempts."""
+"""Exports labels as CSV, and imports those that a model has made."""
 
 import re
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ def exported() -> list[dict[str, object]]:
 
 
 def store(content: bytes, name: object, model: str) -> int:
-    """All of the file or none of it. It replaces that model's labels of the same attempts."""
+    """Import the whole file or nothing, replacing that model's labels of the same attempts."""
     model = names.tidy(model)
     if not (0 < len(model) <= MAX_NAME_LENGTH and model.isprintable()):
         raise Refusal(f"Give the model a name of 1 to {MAX_NAME_LENGTH} printable characters.")

@@ -34,7 +34,7 @@ def points(gesture: Gesture) -> tuple[tuple[int, int], ...]:
 
 
 def measure(attempt: Attempt, gestures: list[Gesture]) -> dict[int, ScreenChange]:
-    """By the place among the gestures. Raises OSError, ValueError or FFmpegError."""
+    """Screen changes by the index of their gesture. Raises OSError, ValueError or FFmpegError."""
     starts = [*(it.t for it in gestures), attempt.last_event_seconds]
     spans = {
         place: (start, min(following, gestures[place].until + MOST_SECONDS))
@@ -72,7 +72,7 @@ def _luma(frame: av.VideoFrame) -> Luma:
 
 
 def _moves(attempt: Attempt) -> list[events.Move]:
-    """The pointer starts in the middle of the screen."""
+    """The pointer's moves, beginning with its start in the middle of the screen."""
     moves = []
     with attempt.event_log.open("rb") as log:
         for event, _ in events.read(log):
@@ -84,7 +84,7 @@ def _moves(attempt: Attempt) -> list[events.Move]:
 
 
 def _pointer_places(moves: list[events.Move], start: float, end: float) -> set[tuple[int, int]]:
-    """The pointer is drawn into the picture. One that stood still changes nothing."""
+    """Where a moving pointer was drawn into the recording, so that it can be masked out."""
     first = bisect.bisect(moves, start - POINTER_LAG_SECONDS, key=lambda it: it.t)
     last = bisect.bisect_left(moves, end, key=lambda it: it.t)
     return {(it.x, it.y) for it in moves[first - 1 : last]} if first < last else set()

@@ -1,4 +1,4 @@
-"""The two ways to an attempt's pages and files: as one who may see it, or by its shared link."""
+"""Who may open an attempt's pages and files: an account that may see it, or a shared link."""
 
 from collections.abc import Callable
 from http import HTTPStatus

@@ -25,7 +25,7 @@ class Reviewer(NamedTuple):
 
     @property
     def key(self) -> str:
-        """As the list's filter `reviewer` takes it."""
+        """The value for the attempt list's filter `reviewer`."""
         return f"{self.maker}:{self.name}"
 
 
@@ -76,7 +76,7 @@ class Pair:
 
 
 def kappa(ones: Sequence[str], others: Sequence[str]) -> float | None:
-    """Cohen's. It is undefined where chance alone gives full agreement."""
+    """Cohen's kappa. It is undefined where chance alone gives full agreement."""
     count, theirs = len(ones), Counter(others)
     by_chance = sum(times * theirs[cause] for cause, times in Counter(ones).items())
     same = sum(one == other for one, other in zip(ones, others, strict=True))
@@ -84,7 +84,7 @@ def kappa(ones: Sequence[str], others: Sequence[str]) -> float | None:
 
 
 def findings(attempts: AttemptQuerySet) -> Findings:
-    """People come before models, and each one's latest label first."""
+    """Each reviewer's labels, the latest first. People come before models."""
     labelled = attempts.filter(id__in=Label.objects.values("attempt")).values("id")
     labels = Label.objects.filter(attempt__in=labelled).order_by("-saved", "-id")
     found: Findings = defaultdict(dict)

@@ -82,7 +82,7 @@ def listed(request: HttpRequest) -> AttemptQuerySet:
 
 
 def categories(request: HttpRequest) -> list[str]:
-    """Those of the attempts that they may see, and the one that is chosen."""
+    """The categories of the attempts that the user may see, and the one that is chosen."""
     met = TaskVersion.objects.filter(Exists(listed(request).filter(version=OuterRef("hash"))))
     found = {*met.values_list("category", flat=True).distinct(), request.GET.get("category", "")}
     return sorted(found - {""})

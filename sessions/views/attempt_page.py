@@ -64,8 +64,8 @@ def token(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
     tab = request.POST.get("tab", "")[:40]
     if is_actor and not presence.claim(attempt, tab, take_over="take_over" in request.POST):
         return JsonResponse({"error": "The desktop is open in another tab."}, status=423)
-    onlooker: tokens.Role = "recording" if "tape" in request.POST else "viewer"
-    grant = tokens.Grant(str(attempt.id), "actor" if is_actor else onlooker)
+    viewer_role: tokens.Role = "recording" if "tape" in request.POST else "viewer"
+    grant = tokens.Grant(str(attempt.id), "actor" if is_actor else viewer_role)
     return JsonResponse({"token": tokens.issue(settings.SECRET_KEY, grant)})
 
 

@@ -42,7 +42,7 @@ def tree(request: HttpRequest, attempt: Attempt, number: int, checksum: str) -> 
 
 
 def _shown(attempt: Attempt, number: int, kind: str, checksum: str) -> str | None:
-    """Only what that turn showed its model. Evidence lies in the same folder."""
+    """The stored name of a file that the turn showed its model. Evidence shares its folder."""
     prompt = get_object_or_404(attempt.turns, number=number).prompt
     is_shown = any(message.get(kind) == checksum for message in prompt)
     return blobs.name(checksum, attempt.folder_of(checksum)) if is_shown else None
@@ -56,7 +56,7 @@ def _download(request: HttpRequest, stored: str | None, name: str) -> HttpRespon
 
 
 def _serve(request: HttpRequest, stored: str | None, content_type: str) -> HttpResponseBase:
-    """With ranges, without which a browser cannot seek in a video."""
+    """Supports range requests, without which a browser cannot seek in a video."""
     if not stored or not default_storage.exists(stored):
         raise Http404
     size = default_storage.size(stored)

@@ -34,15 +34,15 @@ def hosts_page(request: HttpRequest) -> HttpResponse:
     listed, image = hosts.listed(), hosts.usual_image_or_none()
     digest = image.digest if image else None
     voids = Attempt.objects.filter(ending=Ending.VOID).exclude(host="").exclude(is_erased=True)
-    service = _service()
+    statistics = _host_statistics()
     starving = [
         f"{name} starved {it['starved']} of its {it['attempts']} recent attempts, which are void. "
         f"Their desktops waited for a processor that others had. {REMEDY}"
-        for name, it in service.items()
+        for name, it in statistics.items()
         if it["starved"]
     ]
     context = {
-        "loads": [(load, service.get(load.host.name)) for load in placement.loads(listed)],
+        "loads": [(load, statistics.get(load.host.name)) for load in placement.loads(listed)],
         "usual_image": digest,
         "warnings": _warnings([host for host in listed if host.is_alive], digest) + starving,
         "waiting": Attempt.objects.filter(state=State.QUEUED).count(),
@@ -52,8 +52,8 @@ def hosts_page(request: HttpRequest) -> HttpResponse:
     return render(request, "hosts.html", context)
 
 
-def _service() -> dict[str, dict[str, Any]]:
-    """How each host has served its recent attempts."""
+def _host_statistics() -> dict[str, dict[str, Any]]:
+    """For each host, how many of its recent attempts were starved, and by how much."""
     recent = Attempt.objects.filter(created__gt=timezone.now() - RECENT).exclude(began=None)
     figures = recent.values("host").annotate(
         attempts=Count("id"),

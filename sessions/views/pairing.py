@@ -36,13 +36,13 @@ def shared_by(
 
 
 def shared_by_all(scored: AttemptQuerySet, *, with_imported: bool) -> AttemptQuerySet:
-    """Those at the instances that people and every agent have."""
+    """The attempts at the instances that people and every agent have."""
     groups = _groups(scored, with_imported)
     return _at_instances(scored, groups, sides=groups["side"].n_unique())
 
 
 def _groups(scored: AttemptQuerySet, with_imported: bool) -> pl.DataFrame:
-    """Each side's attempts by `_KEY`, as outcomes that are `keyed` by the reports' own rules."""
+    """Each side's attempts grouped by `_KEY`, and matched up by the reports' own rules."""
     counted = scored.order_by().values_list(
         *_KEY,
         "kind",
@@ -71,7 +71,7 @@ def _groups(scored: AttemptQuerySet, with_imported: bool) -> pl.DataFrame:
 
 
 def _at_instances(attempts: AttemptQuerySet, groups: pl.DataFrame, sides: int) -> AttemptQuerySet:
-    """Those that so many sides have. Conditions alone mostly tell, which takes no join."""
+    """The attempts at instances that have so many sides. Most are found without a join."""
     groups = groups.with_columns(is_kept=col("side").n_unique().over("cell") == sides)
     is_whole = col("is_kept").all().over("own_conditions")
     whole, others = (groups.filter(it)["own_conditions"].unique() for it in (is_whole, ~is_whole))

@@ -64,14 +64,14 @@ def beside(request: HttpRequest, attempt: Attempt) -> HttpResponse:
 
 
 def _solver(others: AttemptQuerySet) -> Attempt | None:
-    """One that counts, if there is any. Another may have been made with the answer known."""
+    """A person's solution, if possible one that counts: others may have known the answer."""
     solved = others.by_people().filter(score__value__gte=SOLVED_FROM)
     recorded = solved.exclude(recording="")
     return recorded.countable().first() or recorded.first() or solved.exclude(event_log="").first()
 
 
 def _others(request: HttpRequest, attempt: Attempt) -> AttemptQuerySet:
-    """Finished ones at the same task, first those that met the very same."""
+    """The other finished attempts at the task, first those under the same conditions."""
     same = {"version__task_id": attempt.version.task_id, "state": State.FINISHED}
     found = listed(request).filter(version__category=attempt.version.category, **same)
     is_unlike = Case(When(conditions=attempt.conditions, then=0), default=1)

@@ -54,7 +54,7 @@ class LabelForm(forms.Form):
 
 @never_cache
 def queue(request: HttpRequest) -> HttpResponse:
-    """`attempt` opens one to label anew, and `after` is the place in the queue."""
+    """The query's `attempt` opens an attempt to label again; `after` is the place in the queue."""
     assert isinstance(request.user, User)
     mine: dict[str, Any] = {"maker": Maker.PERSON, "made_by": request.user.get_username()}
     finished = listed(request).filter(Unindexed(Q(state=State.FINISHED)))
@@ -107,7 +107,7 @@ def _go_on(attempt: Attempt, query: QueryDict) -> HttpResponse:
 def _waiting(
     request: HttpRequest, finished: AttemptQuerySet, mine: dict[str, Any]
 ) -> AttemptQuerySet:
-    """Oldest first, so that two reviewers meet the same ones."""
+    """The attempts left to label, oldest first, so that two reviewers get the same ones."""
     asked = request.GET
     withheld = BY_PERSON & Q(team__in=Team.objects.filter(is_withheld=True))
     wanted = [~having(Label.objects.filter(**mine)), ~withheld]
@@ -138,7 +138,7 @@ def _labelled_last(attempts: AttemptQuerySet, mine: dict[str, Any]) -> Attempt |
 
 
 def _first(attempts: AttemptQuerySet) -> Attempt | None:
-    """Its id first, so that the rows which are passed over are never read."""
+    """Finds the id first, so that the rows which are passed over are never read."""
     found = attempts.values_list("id", flat=True).first()
     return Attempt.objects.filter(id=found).first() if found else None
 

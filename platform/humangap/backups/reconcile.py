@@ -69,9 +69,9 @@ def _hold_payments(round: Round, made: datetime) -> None:
 
 def _record_results(round: Round) -> None:
     """Must run before the journal's replay, whose amounts already include these bonuses."""
-    withdrawal.settle_pending_bonuses(round)
+    withdrawal.award_pending_bonuses(round)
     for assignment in round.assignments.filter(standing=Standing.PLANNED).exclude(attempt=None):
-        progress.settle(round, assignment)
+        progress.record_result(round, assignment)
 
 
 def _void_unfinished() -> int:

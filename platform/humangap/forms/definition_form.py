@@ -1,4 +1,4 @@
-"""What the forms of a study and of a model share. Each is made from a pydantic definition."""
+"""The base of the forms for a study and for a model, each made from a pydantic definition."""
 
 import re
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from pydantic_core import ErrorDetails
 
 from scoring.tasks.instances import digest
 
-FAULTS = {
+ERROR_TEXTS = {
     "greater_than": "Enter more than {gt}.",
     "greater_than_equal": "Enter {ge:,} or more.",
     "less_than": "Enter less than {lt}.",
@@ -32,9 +32,9 @@ _KEY = re.compile(r"\b[a-z]+(?:[._][a-z]+)+\b")
 
 
 class DefinitionForm(forms.Form):
-    """It saves only what its user changed, since another may have saved while it was open.
+    """Saves only what its user changed, since someone else may have saved while it was open.
 
-    `shown` holds a digest of each value that the page began with.
+    The hidden field `shown` holds a checksum of each value that the page began with.
     """
 
     shown = forms.CharField(widget=forms.HiddenInput, required=False)
@@ -43,7 +43,7 @@ class DefinitionForm(forms.Form):
         self, data: QueryDict | None, fields: dict[str, forms.Field], stored: dict[str, Any]
     ) -> None:
         self._stored = {name: it.prepare_value(stored.get(name)) for name, it in fields.items()}
-        shown = " ".join(_mark(name, value) for name, value in self._stored.items())
+        shown = " ".join(_checksum(name, value) for name, value in self._stored.items())
         super().__init__(data, initial=stored | {"shown": shown}, label_suffix="")
         self.fields |= fields
         self.changed_meanwhile = self.changed_since(self.data.get("shown", ""))
@@ -53,8 +53,12 @@ class DefinitionForm(forms.Form):
             self.data["shown"] = shown
 
     def changed_since(self, shown: str) -> list[str]:
-        marks = set(shown.split())
-        return [name for name, it in self._stored.items() if marks and _mark(name, it) not in marks]
+        checksums = set(shown.split())
+        return [
+            name
+            for name, it in self._stored.items()
+            if checksums and _checksum(name, it) not in checksums
+        ]
 
     def labels(self, names: list[str]) -> str:
         return ", ".join(f"“{self.fields[name].label}”" for name in names)
@@ -83,29 +87,29 @@ class DefinitionForm(forms.Form):
                 "Save again to replace that with what is here.",
             )
 
-    def add_faults(self, faults: ValidationError) -> None:
+    def add_validation_errors(self, errors: ValidationError) -> None:
         marked = set(self.errors)
-        for fault in faults.errors():
-            paths = (".".join(map(str, fault["loc"][:depth])) for depth in (2, 1))
+        for error in errors.errors():
+            paths = (".".join(map(str, error["loc"][:depth])) for depth in (2, 1))
             if not (name := next((it for it in paths if it in self.fields), None)):
-                # Settings that do not fit together may do so once the others are mended.
+                # Settings that do not fit together may do so once the others are corrected.
                 if not marked:
-                    self.refuse(_plain(fault))
+                    self.refuse(_error_text(error))
             elif name not in marked:
-                place = [f"Number {it + 1}: " for it in fault["loc"] if isinstance(it, int)]
-                self.add_error(name, "".join(place[:1]) + _plain(fault))
+                place = [f"Number {it + 1}: " for it in error["loc"] if isinstance(it, int)]
+                self.add_error(name, "".join(place[:1]) + _error_text(error))
 
     def refuse(self, reason: str, other_labels: Mapping[str, str] | None = None) -> None:
-        """Shown at the first setting that it names."""
+        """Show the reason as an error of the first setting that it names."""
         labels = {name: str(field.label) for name, field in self.fields.items()}
         name = next((key for key in _KEY.findall(reason) if key in labels), None)
         self.add_error(name, in_words(reason, {**(other_labels or {}), **labels}))
 
     def _merged(self, sent: QueryDict) -> QueryDict:
-        data, marks = sent.copy(), sent.get("shown", "").split()
+        data, checksums = sent.copy(), sent.get("shown", "").split()
         for name in self.changed_meanwhile:
             typed, stored = self[name].value(), self._stored[name]
-            if _mark(name, typed) in marks:
+            if _checksum(name, typed) in checksums:
                 data.setlist(name, stored if isinstance(stored, list) else [_text(stored)])
             elif _text(typed) != _text(stored):
                 self._clashes.append(name)
@@ -113,7 +117,7 @@ class DefinitionForm(forms.Form):
 
 
 def in_words(text: str, labels: Mapping[str, str]) -> str:
-    """A refusal names settings by their keys in a file. A page has labels for them."""
+    """Replace the keys by which a refusal names settings with their labels on the page."""
 
     def assigned(found: re.Match[str]) -> str:
         return f"the {labels[found[1]].lower()} “{found[2]}”" if found[1] in labels else found[0]
@@ -123,7 +127,7 @@ def in_words(text: str, labels: Mapping[str, str]) -> str:
 
 
 def field_for(info: FieldInfo) -> forms.Field:
-    """For a setting with one value. Its limits are left to the definition."""
+    """The form field for a setting with one value. The definition checks its limits."""
     kinds = (info.annotation, *get_args(info.annotation))
     may_be_empty = type(None) in kinds
     if get_origin(info.annotation) is Literal:
@@ -140,19 +144,19 @@ def field_for(info: FieldInfo) -> forms.Field:
     return forms.CharField(required=info.is_required())
 
 
-def _plain(fault: ErrorDetails) -> str:
-    if fault["type"] == "value_error":
-        return capfirst(re.sub(r"^found .*?['\"]\. ", "", str(fault["ctx"]["error"])))
-    words = FAULTS.get(fault["type"])
-    return words.format_map(fault["ctx"]) if words else f"{fault['msg']}."
+def _error_text(error: ErrorDetails) -> str:
+    if error["type"] == "value_error":
+        return capfirst(re.sub(r"^found .*?['\"]\. ", "", str(error["ctx"]["error"])))
+    words = ERROR_TEXTS.get(error["type"])
+    return words.format_map(error["ctx"]) if words else f"{error['msg']}."
 
 
 def _text(value: Any) -> str:
-    """The same for a stored value as for what a browser sends back untouched."""
+    """A value as text, equal for what is stored and for what a browser sends back unedited."""
     if isinstance(value, list):
         return ", ".join(sorted(value))
     return "" if value is None else str(value).replace("\r\n", "\n").strip()
 
 
-def _mark(name: str, value: Any) -> str:
+def _checksum(name: str, value: Any) -> str:
     return digest([name, _text(value)])[:12]

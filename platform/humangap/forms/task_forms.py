@@ -1,3 +1,5 @@
+"""The forms on a task's page: its seed, and a script to run."""
+
 from typing import Any
 
 from django import forms

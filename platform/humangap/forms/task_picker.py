@@ -40,7 +40,7 @@ class Picker(forms.Widget):
 
 
 class TasksField(forms.Field):
-    """Gives ids. Those in `kept` stay on offer even if they can no longer run here."""
+    """Its value is a list of task ids. Those in `kept` stay on offer even if they cannot run."""
 
     default_error_messages = {"required": "Choose at least one task."}
 

@@ -46,7 +46,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def latest_gap(request: HttpRequest) -> HttpResponse:
-    """Of the study that last got a score, or else of all attempts. The home page fetches it."""
+    """The gap of the study that last got a score, or else of all attempts. For static/home.js."""
     assert isinstance(request.user, User)
     user = request.user
     team = listed(request).counted().exclude(score=None).values_list("team", flat=True).first()
@@ -111,7 +111,7 @@ def _rounds(user: User) -> list[Any]:
 
 
 def _of_rounds(rounds: list[Any]) -> Iterator[Concern]:
-    """Only owners can do anything about these, and pay is for them alone to see."""
+    """Only for a study's owners, who alone can act on these and may see the pay."""
     owned = [it for it in rounds if it.is_owned]
     unpaid = payments.unpaid(Round.objects.filter(id__in=[it.id for it in owned]))
     for round in owned:

@@ -83,7 +83,7 @@ def _studies() -> Iterator[Gauge]:
 
 
 def _counts(name: str, about: str, rows: QuerySet[Any], field: str, values: Iterable[str]) -> Gauge:
-    """With the zeros, since an alert cannot compare a series that is missing."""
+    """A gauge of rows by `field`, with zeros, since an alert cannot compare a missing series."""
     found = dict(rows.order_by().values_list(field).annotate(count=Count("*")))
     return _gauge(name, about, field, {value: found.get(value, 0) for value in values})
 

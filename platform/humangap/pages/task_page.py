@@ -1,4 +1,4 @@
-"""The wall and a task's page."""
+"""A task's page, and the page of the wall of running attempts."""
 
 from typing import Any
 
@@ -88,7 +88,7 @@ def task_page(request: HttpRequest, category: str, task_id: str) -> HttpResponse
 
 
 def _controls(task: Task) -> dict[str, str]:
-    """An impossible task can also play a reference without a file, but that would give it away."""
+    """The controls to offer. An impossible task's implicit reference would give the task away."""
     names = [*task.solutions, "idle", "give-up"]
     return {name: scripted.CONTROLS.get(name, scripted.CONTROLS[NEAR_MISS]) for name in names}
 

@@ -1,4 +1,4 @@
-"""A launched study has one run, in which its agents meet the very instances that people do."""
+"""Keeps a study's run of agents in step with the study, on the same instances as its people."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ PAUSED = "Its study was paused."
 
 
 def follow(round: Round, plan: Plan) -> None:
-    """Before `plan` becomes the round's newest version."""
+    """Create or update the run for `plan`, before that becomes the round's newest version."""
     definition = plan.definition
     run = Run.objects.select_for_update().filter(team=round.study_id).first()
     if not (run or definition.agents):
@@ -54,7 +54,7 @@ def follow(round: Round, plan: Plan) -> None:
 
 
 def follow_state(round: Round) -> None:
-    """Closing a study to people leaves its agents as they are, running or paused."""
+    """Pause or resume the run with its study. Closing a study to people leaves the run alone."""
     run = Run.objects.filter(team=round.study_id).first()
     if not run or round.purpose != Purpose.STUDY:
         return
@@ -66,8 +66,8 @@ def follow_state(round: Round) -> None:
 
 
 @receiver(post_delete, sender=SetAside)
-def _take_up_restored(instance: SetAside, **_: Any) -> None:
-    """A run may have finished without the task. If it lacks nothing, it finishes again at once."""
+def _resume_for_restored_task(instance: SetAside, **_: Any) -> None:
+    """Reopen the runs that may have finished while this task was set aside."""
     for round in Round.objects.filter(
         purpose=Purpose.STUDY, study__team__run__state=RunState.FINISHED
     ):

@@ -1,3 +1,5 @@
+"""The Django app of studies."""
+
 from django.apps import AppConfig
 
 

@@ -1,4 +1,4 @@
-"""The figures of a running round."""
+"""The figures on a round's dashboard."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass

@@ -61,11 +61,11 @@ def _advance(round: Round) -> None:
         standing=Standing.PLANNED, attempt__state=State.FINISHED
     ):
         with _isolated():
-            progress.settle(round, assignment)
+            progress.record_result(round, assignment)
     with _isolated():
-        withdrawal.settle_pending_bonuses(round)
+        withdrawal.award_pending_bonuses(round)
     with _isolated():
-        progress.take_back_withheld(round)
+        progress.replace_unavailable_tasks(round)
     people = round.participants.exclude(stage=Stage.OUT)
     for participant in progress.to_advance(round):
         if uptime.is_away(round.created):  # this machine has just been asleep

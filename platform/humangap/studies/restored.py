@@ -1,4 +1,4 @@
-"""A round that was restored without its journal waits for an owner to say what happened since."""
+"""Settles a round that was restored without its journal: an owner says who was paid or withdrew."""
 
 import re
 from uuid import UUID
@@ -17,7 +17,7 @@ HEADING = {"id", "amount"}  # of a list to pay
 
 
 def people_in(round: Round, text: str) -> set[UUID]:
-    """One a line, by code or id, so that the lists of a batch can be pasted whole."""
+    """The entries that `text` names, one a line, by code or id. A batch's list can be pasted."""
     rows = round.entries.values_list("id", "receipt", "panel_id")
     by_code = {code.casefold(): entry for entry, code, _ in rows}
     by_id = {name.casefold(): entry for entry, _, name in rows}
@@ -50,19 +50,19 @@ def settle(
         stages.leave(participant, Exit.FAULT)  # the rest of their work is lost
     for participant in round.participants.filter(entry__in=withdrawn):
         withdrawal.withdraw(participant)
-    withdrawal.settle_pending_bonuses(round)
+    withdrawal.award_pending_bonuses(round)
     if erase_all:
         withdrawal.keep_only_the_results(round)
-    _note_as_paid(round, paid, user)
+    _record_as_paid(round, paid, user)
     Round.objects.filter(id=round.id).update(restored_to=None)
     if not round.study.rounds.exclude(restored_to=None).exists():
         Team.objects.filter(id=round.study_id).update(is_withheld=False)
 
 
-def _note_as_paid(round: Round, people: set[UUID], user: User) -> None:
+def _record_as_paid(round: Round, people: set[UUID], user: User) -> None:
     confirmed = payments.of_round(round).filter(entry__in=people, state__in=payments.OPEN)
     confirmed.update(state=PaymentState.PAID, problem="")
     owed = payments.accounts(round.entries.filter(id__in=people))
     if dues := [it.payment(Way.HAND, it.base) for it in owed if it.base or it.bonus]:
         payments.create_batch(round, dues, PaymentState.PAID, confirmed_by=user)
-    journal.note(round, people)
+    journal.record(round, people)

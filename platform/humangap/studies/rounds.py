@@ -55,7 +55,7 @@ def create(definition: Definition, owner: User | None) -> Study:
 
 @transaction.atomic
 def change(study: Study, definition: Definition) -> Version | None:
-    """After the launch this makes a new version, which people meet who arrive from now on."""
+    """Save the definition. After the launch, also freeze a new version for those yet to come."""
     plans.chosen_tasks(definition)
     if main := study.main_round:
         main = main.locked()
@@ -130,7 +130,7 @@ def unclosed_pilots(study: Study) -> list[Round]:
 
 @transaction.atomic
 def open_round(study: Study, purpose: str) -> Round:
-    """A preview, a pilot or the launch. The last two close an earlier pilot."""
+    """Open a preview, a pilot or the study itself. The last two close any earlier pilot."""
     study = study.locked()
     definition, is_preview = study.definition, purpose == Purpose.PREVIEW
     if not is_preview:
@@ -160,7 +160,7 @@ def begin_round(
 
 @transaction.atomic
 def set_state(round: Round, state: str) -> None:
-    """People who have a desktop always finish."""
+    """Open, pause or close the round. People who have a desktop finish in any case."""
     round = round.locked()
     if round.state == state:
         return
@@ -218,7 +218,7 @@ def _add_version(round: Round, plan: Plan) -> Version:
 
 
 def _with_launched_rules(new: Definition, old: Definition) -> Definition:
-    """A file that is silent on one of these does not ask to change it."""
+    """Keep the launched value of settings whose default has changed, unless `new` sets them."""
     for section, name in (("time", "clock"), ("analysis", "exclude_no_input")):
         if name not in (given := getattr(new, section)).model_fields_set:
             kept = given.model_copy(update={name: getattr(getattr(old, section), name)})
@@ -233,6 +233,7 @@ def _with_launched_rules(new: Definition, old: Definition) -> Definition:
 
 
 def fixed(main: Round) -> dict[str, str]:
+    """The settings that can no longer change, each with its name in a refusal."""
     return FIXED | ({"pay.base": "base pay at Prolific"} if main.via == "prolific" else {})
 
 

@@ -1,3 +1,5 @@
+"""The routes of researchers' and participants' pages."""
+
 from channels.sessions import SessionMiddlewareStack
 from django.urls import URLPattern, URLResolver, include, path
 

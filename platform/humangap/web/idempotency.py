@@ -20,7 +20,7 @@ from sessions.models import SentForm
 
 KEPT_FOR = timedelta(days=7)
 DOUBLE_CLICK = timedelta(seconds=3)
-PATIENCE_SECONDS = 60
+WAIT_SECONDS = 60
 SENT_BEFORE = (
     "You had sent this form before, so nothing was done again. "
     "To do the same once more, reload the form's page first."
@@ -31,7 +31,7 @@ def each_form_once(get_response: View) -> View:
     def answer(request: HttpRequest) -> HttpResponse:
         if not _is_a_researchers_form(request):
             return get_response(request)
-        fingerprint, deadline = _fingerprint(request), time.monotonic() + PATIENCE_SECONDS
+        fingerprint, deadline = _fingerprint(request), time.monotonic() + WAIT_SECONDS
         arrived = timezone.now()
         SentForm.objects.filter(created__lt=arrived - KEPT_FOR).delete()
         while time.monotonic() < deadline:
@@ -47,13 +47,13 @@ def each_form_once(get_response: View) -> View:
 
 
 def _is_a_researchers_form(request: HttpRequest) -> bool:
-    """Scripts post the same on purpose, as for a desktop's token, and ask for no page."""
+    """A page's script may post the same data twice on purpose, and does not ask for HTML."""
     is_form = request.method == "POST" and "text/html" in request.headers.get("Accept", "")
     return is_form and request.user.is_authenticated and "csrfmiddlewaretoken" in request.POST
 
 
 def _fingerprint(request: HttpRequest) -> str:
-    """It is keyed, since a form may hold a password or a token."""
+    """A keyed hash of the request, since a form may hold a password or a token."""
     sent: list[object] = [request.user.pk, request.get_full_path(), *request.POST.lists()]
     for name in request.FILES:
         for file in request.FILES.getlist(name):
@@ -73,7 +73,7 @@ def _answer_first(request: HttpRequest, sent: SentForm, get_response: View) -> H
 
 
 def _answer_again(request: HttpRequest, sent: SentForm, *, is_late: bool) -> HttpResponse:
-    """After a double click, the browser has thrown the first answer away."""
+    """Repeat the messages too: after a double click, the browser has dropped the first answer."""
     waiting = _waiting_messages(request)
     for level, text in sent.messages:
         if (level, text) not in waiting:

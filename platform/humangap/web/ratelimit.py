@@ -15,16 +15,16 @@ from humangap.config import services
 
 MINUTES = 5
 
-# All web servers count together on Redis. Each also counts alone, for when Redis is away.
-together = FixedWindowRateLimiter(
+# All web servers count together on Redis. Each also counts locally, for when Redis is away.
+shared = FixedWindowRateLimiter(
     RedisStorage(services.redis_url(), socket_connect_timeout=1, socket_timeout=1)
 )
-alone = FixedWindowRateLimiter(MemoryStorage())
+local = FixedWindowRateLimiter(MemoryStorage())
 
 
 @dataclass(frozen=True)
 class Rate:
-    """At most `most` in the `seconds` from the first, for each `who`."""
+    """Allows each `who` up to `most` requests, in a window of `seconds` that opens at the first."""
 
     name: str
     most: int
@@ -32,17 +32,17 @@ class Rate:
 
     def is_reached(self, *who: str) -> bool:
         with contextlib.suppress(RedisError):
-            if not together.test(*self._counter(who)):
+            if not shared.test(*self._counter(who)):
                 return True
-        return not alone.test(*self._counter(who))
+        return not local.test(*self._counter(who))
 
     def count(self, *who: str) -> None:
         with contextlib.suppress(RedisError):
-            together.hit(*self._counter(who))
-        alone.hit(*self._counter(who))
+            shared.hit(*self._counter(who))
+        local.hit(*self._counter(who))
 
     def _counter(self, who: tuple[str, ...]) -> tuple[RateLimitItem, str]:
-        """Redis may be kept on a disk, so it gets no name or address."""
+        """The key is a hash, since Redis may write to a disk and `who` is a name or an address."""
         key = salted_hmac(self.name, repr(who), algorithm="sha256").hexdigest()
         return RateLimitItemPerSecond(self.most, self.seconds), key
 
@@ -59,7 +59,7 @@ API_REQUESTS = Rate("api", 100, seconds=1)
 
 
 def client(request: HttpRequest) -> str:
-    """uvicorn has put the forwarded address here, if the request came from a trusted proxy."""
+    """The client's IP address. Behind a trusted proxy, uvicorn has filled in the forwarded one."""
     try:
         address = ipaddress.ip_address(request.META.get("REMOTE_ADDR", ""))
     except ValueError:

@@ -23,7 +23,7 @@ POLICY = (
 
 
 def no_nul_in_addresses(get_response: View) -> View:
-    """PostgreSQL would fail on one, wherever it is looked up."""
+    """Middleware. PostgreSQL would fail on any lookup with a NUL from a path or a query."""
 
     def check(request: HttpRequest) -> HttpResponse:
         if "\0" in request.path or any("\0" in str(each) for each in request.GET.values()):
@@ -47,7 +47,7 @@ async def refuse_socket(_scope: Message, _receive: Receive, send: Send) -> None:
 
 @dataclass
 class WithPolicy:
-    """Outside Django, since some refusals never reach its middleware."""
+    """Adds the Content-Security-Policy, outside Django, since some refusals skip its middleware."""
 
     inner: Application
 
@@ -62,7 +62,7 @@ class WithPolicy:
 
 @dataclass
 class SameOriginOnly:
-    """Browsers let any page open a websocket with our cookies, even one on another local port."""
+    """Refuses other origins' websockets. A browser lets any page open one with our cookies."""
 
     inner: Application
 
@@ -80,7 +80,7 @@ class SameOriginOnly:
 
 @dataclass
 class SmallBodiesOnly:
-    """Django would store a body of any size on disk before it looks at the request."""
+    """Refuses a large body early. Django would store all of it before it looks at the request."""
 
     inner: Application
 

@@ -1,4 +1,4 @@
-"""Files that a page or a command takes or gives."""
+"""Uploads, downloads, and the files that commands write."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,6 +29,7 @@ def download(content: str | bytes, name: str) -> HttpResponse:
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
+    """Turns a failure to write `path` into a refusal."""
     try:
         yield
     except OSError as error:

@@ -45,7 +45,7 @@ class Lab:
         study = rounds.create(definition(title=TITLE, agents=["idle"]), users["owner"])
         Member.objects.create(team=study.team, user=users["viewer"], is_owner=False)
         self.round = rounds.open_round(study, Purpose.STUDY)
-        self.round.hook_secret = api.seal(HOOK_SECRET)
+        self.round.hook_secret = api.encrypt(HOOK_SECRET)
         self.round.save()
         self.attempts = {}
         person = self._recruit()

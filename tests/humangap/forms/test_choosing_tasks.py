@@ -148,5 +148,5 @@ def test_a_stored_card_follows_the_code(db, make_task, monkeypatch, tmp_path):
     monkeypatch.setattr(cards, "_code", cards._code.__wrapped__)
     for need in ("a getter", "another getter"):
         (tmp_path / "needs.py").write_text(f"# {need}")
-        monkeypatch.setattr(offered_tasks, "lacking", lambda *_, need=need: [need])
+        monkeypatch.setattr(offered_tasks, "unmet_requirements", lambda *_, need=need: [need])
         assert cards.offered(["note"])[0].needs == [need]

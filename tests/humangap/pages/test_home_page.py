@@ -55,7 +55,7 @@ def test_pay_is_for_owners_to_see_until_it_is_paid(
     assert "Office work, pilot" in viewer.get("/").text
     batch, _ = payments.confirm(round, payments.fingerprint(payments.due(round)), admin_user)
     assert "unpaid" in admin_client.get("/").text
-    payments.note_paid_by_hand(round, batch.id)
+    payments.mark_paid(round, batch.id)
     assert "unpaid" not in admin_client.get("/").text
 
 

@@ -82,7 +82,7 @@ def test_a_form_whose_server_died_is_not_done_again(admin_client, monkeypatch):
     send = form_on(admin_client, KEYS)
     send(name="mine")
     SentForm.objects.update(location="")
-    monkeypatch.setattr(idempotency, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(idempotency, "WAIT_SECONDS", 0.2)
     assert ("was interrupted" in send(name="mine").text, Key.objects.count()) == (True, 1)
 
 

@@ -55,9 +55,9 @@ def test_right_passwords_do_not_count(sign_in):
 
 def test_web_servers_count_together_and_each_goes_on_without_redis(sign_in, monkeypatch):
     with servers.redis() as redis:
-        monkeypatch.setattr(ratelimit.together, "storage", RedisStorage(redis.url))
+        monkeypatch.setattr(ratelimit.shared, "storage", RedisStorage(redis.url))
         for _ in range(10):
-            ratelimit.alone.storage.reset()  # as if each came to another server
+            ratelimit.local.storage.reset()  # as if each came to another server
             assert sign_in(HALL, "wrong") == 200
         assert (sign_in(HALL), sign_in(ELSEWHERE)) == (429, 302)
     assert [sign_in(ELSEWHERE, "wrong") for _ in range(11)] == [200] * 10 + [429]

@@ -51,7 +51,7 @@ class AgentForm(DefinitionForm):
         try:
             self.agent = self._harness.model_validate(kept | filled)
         except ValidationError as faults:
-            self.add_faults(faults)
+            self.add_validation_errors(faults)
 
 
 def agent_choices(models: Iterable[Model], scripts: Iterable[str] = ()) -> list[tuple[str, str]]:

@@ -103,7 +103,7 @@ def _select_tasks(words: list[str], version: str | None, cache: Path | None) -> 
     known = known_tasks()
     named = catalog.select(words, known) if words else known
     by_id = {id(task) for task in known}
-    tasks = [regrading.standing(task) if id(task) in by_id else task for task in named]
+    tasks = [regrading.current_version(task) if id(task) in by_id else task for task in named]
     for task_id, count in Counter(task.id for task in tasks).items():
         if count > 1:
             raise Refusal(f"That names {count} versions of the task {task_id}. Name one.")

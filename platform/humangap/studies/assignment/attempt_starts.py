@@ -1,7 +1,7 @@
-"""Starts a participant's attempts. The next is prepared while they work, where there is room.
+"""Starts a participant's attempts. Callers hold the round's lock.
 
-Until they get to it, it belongs to no assignment, and a fault in it costs them nothing.
-Call these under the round's lock.
+Where hosts have room, the next attempt is prepared while the participant works on the current one.
+It joins an assignment only when it is offered, so a fault before then costs them nothing.
 """
 
 import logging
@@ -60,7 +60,7 @@ def drop_upcoming(participant: Participant) -> None:
 
 @contextmanager
 def _if_possible(participant: Participant) -> Iterator[None]:
-    """Hosts or files may be away. A later pass tries again, until the longest wait ends that."""
+    """Log a failure to start. A later pass tries again, until the longest wait is over."""
     try:
         yield
     except (Refusal, OSError) as cause:

@@ -1,4 +1,4 @@
-"""Which tasks a participant gets. Call it under the round's lock."""
+"""Assigns tasks so that each gets the same number of attempts. Callers hold the round's lock."""
 
 import random
 from collections import Counter
@@ -23,7 +23,7 @@ Coverage = Counter[tuple[str, int]]
 
 
 def coverage(round: Round, *standings: str) -> Coverage:
-    """For each task version and seed."""
+    """The number of assignments with these standings, for each task version and seed."""
     rows = round.assignments.filter(standing__in=standings).values_list("task", "seed")
     return Counter({(task, seed): count for task, seed, count in rows.annotate(Count("id"))})
 
@@ -33,7 +33,7 @@ def of_task(covered: Coverage, task: PlannedTask) -> int:
 
 
 def has_room(round: Round) -> bool:
-    """For one more person, after those who are waiting."""
+    """Whether there are tasks and a place for one more person, after those who are waiting."""
     plan, covered = round.plan, coverage(round, *FILLING)
     wanted = plan.definition.attempts_per_task
     places = sum(wanted - of_task(covered, task) for task in _open_tasks(round, plan, covered))
@@ -43,18 +43,18 @@ def has_room(round: Round) -> bool:
     return places > waiting * plan.definition.tasks_per_person and people < plan.max_people
 
 
-def withheld(round: Round) -> set[str]:
-    """The ids of the tasks that nobody is given now."""
+def unavailable_tasks(round: Round) -> set[str]:
+    """The ids of the tasks that are paused or set aside, and so are given to nobody."""
     return {*round.paused_tasks, *SetAside.task_ids()}
 
 
 def awaits_paused_tasks(round: Round) -> bool:
-    """Nobody waits for one that was then set aside."""
+    """Whether an owner may yet resume a task. A paused task that is set aside does not count."""
     return bool(round.paused_tasks and round.paused_tasks.keys() - SetAside.task_ids())
 
 
-def top_up(round: Round, participant: Participant) -> None:
-    """Plan the tasks that they lack: the least covered that they have not seen, in random order."""
+def assign_tasks(round: Round, participant: Participant) -> None:
+    """Fill a participant's plan with the least covered tasks that are new to them, shuffled."""
     theirs, plan = participant.assignments, participant.plan
     lacking = plan.definition.tasks_per_person - theirs.exclude(standing=Standing.VOID).count()
     if lacking <= 0:
@@ -81,11 +81,12 @@ def next_for(participant: Participant) -> Assignment | None:
 
 
 def release(participant: Participant) -> None:
+    """Give back the tasks that the participant has not been offered yet."""
     participant.assignments.filter(standing=Standing.PLANNED, attempt=None).delete()
 
 
 def _in_pilots(round: Round, participant: Participant) -> QuerySet[Assignment]:
-    """By the same browser, or the same id at a panel."""
+    """The assignments that this person had in pilots, known by their browser or panel id."""
     entry, same = participant.entry, Q(key=participant.entry.key)
     if entry.panel_id and round.via != "invitations":
         same |= Q(panel_id=entry.panel_id)
@@ -96,6 +97,6 @@ def _in_pilots(round: Round, participant: Participant) -> QuerySet[Assignment]:
 
 def _open_tasks(round: Round, plan: Plan, covered: Coverage) -> list[PlannedTask]:
     wanted = plan.definition.attempts_per_task
-    unusable = withheld(round)
+    unusable = unavailable_tasks(round)
     usable = [task for task in plan.tasks if task.id not in unusable]
     return [task for task in usable if of_task(covered, task) < wanted]

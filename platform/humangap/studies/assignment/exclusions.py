@@ -11,7 +11,10 @@ SCORED = (Standing.VALID, Standing.EXCLUDED)
 
 
 def decide(round: Round, participant: Participant) -> None:
-    """Call it under the round's lock. Someone who may yet work is not excluded for no input."""
+    """Exclude or include each of the participant's scored attempts, under the round's lock.
+
+    Someone who may yet work on a task is not excluded for giving no input.
+    """
     theirs, by_flag = participant.assignments, participant.plan.definition.analysis.exclude
     has_only_clicked_through = (
         participant.stage in (Stage.QUESTIONS, Stage.OUT)
@@ -29,10 +32,10 @@ def decide(round: Round, participant: Participant) -> None:
 
 
 def without_input(round: Round) -> QuerySet[Participant]:
-    """Those whom the plan excludes if they do no more.
+    """The participants who have given no input so far, if the plan excludes such people.
 
-    A person's steps are their keys, clicks, drags and scrolls. A pointer that only crosses the
-    desktop makes none, and nor does the Alt of a switch to another window.
+    Keys, clicks, drags and scrolls count as input. A pointer that only crosses the desktop does
+    not, and nor does the Alt of a switch to another window.
     """
     if not round.analysis.exclude_no_input:
         return Participant.objects.none()
@@ -47,7 +50,7 @@ def count_without_input(round: Round) -> int:
 
 
 def follow_regrade(task_id: str) -> None:
-    """A new score can show that doing nothing was right, or that it was not."""
+    """Decide again for people without input: a new score can show that to have been right."""
     met = Assignment.objects.filter(task__task_id=task_id, standing__in=SCORED, attempt__steps=0)
     people = Participant.objects.filter(id__in=met.values("participant"))
     for round in Round.objects.filter(id__in=people.values("entry__round")):

@@ -1,4 +1,4 @@
-"""Flags on a person's attempt. They inform; only the frozen plan makes one an exclusion."""
+"""Flags doubtful attempts by participants. A flag excludes an attempt only if the plan says so."""
 
 from itertools import pairwise
 from statistics import median, pstdev

@@ -1,4 +1,4 @@
-"""A definition with everything settled that it leaves open: tasks, seeds, image and agents."""
+"""Freezes a study's definition into a plan, which fixes its tasks, seeds, image and agents."""
 
 import math
 import random
@@ -55,7 +55,7 @@ class Plan(BaseModel, frozen=True):
     @model_validator(mode="before")
     @classmethod
     def _with_the_rules_of_its_version(cls, data: Any) -> Any:
-        """Version 1 had no such settings, and a frozen text never changes."""
+        """Version 1 lacks these settings, and a frozen plan must keep its old behaviour."""
         if data.get("version") == 1:
             data["definition"]["time"].setdefault("clock", "wall")
             data["definition"]["analysis"].setdefault("exclude_no_input", False)
@@ -78,7 +78,7 @@ def minutes_per_person(definition: Definition) -> int:
 
 
 def people_needed(definition: Definition) -> tuple[int, int]:
-    """If all goes well, and at most."""
+    """The number of people if all goes well, and the number with every spare place taken."""
     attempts = len(definition.tasks) * definition.attempts_per_task
     people = math.ceil(attempts / definition.tasks_per_person)
     return people, people + math.ceil(people * definition.recruiting.spare_percent / 100)
@@ -116,7 +116,7 @@ def with_categories_as_tasks(definition: Definition) -> Definition:
 
 
 def chosen_tasks(definition: Definition) -> list[Card]:
-    """Also refuses what is wrong with a definition whatever the hosts are like."""
+    """The definition's tasks. Refuses every fault of a definition that no host could cure."""
     named, found = cards.by_id(definition.tasks), []
     for name, count in Counter(definition.tasks).items():
         if name not in named:

@@ -1,4 +1,4 @@
-"""What participants read, unless a study words it otherwise."""
+"""The default texts for participants, and the sentences that override a study's safeguards."""
 
 CONSENT = """\
 This study compares how people and computer programs do everyday work on a computer. You will get \

@@ -1,3 +1,5 @@
+"""The studies' tables."""
+
 from humangap.studies.models.payments import Batch, Payment, PaymentState, PendingBonus, Way
 from humangap.studies.models.rounds import (
     FULLY_PAID,

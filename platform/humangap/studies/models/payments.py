@@ -1,3 +1,5 @@
+"""Payments to participants, and the batches in which a researcher confirms them."""
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
@@ -10,7 +12,7 @@ from sessions.models import Attempt
 
 
 class Batch(models.Model):
-    """A total that a researcher has confirmed."""
+    """Payments that a researcher has confirmed together."""
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="batches")
     confirmed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
@@ -69,7 +71,10 @@ class Payment(models.Model):
 
 
 class PendingBonus(models.Model):
-    """For a task that was being scored when its person withdrew. That attempt stays until then."""
+    """The bonus for an attempt that had no score yet when its participant withdrew.
+
+    It keeps that attempt from being deleted until the score is in.
+    """
 
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="pending_bonuses")
     attempt = models.OneToOneField(Attempt, models.PROTECT, related_name="+")

@@ -1,3 +1,5 @@
+"""A study's rounds, and the people who take part in them."""
+
 import secrets
 import uuid
 from functools import cached_property, lru_cache
@@ -37,7 +39,7 @@ class RoundQuerySet(models.QuerySet["Round"]):
 
 
 class Round(models.Model):
-    """The study proper, or one pilot or preview of it. Each is balanced and paid by itself."""
+    """The study itself, or one pilot or preview. Each round is balanced and paid separately."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="rounds")
     purpose = models.CharField(max_length=10, choices=Purpose)
@@ -52,7 +54,7 @@ class Round(models.Model):
     journaled = models.PositiveIntegerField(default=0)  # the number of its last line
     is_journal_behind = models.BooleanField(default=True)  # so its next lines are of everyone
     restored_to = models.DateTimeField(null=True)  # until an owner has said what happened since
-    lost_until = models.DateTimeField(null=True)  # a restore may have lost who came before then
+    lost_until = models.DateTimeField(null=True)  # a restore may have lost entries up to then
 
     codes = JSONText(default=dict)  # for each way out
     prolific_id = models.CharField(max_length=64, blank=True)
@@ -61,7 +63,7 @@ class Round(models.Model):
     prolific_error = StorableTextField(blank=True)
     prolific_state = models.CharField(max_length=10, blank=True)  # the last that Prolific was told
     is_signed = models.BooleanField(default=False)  # the links that Prolific gives out
-    strangers = JSONText(default=list)  # who await review there, and never entered here
+    strangers = JSONText(default=list)  # ids that await review there, and never entered here
     return_requests = JSONText(default=dict)  # when each submission was last asked for, in seconds
     auto_approval = models.DateTimeField(null=True)  # the next, of one that should be returned
     hook_secret = models.TextField(blank=True)  # encrypted
@@ -92,7 +94,7 @@ class Round(models.Model):
 
     @property
     def lacks_token(self) -> bool:
-        """It is listed at Prolific, which cannot be called. A restore leaves it so."""
+        """Whether it is listed at Prolific and the study has no token, as after a restore."""
         return bool(self.prolific_id) and not (self.is_expired or self.study.prolific_token)
 
     @cached_property
@@ -105,7 +107,7 @@ class Round(models.Model):
 
     @property
     def analysis(self) -> Analysis:
-        """As it was frozen before any result. A later change would not be a plan."""
+        """The analysis plan of the first version, which was frozen before any result was known."""
         return self.versions.earliest("number").plan.definition.analysis
 
     @property
@@ -117,7 +119,7 @@ class Round(models.Model):
         return Assignment.objects.filter(participant__entry__round=self)
 
     def locked(self) -> "Round":
-        """Afresh. Every change to a round's people or pay is made under this lock."""
+        """Read the round again and lock it. Every change to its people or pay needs this lock."""
         return Round.objects.select_for_update(no_key=True).get(id=self.id)
 
 
@@ -241,7 +243,7 @@ class Participant(models.Model):
     waited_seconds = models.FloatField(default=0)
     spent_seconds = models.FloatField(default=0)  # in the study, which is not while away
     downtime_seconds = models.FloatField(default=0)  # of ours, while they were inside
-    is_cut_off = models.BooleanField(default=False)  # by it, and they have not been back since
+    is_cut_off = models.BooleanField(default=False)  # by downtime, and not back since
 
     may_watch = models.BooleanField(default=False)
     may_share = models.BooleanField(default=False)

@@ -1,3 +1,5 @@
+"""A study, and the invitations to its team of researchers."""
+
 import hashlib
 import secrets
 from typing import TYPE_CHECKING, Self
@@ -44,7 +46,7 @@ class Study(models.Model):
         return Definition.model_validate(self.draft)
 
     def locked(self) -> "Study":
-        """Afresh. Its draft, its team and its list of rounds change under this lock."""
+        """Read the study again and lock it. Its draft, team and list of rounds change only so."""
         return Study.objects.select_for_update(no_key=True).get(pk=self.pk)
 
     @property
@@ -68,7 +70,7 @@ class TeamInvitation(models.Model):
 
     @property
     def handle(self) -> str:
-        """Names it on a page that must not give away the link."""
+        """Identifies the invitation on a page that must not give away its link."""
         return hashlib.sha256(self.key.encode()).hexdigest()
 
     def is_shown_to(self, owner_id: int | None) -> bool:

@@ -1,4 +1,4 @@
-"""While the web server is away no participant can be seen, and that must not count against them."""
+"""Makes up to participants for the time in which the web server was down."""
 
 from datetime import datetime, timedelta
 
@@ -14,7 +14,7 @@ STILL_READING_AFTER = timedelta(minutes=5)
 
 @transaction.atomic
 def send_heartbeat() -> None:
-    """The web server's. One transaction, so that each outage is made up for exactly once."""
+    """Record that the web server is up, and make up once for an outage that has just ended."""
     if not (began := uptime.record_heartbeat()):
         return
     inside = Participant.objects.exclude(stage=Stage.OUT)
@@ -24,7 +24,7 @@ def send_heartbeat() -> None:
 
 
 def _make_up_for(participant: Participant, began: datetime) -> None:
-    """Their waits and their time to come back go on from where they were."""
+    """Stop the outage from counting towards the participant's wait, or as their absence."""
     now = timezone.now()
     lost = now - began
     was_there = participant.stage in (Stage.WAITING, *SEATED) or (

@@ -1,6 +1,6 @@
-"""What happens to a participant without their doing: seats, next tasks, results and absence.
+"""Moves participants on: admits them, starts tasks, records results and notices absence.
 
-Call these under the round's lock.
+Callers hold the round's lock.
 """
 
 from datetime import datetime, timedelta
@@ -27,7 +27,7 @@ from sessions.lifecycle import erasure, transitions
 from sessions.models import Attempt, Ending, State, Void
 
 RETURN_WITHIN = timedelta(minutes=30)
-# A hidden tab may ask only once a minute.
+# A browser may let a hidden tab ask for its state only once a minute.
 WAITING_GRACE = timedelta(seconds=90)
 MAX_VOIDS = 4
 PRACTICE_TRIES = 2
@@ -42,17 +42,17 @@ def admit(round: Round) -> None:
     for participant in round.participants.filter(stage=Stage.WAITING).order_by("checked")[
         : max(0, free)
     ]:
-        balance.top_up(round, participant)
+        balance.assign_tasks(round, participant)
         if not balance.next_for(participant):
             _end_tasks(participant, Exit.NO_ROOM)
             continue
         participant.admitted = participant.admitted or timezone.now()
         stages.move(participant, Stage.TASKS if participant.practised else Stage.PRACTICE)
-        _work(round, participant)
+        _advance_seated(round, participant)
 
 
 def to_advance(round: Round) -> QuerySet[Participant]:
-    """Those for whom `advance` may do something. Loading everyone would hold the lock long."""
+    """The participants whom `advance` may move. Loading everyone would hold the lock too long."""
     now, people = timezone.now(), round.participants.exclude(stage=Stage.OUT)
     longest = min(version.plan.definition.time.max_wait_minutes for version in round.versions.all())
     is_between_tasks = Q(attempt=None) | Q(attempt__state__in=[*NOT_BEGUN, State.FINISHED])
@@ -73,7 +73,7 @@ def to_advance(round: Round) -> QuerySet[Participant]:
 def advance(round: Round, participant: Participant) -> None:
     time = participant.plan.definition.time
     if participant.stage in SEATED:
-        _work(round, participant)
+        _advance_seated(round, participant)
     elif participant.stage == Stage.QUESTIONS:
         if _age(participant.seen) > RETURN_WITHIN:
             stages.leave(participant, Exit.FINISHED, at=participant.seen)
@@ -85,20 +85,20 @@ def advance(round: Round, participant: Participant) -> None:
         stages.leave(participant, Exit.LEFT if participant.stage == Stage.AWAY else Exit.NO_ROOM)
     elif participant.stage == Stage.WAITING:
         if _age(participant.seen) > WAITING_GRACE:
-            stages.step_away(participant)
+            stages.mark_away(participant)
         elif _age(participant.since) > timedelta(minutes=time.max_wait_minutes):
             stages.leave(participant, Exit.NO_ROOM)
 
 
-def move_on(round: Round, participant: Participant) -> None:
-    """Offer the next task at once if it is ready, while the one that they ended is being scored.
+def offer_next_task(round: Round, participant: Participant) -> None:
+    """Offer the next task at once if it is ready, while the last is still being scored.
 
-    After a void they wait for each result, so that further voids are counted and told.
+    A participant who has had a void waits for each result, so that they hear of any further void.
     """
     has_void = participant.assignments.filter(standing=Standing.VOID).exists()
     if participant.stage != Stage.TASKS or has_void:
         return
-    balance.top_up(round, participant)
+    balance.assign_tasks(round, participant)
     assignment = balance.next_for(participant)
     prepared = assignment and attempt_starts.prepared_for(participant, assignment)
     if assignment and prepared and prepared.state == State.READY:
@@ -107,14 +107,14 @@ def move_on(round: Round, participant: Participant) -> None:
         attempt_starts.task(round, participant, assignment)
 
 
-def take_back_withheld(round: Round) -> None:
-    """Give other tasks for those that were set aside or paused, unless they have begun."""
+def replace_unavailable_tasks(round: Round) -> None:
+    """Assign other tasks for those that were paused or set aside and have not begun."""
     unbegun = Q(attempt=None) | Q(attempt__state__in=NOT_BEGUN)
-    withheld = round.assignments.filter(
-        unbegun, standing=Standing.PLANNED, task__task_id__in=balance.withheld(round)
+    replaced = round.assignments.filter(
+        unbegun, standing=Standing.PLANNED, task__task_id__in=balance.unavailable_tasks(round)
     )
-    for participant in round.participants.filter(id__in=withheld.values("participant")):
-        theirs = withheld.filter(participant=participant)
+    for participant in round.participants.filter(id__in=replaced.values("participant")):
+        theirs = replaced.filter(participant=participant)
         if participant.upcoming and theirs.filter(task=participant.upcoming.version_id).exists():
             attempt_starts.drop_upcoming(participant)
         offered = [*theirs.exclude(attempt=None).values_list("attempt", flat=True)]
@@ -123,11 +123,11 @@ def take_back_withheld(round: Round) -> None:
         if participant.attempt_id in offered:
             participant.attempt = None
             stages.move(participant, participant.stage)  # their wait begins anew
-        balance.top_up(round, participant)
+        balance.assign_tasks(round, participant)
 
 
-def settle(round: Round, assignment: Assignment) -> None:
-    """Take in the result of its finished attempt."""
+def record_result(round: Round, assignment: Assignment) -> None:
+    """Copy the result of a finished attempt to its assignment, and act on it."""
     attempt, participant = assignment.attempt, assignment.participant
     assert attempt
     definition = participant.plan.definition
@@ -146,11 +146,11 @@ def settle(round: Round, assignment: Assignment) -> None:
         owed.add_bonus(participant.entry, minor(definition.pay.bonus_per_task))
 
 
-def _work(round: Round, participant: Participant) -> None:
+def _advance_seated(round: Round, participant: Participant) -> None:
     time, attempt = participant.plan.definition.time, participant.attempt
     if attempt and attempt.state == State.FINISHED:
         participant.attempt = None
-        _after(round, participant, attempt)
+        _after_attempt(round, participant, attempt)
         attempt = None
     if attempt and attempt.state == State.RUNNING:
         attempt_starts.prepare_next(round, participant)
@@ -159,22 +159,22 @@ def _work(round: Round, participant: Participant) -> None:
     offered = max(attempt.prepared, participant.since) if attempt and attempt.prepared else None
     is_unheeded = _age(offered).total_seconds() > time.idle_seconds
     if is_unheeded or _age(participant.seen).total_seconds() > time.grace_seconds:
-        stages.step_away(participant)
+        stages.mark_away(participant)
     elif not offered and _age(participant.since) > timedelta(minutes=time.max_wait_minutes):
         stages.leave(participant, Exit.FAULT)
     elif not attempt:
         _start_next(round, participant)
 
 
-def _after(round: Round, participant: Participant, attempt: Attempt) -> None:
+def _after_attempt(round: Round, participant: Participant, attempt: Attempt) -> None:
     if assignment := participant.assignments.filter(
         attempt=attempt, standing=Standing.PLANNED
     ).first():
-        settle(round, assignment)
+        record_result(round, assignment)
     is_lost = attempt.void_kind == Void.LOST
     participant.voids += attempt.ending == Ending.VOID
     participant.seen = max(participant.seen, attempt.finished or participant.seen)
-    participant.news = _news(attempt)
+    participant.news = _notice_for(attempt)
     stages.move(participant, participant.stage)
     if participant.voids >= MAX_VOIDS:
         stages.leave(participant, Exit.UNSUITABLE if is_lost else Exit.FAULT)
@@ -183,7 +183,7 @@ def _after(round: Round, participant: Participant, attempt: Attempt) -> None:
         if is_last:
             _end_tasks(participant, Exit.LEFT)
         else:
-            stages.step_away(participant)
+            stages.mark_away(participant)
     elif participant.stage == Stage.PRACTICE and attempt.score:
         _after_practice(participant, attempt)
 
@@ -204,7 +204,7 @@ def _after_practice(participant: Participant, attempt: Attempt) -> None:
 
 
 def _start_next(round: Round, participant: Participant) -> None:
-    balance.top_up(round, participant)
+    balance.assign_tasks(round, participant)
     if not (assignment := balance.next_for(participant)):
         _end_tasks(participant, Exit.FAULT)
     elif participant.stage == Stage.PRACTICE:
@@ -220,7 +220,7 @@ def _end_tasks(participant: Participant, way_without_any: str) -> None:
         stages.leave(participant, way_without_any)
 
 
-def _news(attempt: Attempt) -> str:
+def _notice_for(attempt: Attempt) -> str:
     if attempt.void_kind == Void.LOST:
         return (
             "Your connection was lost, so that task was set aside. It does not count against you."

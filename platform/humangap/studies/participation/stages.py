@@ -1,7 +1,4 @@
-"""Moving a participant to another stage, or out.
-
-Call these under the round's lock.
-"""
+"""Moves a participant to another stage, or out of the study. Callers hold the round's lock."""
 
 from datetime import datetime
 
@@ -35,8 +32,8 @@ def move(participant: Participant, stage: str, *, at: datetime | None = None) ->
         exclusions.decide(participant.entry.round, participant)
 
 
-def step_away(participant: Participant) -> None:
-    """Their seat and their unstarted tasks go to others. They may come back and queue again."""
+def mark_away(participant: Participant) -> None:
+    """Give their seat and their unstarted tasks to others. They may come back and queue again."""
     _give_up_seat(participant)
     move(participant, Stage.AWAY, at=participant.seen)
 
@@ -45,11 +42,11 @@ def leave(participant: Participant, way: str, *, at: datetime | None = None) -> 
     participant.entry.exit = owed.way_out(participant, way)
     _give_up_seat(participant)
     move(participant, Stage.OUT, at=at)
-    owed.reckon(participant)
+    owed.record_pay(participant)
 
 
 def _give_up_seat(participant: Participant) -> None:
-    """A task that has begun is scored. One that has not is no attempt."""
+    """End their attempt. It is scored if it has begun, and erased otherwise."""
     if attempt := participant.attempt:
         transitions.end(attempt, Ending.ABANDONED)
         if not attempt.began:

@@ -38,7 +38,7 @@ NOTE_SEEN_EVERY = timedelta(seconds=4)
 def enter(
     round: Round, key: str, *, panel_id: str = "", backend: str = "", **at_panel: str
 ) -> Entry:
-    """The same key always gives the same entry."""
+    """Create a person's entry and participant. The same key always gives the same entry."""
     round = round.locked()
     if entry := round.entries.filter(key=key).first():
         return entry
@@ -69,12 +69,12 @@ def is_open(round: Round) -> bool:
     return round.state == RoundState.OPEN and balance.has_room(round) and not hosts.are_stopping()
 
 
-def look_in(entry: Entry) -> Participant | None:
-    """The participant, whose page is open. None once they withdrew."""
+def check_in(entry: Entry) -> Participant | None:
+    """Note that the participant's page is open, and return them. None if they have withdrawn."""
     found = Participant.objects.filter(entry=entry)
     participant = found.select_related("attempt", "entry__round", "version").first()
     if participant and _may_begin_again(participant):
-        with acting(entry) as participant:
+        with check_in_locked(entry) as participant:
             return participant
     if participant and (
         participant.is_cut_off or timezone.now() - participant.seen > NOTE_SEEN_EVERY
@@ -84,11 +84,13 @@ def look_in(entry: Entry) -> Participant | None:
 
 
 @contextmanager
-def acting(entry: Entry) -> Iterator[Participant | None]:
-    """`look_in`, under the round's lock."""
+def check_in_locked(entry: Entry) -> Iterator[Participant | None]:
+    """`check_in` for a request that changes something: the block holds the round's lock."""
     with transaction.atomic():
         round = entry.round.locked()
-        progress.take_back_withheld(round)  # they may press Start before the worker does this
+        progress.replace_unavailable_tasks(
+            round
+        )  # they may press Start before the worker does this
         found = Participant.objects.filter(entry=entry)
         found.update(seen=timezone.now(), is_cut_off=False)
         if participant := found.select_related("entry", "version").first():
@@ -99,7 +101,7 @@ def acting(entry: Entry) -> Iterator[Participant | None]:
 
 
 def _may_begin_again(participant: Participant) -> bool:
-    """They were taken to have gone before they ever held a place."""
+    """Whether they were taken to have left before they ever held a place."""
     entry = participant.entry
     is_taken_for_gone = entry.exit == Exit.LEFT and not participant.checked
     is_over = entry.round.state == RoundState.CLOSED
@@ -111,14 +113,14 @@ def _begin_again(participant: Participant) -> None:
     stages.move(participant, Stage.CHECK if participant.consented else Stage.CONSENT)
     participant.entry.exit, participant.entry.base = "", 0
     participant.entry.save(update_fields=["exit", "base"])
-    journal.note(participant.entry.round, [participant.entry_id])
+    journal.record(participant.entry.round, [participant.entry_id])
 
 
 def consent(participant: Participant, *, watch: bool, share: bool, train: bool) -> None:
     participant.may_watch, participant.may_share, participant.may_train = watch, share, train
     participant.consented = timezone.now()
     stages.move(participant, Stage.CHECK)
-    journal.note(participant.entry.round, [participant.entry_id])
+    journal.record(participant.entry.round, [participant.entry_id])
 
 
 def check_device(participant: Participant, device: dict[str, float]) -> None:
@@ -153,7 +155,7 @@ def device_problem(participant: Participant) -> str | None:
 
 
 def queue(participant: Participant) -> None:
-    """Someone who was away keeps their old place."""
+    """Put the participant in the waiting room. Someone who was away keeps their old place."""
     round = participant.entry.round
     if round.state == RoundState.CLOSED or not balance.has_room(round):
         stages.leave(participant, Exit.NO_ROOM)
@@ -163,7 +165,7 @@ def queue(participant: Participant) -> None:
 
 
 def place_and_minutes(participant: Participant) -> tuple[int, int]:
-    """In the queue. A visit is taken to last as the latest ones did, or else as planned."""
+    """Their place in the queue, and their expected wait from the length of recent visits."""
     people = participant.entry.round.participants
     place = people.filter(stage=Stage.WAITING, checked__lt=participant.checked).count() + 1
     recent = people.filter(entry__exit=Exit.FINISHED).order_by("-since")[:RECENT_VISITS]
@@ -182,7 +184,7 @@ def place_and_minutes(participant: Participant) -> tuple[int, int]:
 
 
 def may_answer(participant: Participant) -> bool:
-    """Also someone who took so long over the questions that they were given their code."""
+    """Also true of someone who took so long over the questions that they were given their code."""
     is_late = participant.entry.exit == Exit.FINISHED and not participant.skills
     return participant.stage == Stage.QUESTIONS or (
         is_late and not participant.entry.round.is_expired
@@ -196,7 +198,7 @@ def answer(participant: Participant, skills: dict[str, int], answers: dict[str, 
 
 
 def complain(assignment: Assignment, text: str) -> None:
-    """It follows their earlier complaints about that task."""
+    """Add to the participant's earlier complaints about that task."""
     if f"\n\n{assignment.complaint}".endswith(f"\n\n{text}"):  # sent twice
         return
     assignment.complaint = f"{assignment.complaint}\n\n{text}".strip()
@@ -212,7 +214,7 @@ def stop(participant: Participant, way: str) -> None:
 
 @transaction.atomic
 def stop_for_our_fault(entry: Entry) -> None:
-    """Without `acting`, which may be what fails."""
+    """Let someone leave whose page fails. It avoids `check_in_locked`, which may be the cause."""
     entry.round.locked()
     for participant in Participant.objects.filter(entry=entry):
         stop(participant, Exit.FAULT)

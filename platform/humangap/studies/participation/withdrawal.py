@@ -1,6 +1,6 @@
-"""Erasing what a participant did. Their entry stays, so that they are paid and counted.
+"""Erases a participant's data. Callers hold the round's lock.
 
-Call these under the round's lock.
+Their entry stays, so that they are still paid and counted.
 """
 
 from humangap.studies.design.estimate import minor
@@ -20,7 +20,7 @@ from sessions.models import Attempt, State
 
 
 def withdraw(participant: Participant) -> None:
-    """Everything is hidden at once. A task that they had begun is still scored, for its bonus."""
+    """Hide their data at once. A task that they had begun is still scored, for its bonus."""
     entry, definition = participant.entry, participant.plan.definition
     if participant.stage != Stage.OUT:
         stages.leave(participant, Exit.WITHDREW)
@@ -33,7 +33,7 @@ def withdraw(participant: Participant) -> None:
         )
     erase(participant)
     Entry.objects.filter(id=entry.id).update(has_withdrawn=True)
-    journal.note(entry.round, [entry.id])
+    journal.record(entry.round, [entry.id])
 
 
 def erase(participant: Participant) -> None:
@@ -42,7 +42,7 @@ def erase(participant: Participant) -> None:
     participant.delete()
 
 
-def settle_pending_bonuses(round: Round) -> None:
+def award_pending_bonuses(round: Round) -> None:
     scored = PendingBonus.objects.filter(entry__round=round, attempt__state=State.FINISHED)
     for pending in scored:
         if (score := pending.attempt.score) and score.value >= pending.pass_threshold:
@@ -51,7 +51,7 @@ def settle_pending_bonuses(round: Round) -> None:
 
 
 def keep_only_the_results(round: Round) -> None:
-    """Of everyone in it."""
+    """Erase the recordings, answers and complaints of everyone in the round."""
     people = round.participants.values("id")
     for attempt in Attempt.objects.filter(team=round.study_id, actor__in=people):
         erasure.keep_only_the_result(attempt)

@@ -1,4 +1,4 @@
-"""A copy, outside the database, of what people are owed, were paid, and who withdrew.
+"""A copy, outside the database, of what people are owed, what they were paid, and who withdrew.
 
 A restore applies it, so that nobody is paid twice and no withdrawal is undone. Each round has a
 file. Its lines are numbered and the round keeps the last number, which shows what a backup lacks.
@@ -29,13 +29,13 @@ NO_IDS = {"panel_id": "", "submission": "", "panel_study": ""}
 Number = Annotated[int, Field(ge=0, lt=2**31)]
 
 
-class NotedBatch(BaseModel, from_attributes=True):
+class BatchRecord(BaseModel, from_attributes=True):
     id: Number
     confirmed: AwareDatetime
 
 
-class NotedPayment(BaseModel, from_attributes=True):
-    batch: NotedBatch
+class PaymentRecord(BaseModel, from_attributes=True):
+    batch: BatchRecord
     way: Way
     base: Number
     bonus: Number
@@ -45,7 +45,7 @@ class NotedPayment(BaseModel, from_attributes=True):
     alike_before: Number
 
 
-class NotedEntry(BaseModel, from_attributes=True):
+class EntryRecord(BaseModel, from_attributes=True):
     id: UUID
     key: str = Field(max_length=130)
     receipt: str = Field(max_length=8)
@@ -66,8 +66,8 @@ class Line(BaseModel):
     version: Literal[1] = 1
     n: Number
     at: datetime
-    entry: NotedEntry
-    payments: list[NotedPayment]
+    entry: EntryRecord
+    payments: list[PaymentRecord]
 
 
 def folder() -> Path:
@@ -80,8 +80,8 @@ def name(round: Round) -> str:
 
 
 @transaction.atomic
-def note(round: Round, entries: Iterable[UUID] | QuerySet[Entry, UUID]) -> None:
-    """After a change to them. A journal that cannot be written keeps nobody from their pay."""
+def record(round: Round, entries: Iterable[UUID] | QuerySet[Entry, UUID]) -> None:
+    """Append a line for each of these entries. A failure to write is logged, and stops no pay."""
     if not round.has_real_people:
         return
     round = round.locked()
@@ -101,19 +101,19 @@ def note(round: Round, entries: Iterable[UUID] | QuerySet[Entry, UUID]) -> None:
 
 
 def people(round: Round) -> QuerySet[Entry]:
-    """Not those who have only looked in, who are owed nothing and may come again."""
+    """The entries to record: all but those who never consented and are owed nothing."""
     unconsented = round.participants.filter(consented=None).values("entry")
     return round.entries.exclude(exit__in=["", Exit.LEFT], id__in=unconsented)
 
 
-def write_what_is_behind() -> None:
-    """After an upgrade, a restore or a full disk."""
+def catch_up() -> None:
+    """Write the journals that are behind, as after an upgrade, a restore or a full disk."""
     for round in Round.objects.with_real_people().filter(is_journal_behind=True):
-        note(round, [])
+        record(round, [])
 
 
 def read(path: Path) -> tuple[list[Line], bool]:
-    """Its lines, and whether the last one could be read. An earlier loss shows in their numbers."""
+    """A journal's lines, and whether the last was readable. Earlier losses leave a gap in `n`."""
     lines: list[Line] = []
     is_whole = True
     with path.open("rb") as file:
@@ -148,8 +148,8 @@ def _line(n: int, entry: Entry) -> Line:
     return Line(
         n=n,
         at=timezone.now(),
-        entry=NotedEntry.model_validate(entry),
-        payments=[*map(NotedPayment.model_validate, made)],
+        entry=EntryRecord.model_validate(entry),
+        payments=[*map(PaymentRecord.model_validate, made)],
     )
 
 

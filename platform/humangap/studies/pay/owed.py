@@ -1,6 +1,6 @@
-"""What a participant is owed. Neither flags nor exclusions play a part.
+"""Works out what a participant is owed. Callers hold the round's lock.
 
-Call these under the round's lock.
+Flags and exclusions never change anyone's pay.
 """
 
 import math
@@ -18,7 +18,7 @@ UNPAID_WAIT_SECONDS = 60
 
 
 def way_out(participant: Participant, way: str) -> str:
-    """As it counts for their pay, which must not depend on whether they press a button or not."""
+    """The exit that counts for pay. It is the same whether they press a button or just leave."""
     if participant.stage == Stage.QUESTIONS:
         return Exit.FINISHED
     if way in (Exit.FAULT, Exit.DECLINED):
@@ -32,7 +32,7 @@ def way_out(participant: Participant, way: str) -> str:
 
 
 def has_begun_last_task(participant: Participant) -> bool:
-    """A task that was offered in the place of a void one is their chance, and not their duty."""
+    """A task that was offered in place of a void one is optional, and does not count here."""
     begun = participant.assignments.filter(attempt__began__isnull=False)
     if begun.count() >= participant.plan.definition.tasks_per_person:
         return True
@@ -40,8 +40,8 @@ def has_begun_last_task(participant: Participant) -> bool:
     return bool(is_at_one and not balance.next_for(participant))
 
 
-def reckon(participant: Participant) -> None:
-    """When they leave. A task that is still being scored adds its bonus later."""
+def record_pay(participant: Participant) -> None:
+    """Store what a participant is owed as they leave. A later score can add a bonus."""
     entry, pay = participant.entry, participant.plan.definition.pay
     full = minor(pay.base)
     per_second = full / (60 * participant.plan.minutes)
@@ -58,12 +58,12 @@ def reckon(participant: Participant) -> None:
     solved = participant.assignments.filter(is_solved=True).count()
     entry.bonus = entry.for_waiting + minor(pay.bonus_per_task) * solved
     entry.save(update_fields=["exit", "base", "bonus", "for_waiting"])
-    journal.note(entry.round, [entry.id])
+    journal.record(entry.round, [entry.id])
 
 
 def add_bonus(entry: Entry, amount: int) -> None:
     Entry.objects.filter(id=entry.id).update(bonus=F("bonus") + amount)
-    journal.note(entry.round, [entry.id])
+    journal.record(entry.round, [entry.id])
 
 
 def _longest_wait(participant: Participant) -> int:

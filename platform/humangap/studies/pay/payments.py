@@ -1,4 +1,4 @@
-"""What is due, and its confirmation. Nothing here moves money."""
+"""Works out which payments are due, and records their confirmation. Nothing here moves money."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ FRESH_FOR = timedelta(minutes=2)
 
 
 class Account(NamedTuple):
-    """`base` and `bonus` are what is unpaid."""
+    """What one person has yet to be paid."""
 
     entry: Entry
     base: int
@@ -72,7 +72,7 @@ def unsettled(round: Round) -> set[UUID]:
 
 
 def to_be_returned(entries: QuerySet[Entry]) -> QuerySet[Entry]:
-    """Those who await review at Prolific, and whom approving would pay more than they are owed."""
+    """The entries that await review at Prolific, where approval would pay more than is owed."""
     as_bonus = Payment.objects.filter(entry=OuterRef("id"), way=Way.BONUS, base__gt=0)
     has_had_it = Exists(as_bonus.exclude(state=PaymentState.FAILED))
     awaiting = entries.filter(panel_status=AWAITING).exclude(exit="")
@@ -80,7 +80,7 @@ def to_be_returned(entries: QuerySet[Entry]) -> QuerySet[Entry]:
 
 
 def warnings(round: Round) -> dict[str, list[str]]:
-    """What only the researcher can settle at Prolific, with the ids of those concerned."""
+    """Problems that only the researcher can resolve at Prolific, each with the people's ids."""
     found: dict[str, list[str]] = defaultdict(list)
     for account in accounts(round.entries.all()) if round.via == "prolific" else ():
         if warning := _warning(round, account):
@@ -97,7 +97,7 @@ def fingerprint(dues: list[Any]) -> str:
 
 @transaction.atomic
 def confirm(round: Round, shown: str, user: User | None) -> tuple[Batch, bool]:
-    """The batch of the list that was shown, and whether it is new."""
+    """Confirm the list whose fingerprint was `shown`. Returns its batch, and whether it is new."""
     round = round.locked()
     refuse_if_restored(round)
     if earlier := round.batches.filter(fingerprint=shown).exclude(fingerprint="").first():
@@ -109,7 +109,7 @@ def confirm(round: Round, shown: str, user: User | None) -> tuple[Batch, bool]:
         )
     state = PaymentState.CONFIRMED if round.prolific_id else PaymentState.LISTED
     batch = create_batch(round, dues, state, confirmed_by=user, fingerprint=shown)
-    journal.note(round, batch.payments.values_list("entry", flat=True))
+    journal.record(round, batch.payments.values_list("entry", flat=True))
     if round.prolific_id:
         Round.objects.filter(id=round.id).update(sync_at=timezone.now())
     return batch, True
@@ -130,21 +130,24 @@ def refuse_if_restored(round: Round) -> None:
 
 @transaction.atomic
 def change(round: Round, chosen: QuerySet[Payment], **values: object) -> int:
-    """For what Prolific would not tell again after a restore. Returns how many it changed."""
+    """Update and journal payments, where Prolific could not tell the change after a restore.
+
+    Returns how many were changed.
+    """
     round.locked()
     people = list(chosen.values_list("entry", flat=True))
     count = chosen.update(**values)
-    journal.note(round, people)
+    journal.record(round, people)
     return count
 
 
 def rank(status: str) -> int:
-    """Of a person's several submissions, the highest decides."""
+    """Orders the statuses of a person's submissions. The one with the highest rank counts."""
     return 2 if status in APPROVED else 1 if status == AWAITING else 0
 
 
-def note_status(entry: Entry, status: str, submission: str = "") -> None:
-    """Prolific's word decides what became of an approval. It never takes one back."""
+def record_status(entry: Entry, status: str, submission: str = "") -> None:
+    """Store a submission's status at Prolific, and update its approval. Approved is final."""
     status = entry.panel_status if entry.panel_status in APPROVED else status
     if (status, submission or entry.submission) != (entry.panel_status, entry.submission):
         entry.panel_status, entry.submission = status, submission or entry.submission
@@ -156,31 +159,31 @@ def note_status(entry: Entry, status: str, submission: str = "") -> None:
         approvals.update(state=PaymentState.FAILED, problem=f"The submission is {status.lower()}.")
 
 
-def note_paid_by_hand(round: Round, batch: int) -> int:
+def mark_paid(round: Round, batch: int) -> int:
     listed = of_round(round).filter(batch=batch, state=PaymentState.LISTED)
     return change(round, listed, state=PaymentState.PAID)
 
 
 def marked_by_hand(round: Round, batch: int) -> QuerySet[Payment]:
-    """As paid, on the researcher's word and not on Prolific's."""
+    """The batch's payments that are paid on the researcher's word, and not on Prolific's."""
     paid = of_round(round).filter(
         batch=batch, state=PaymentState.PAID, batch__round__prolific_id=""
     )
     return paid.exclude(way=Way.APPROVAL, entry__panel_status__in=APPROVED)
 
 
-def note_unpaid_after_all(round: Round, batch: int) -> int:
+def mark_unpaid(round: Round, batch: int) -> int:
     return change(round, marked_by_hand(round, batch), state=PaymentState.LISTED)
 
 
 def doubtful(round: Round) -> QuerySet[Payment]:
-    """Sent long before Prolific was last read, and still not there."""
+    """The payments that Prolific does not show, although they were sent long ago."""
     before = (round.synced or round.created) - DOUBTFUL_AFTER
     return of_round(round).filter(state=PaymentState.SENT, sent__lt=before)
 
 
 def give_up_on_doubtful(round: Round) -> int:
-    """They become due again, and so need a new confirmation."""
+    """Mark the doubtful payments as failed, so that they are due and can be confirmed again."""
     if not round.synced or timezone.now() - round.synced > FRESH_FOR:
         raise Refusal("Read Prolific first: the payment may be there by now.")
     problem = "It never showed at Prolific."
@@ -218,15 +221,17 @@ def _warning(round: Round, account: Account) -> str | None:
 
 
 def accounts(entries: QuerySet[Entry]) -> Iterator[Account]:
-    """Summed up by the database, since a round may have many thousands of payments."""
-    stands = ~Q(payments__state=PaymentState.FAILED)
+    """The open accounts of people who have left. The database adds up their many payments."""
+    not_failed = ~Q(payments__state=PaymentState.FAILED)
     sums = {
-        "paid_base": Sum("payments__base", filter=stands, default=0),
-        "paid_bonus": Sum("payments__bonus", filter=stands, default=0),
-        "as_bonus": Sum("payments__base", filter=stands & Q(payments__way=Way.BONUS), default=0),
+        "paid_base": Sum("payments__base", filter=not_failed, default=0),
+        "paid_bonus": Sum("payments__bonus", filter=not_failed, default=0),
+        "as_bonus": Sum(
+            "payments__base", filter=not_failed & Q(payments__way=Way.BONUS), default=0
+        ),
     }
     out = entries.exclude(exit="").annotate(made=Count("payments"), **sums)
-    # One who has had all, and whose status at Prolific is no surprise, needs no look.
+    # Skip those who are paid in full and whose status at Prolific needs no warning.
     is_settled = Q(paid_bonus__gte=F("bonus")) & (
         Q(paid_base__gt=0, panel_status="") | Q(as_bonus=0, panel_status=APPROVED[0])
     )

@@ -1,4 +1,4 @@
-"""Where a new score disagrees with a bonus that was worked out from the earlier one."""
+"""Finds the bonuses that would be different after a regrade."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

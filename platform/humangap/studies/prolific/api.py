@@ -1,4 +1,4 @@
-"""Prolific's HTTP API, as far as it is used here."""
+"""A client for the parts of Prolific's HTTP API that humangap uses."""
 
 import base64
 import contextlib
@@ -32,7 +32,7 @@ ID = r"^[0-9A-Za-z_-]{1,64}$"
 
 
 def _or_none(value: object, parse: ValidatorFunctionWrapHandler) -> datetime | None:
-    """A submission whose time is not understood must still be paid."""
+    """Read an invalid time as None, since its submission must still be paid."""
     with contextlib.suppress(ValidationError):
         moment: datetime = parse(value)
         return moment and moment.replace(tzinfo=moment.tzinfo or UTC)
@@ -53,7 +53,7 @@ class Declined(Failure):
 
 
 class Rejected(Declined):
-    """It said no to this very request, and would do so again."""
+    """Prolific refused this very request, and would refuse it again."""
 
 
 class Busy(Declined):
@@ -61,7 +61,7 @@ class Busy(Declined):
 
 
 class Unanswered(Failure):
-    """It is not known whether Prolific did it."""
+    """It is not known whether Prolific carried the request out."""
 
 
 class Named(BaseModel):
@@ -97,13 +97,13 @@ class Page(BaseModel):
 
 
 class Api:
-    def __init__(self, sealed_token: str) -> None:
-        self._headers = {"Authorization": f"Token {unseal(sealed_token)}"}
+    def __init__(self, encrypted_token: str) -> None:
+        self._headers = {"Authorization": f"Token {decrypt(encrypted_token)}"}
 
     def send(
         self, method: str, path: str, body: Any = None, *, tries: int = TRIES
     ) -> httpx.Response:
-        """With more than one try, it must be safe to repeat."""
+        """Pass `tries=1` for a request that is not safe to repeat."""
         url = settings.PROLIFIC_URL + (path if path.startswith("/") else f"/api/v1/{path}")
         retry = retrying(PAUSES_SECONDS[: tries - 1], _is_transient, max_pause=MAX_PAUSE_SECONDS)
         return retry(self._request, method, url, body)
@@ -129,7 +129,7 @@ class Api:
         return self.ask(Submission, "GET", f"submissions/{name}/", tries=tries)
 
     def submissions(self, study: str) -> list[Submission]:
-        """Until a page brings nothing new, since Prolific may cap a page's size."""
+        """Read pages until one brings nothing new, since Prolific may cap a page's size."""
         rows: dict[str, dict[str, Any]] = {}
         query = f"submissions/?study={study}&ordering=started_at&page_size={PAGE_SIZE}"
         for number in range(1, MAX_PAGES):
@@ -161,14 +161,14 @@ def read(model: type[Model], data: bytes | dict[str, Any]) -> Model:
         raise Unanswered(f"Prolific's answer was not understood ({where}).") from None
 
 
-def seal(secret: str) -> str:
+def encrypt(secret: str) -> str:
     """A token has all of an account's rights, so a copy of the database must not give it away."""
     return _cipher().encrypt(secret.encode()).decode()
 
 
-def unseal(sealed: str) -> str:
+def decrypt(encrypted: str) -> str:
     try:
-        return _cipher().decrypt(sealed).decode()
+        return _cipher().decrypt(encrypted).decode()
     except InvalidToken:
         raise Unanswered("The study has no usable Prolific token. Enter it on its page.") from None
 

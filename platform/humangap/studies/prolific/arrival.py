@@ -39,7 +39,7 @@ def enter(round: Round, query: Mapping[str, object]) -> Entry:
 
 
 def _verify(round: Round, ids: dict[str, str], token: str) -> str:
-    """Returns the child study that they came through, if any. Only a look-up shows its parent."""
+    """Returns the id of the child study that the person came through, if there is one."""
     prolific = Api(round.study.prolific_token)
     is_signed = _is_signed(prolific, ids, token[:MAX_TOKEN_LENGTH]) if round.is_signed else None
     if is_signed and ids["STUDY_ID"] == round.prolific_id:
@@ -53,7 +53,7 @@ def _verify(round: Round, ids: dict[str, str], token: str) -> str:
 
 
 def _is_signed(prolific: Api, ids: dict[str, str], token: str) -> bool | None:
-    """None if the token cannot tell."""
+    """Whether Prolific signed these ids. None if the token is expired, or Prolific is away."""
     try:
         key = _key(prolific, jwt.get_unverified_header(token).get("kid"))
         options: jwt.types.Options = {"require": ["exp", "aud"], "verify_aud": False}
@@ -76,7 +76,7 @@ def _look_up(prolific: Api, submission: str) -> Submission | None:
 
 
 def _is_for_us(audience: object) -> bool:
-    """Prolific's documentation names the domain, and others have seen the study's whole address."""
+    """Prolific documents the audience as our domain, but it may be the study's whole address."""
     ours = urlsplit(listing.origin())
     names = map(str, audience if isinstance(audience, list) else [audience])
     return any(
@@ -85,7 +85,7 @@ def _is_for_us(audience: object) -> bool:
 
 
 def _key(prolific: Api, name: object) -> jwt.PyJWK:
-    """An unknown key is a new one or a forged one, so the keys are fetched again, but not often."""
+    """Prolific's key of that name. An unknown name may be forged, so refetching is rate-limited."""
     text = cache.get("prolific-keys")
     keys = {key.key_id: key for key in jwt.PyJWKSet.from_json(text).keys} if text else {}
     if name not in keys and (not text or cache.add("prolific-keys-fetched", True, REFETCH_SECONDS)):

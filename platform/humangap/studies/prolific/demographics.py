@@ -1,4 +1,4 @@
-"""Takes in the file that Prolific calls the demographic export."""
+"""Imports Prolific's demographic export, without the columns that could identify anyone."""
 
 import re
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class Imported:
 
 
 @transaction.atomic
-def take_in(round: Round, content: bytes, name: object) -> Imported:
+def import_file(round: Round, content: bytes, name: object) -> Imported:
     if round.locked().is_expired:
         raise Refusal("This study's personal data has been erased, so none can be added.")
     rows = tables.read(content, name, required=[PERSON])
@@ -64,15 +64,15 @@ def take_in(round: Round, content: bytes, name: object) -> Imported:
     if not matched:
         raise Refusal(f"{name} names nobody who entered here. Is it the file of this study?")
     for entry, row in matched.items():
-        _keep(entry, {it: _value(row, it) for it in columns})
+        _store(entry, {it: _value(row, it) for it in columns})
     if not round.prolific_id and any(_status(row, name) for row in rows):
         for entry in entries:  # an id that Prolific does not know would spoil a whole list
             listed = _status(matched[entry], name) if entry in matched else ""
-            payments.note_status(entry, listed or entry.panel_status or payments.UNKNOWN)
+            payments.record_status(entry, listed or entry.panel_status or payments.UNKNOWN)
     return Imported(len(matched), len(by_person.keys() - {""}), columns)
 
 
-def _keep(entry: Entry, values: dict[str, str]) -> None:
+def _store(entry: Entry, values: dict[str, str]) -> None:
     for participant in Participant.objects.filter(entry=entry).exclude(consented=None):
         known = participant.demographics | values
         participant.demographics = {

@@ -60,17 +60,17 @@ def entry_path(round: Round) -> str:
 def set_token(study: Study, token: str) -> None:
     if not (token.isascii() and token.isprintable() and 0 < len(token) <= 500):
         raise Refusal("That is not a token. Copy it from Prolific's page “API tokens”.")
-    Api(sealed := api.seal(token)).send("GET", "users/me/")
-    Study.objects.filter(pk=study.pk).update(prolific_token=sealed)
+    Api(encrypted := api.encrypt(token)).send("GET", "users/me/")
+    Study.objects.filter(pk=study.pk).update(prolific_token=encrypted)
     listed = study.rounds.exclude(prolific_id="")
     listed.update(sync_at=timezone.now())
     for round in listed.filter(hook_secret="", ended=None):  # a backup holds neither
         with contextlib.suppress(Refusal):
-            _subscribe(round, Api(sealed))
+            _subscribe(round, Api(encrypted))
 
 
 def create(round: Round) -> None:
-    """As a draft, which costs nothing. So one that is made twice after a failure does no harm."""
+    """Create the study at Prolific as a draft. Drafts are free, so a duplicate does no harm."""
     if round.prolific_id:
         return
     if round.participants.exclude(consented=None).exists() or round.batches.exists():
@@ -83,17 +83,17 @@ def create(round: Round) -> None:
     unlisted = Round.objects.filter(id=round.id, prolific_id="")
     if unlisted.update(prolific_id=remote.id, sync_at=timezone.now()):
         round.entries.all().delete()  # from trying out the address
-        note(round, remote)
+        store_status(round, remote)
         with contextlib.suppress(Refusal):  # it is read every minute anyway
             _subscribe(round, prolific)
 
 
 def publish(round: Round, shown_cost: str) -> None:
-    """This takes the study's cost from the wallet, so it is the cost that was shown, or nothing."""
+    """Publish the study, which charges the wallet, but only at the cost that was shown."""
     if round.state != RoundState.OPEN:
         raise Refusal("Only an open study can be published. Resume it first.")
     prolific, path = Api(round.study.prolific_token), f"studies/{round.prolific_id}/"
-    note(round, remote := prolific.ask(RemoteStudy, "GET", path))
+    store_status(round, remote := prolific.ask(RemoteStudy, "GET", path))
     if round.prolific_status != UNPUBLISHED:
         return
     refuse_other_pay(round, remote, prolific)
@@ -101,10 +101,10 @@ def publish(round: Round, shown_cost: str) -> None:
         raise Refusal("The cost at Prolific has changed, so nothing was published. Look again.")
     Round.objects.filter(id=round.id).update(prolific_state=RoundState.OPEN)
     action = {"action": "PUBLISH"}
-    note(round, prolific.ask(RemoteStudy, "POST", f"{path}transition/", action, tries=1))
+    store_status(round, prolific.ask(RemoteStudy, "POST", f"{path}transition/", action, tries=1))
 
 
-def note(round: Round, remote: RemoteStudy) -> None:
+def store_status(round: Round, remote: RemoteStudy) -> None:
     round.prolific_status = remote.status
     if remote.total_cost is not None:
         round.prolific_cost = int(remote.total_cost + 0.5)
@@ -114,7 +114,7 @@ def note(round: Round, remote: RemoteStudy) -> None:
 
 
 def refuse_other_pay(round: Round, remote: RemoteStudy, prolific: Api) -> None:
-    """Prolific pays in its workspace's currency, and its draft can be edited there."""
+    """Refuse if the workspace's currency, or the reward at Prolific, is not the plan's."""
     pay = round.plan.definition.pay
     project = remote.project or round.plan.definition.recruiting.prolific_project
     currencies = cache.get_or_set(
@@ -212,4 +212,4 @@ def _subscribe(round: Round, prolific: Api) -> None:
         )
         path = f"hooks/subscriptions/{api.read(Named, made.content).id}/"
         prolific.send("POST", path, {"secret": made.headers.get("X-Hook-Secret", "")})
-    Round.objects.filter(id=round.id).update(hook_secret=api.seal(secret.value))
+    Round.objects.filter(id=round.id).update(hook_secret=api.encrypt(secret.value))

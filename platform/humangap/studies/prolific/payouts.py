@@ -1,7 +1,7 @@
 """Sends confirmed payments to Prolific.
 
-A bonus is paid again if it is sent again. So its row says `sent` before the call, the call is
-never repeated, and only reading it back makes it `paid`.
+Prolific pays a bonus again each time that it is sent. So a payment is marked `sent` before the
+call, the call is never repeated, and the payment is marked `paid` only once Prolific shows it.
 """
 
 from collections import defaultdict
@@ -39,12 +39,12 @@ def approve(round: Round, prolific: Api) -> None:
 
 
 def read_bonuses_back(round: Round, prolific: Api) -> None:
-    """Also those that were given up on, since one may still arrive before it is sent anew."""
+    """Mark the bonuses that Prolific shows as paid, even those that had been given up on."""
     bonuses = payments.of_round(round).filter(way=Way.BONUS).exclude(sent=None)
     for payment in bonuses.exclude(state=PaymentState.PAID).exclude(entry__submission=""):
         later = payment.entry.payments.filter(id__gt=payment.id)
         was_sent_anew = later.filter(way=Way.BONUS).exclude(sent=None).exists()
-        if was_sent_anew or _alike(prolific, payment) <= payment.alike_before:
+        if was_sent_anew or _equal_bonuses(prolific, payment) <= payment.alike_before:
             continue
         with transaction.atomic():
             round.locked()
@@ -75,14 +75,14 @@ def _pay(round: Round, prolific: Api, study: str, part: list[Payment]) -> None:
     order = prolific.ask(BonusOrder, "POST", "submissions/bonus-payments/", wanted)
     if order.amount not in (None, sum(each.amount for each in part)):
         raise Refusal("Prolific added the bonuses up to another sum, so they were not paid.")
-    before = [_alike(prolific, each) for each in part]
+    before = [_equal_bonuses(prolific, each) for each in part]
     with transaction.atomic():
         round.locked()
         if _rows(part).exclude(state=PaymentState.CONFIRMED).exists():  # another process was first
             return
         for each, alike in zip(part, before, strict=True):
             _rows([each]).update(state=PaymentState.SENT, sent=timezone.now(), alike_before=alike)
-        journal.note(round, [each.entry_id for each in part])
+        journal.record(round, [each.entry_id for each in part])
     try:
         prolific.send("POST", f"bulk-bonus-payments/{order.id}/pay/", tries=1)
     except Declined as refusal:
@@ -94,7 +94,7 @@ def _pay(round: Round, prolific: Api, study: str, part: list[Payment]) -> None:
 def _send_all(
     chosen: list[Payment], send: Callable[[list[Payment]], None], size: int = BATCH_SIZE
 ) -> None:
-    """Prolific rejects a whole batch for one line, so that batch is halved until it is found."""
+    """Send in batches. Prolific rejects a whole batch for one line, so a rejected one is halved."""
     for part in (chosen[start : start + size] for start in range(0, len(chosen), size)):
         try:
             send(part)
@@ -105,8 +105,8 @@ def _send_all(
                 _fail(_rows(part).filter(state=PaymentState.CONFIRMED), str(refusal))
 
 
-def _alike(prolific: Api, payment: Payment) -> int:
-    """The bonuses of its amount that Prolific shows for its submission."""
+def _equal_bonuses(prolific: Api, payment: Payment) -> int:
+    """How many bonuses of the payment's amount Prolific shows for its submission."""
     shown = prolific.submission(payment.entry.submission).bonus_payments
     return (shown or []).count(payment.amount)
 

@@ -22,7 +22,7 @@ NEVER_ENTERED = "We have no record of you in this study. If that is wrong, pleas
 
 
 def ask(submissions: Mapping[str, Submission], round: Round, prolific: Api) -> None:
-    """`submissions` are by person, and fresh."""
+    """`submissions` maps people's ids to submissions that have just been read."""
     reasons = dict.fromkeys(Round.objects.get(id=round.id).strangers, NEVER_ENTERED)
     for person, way in payments.to_be_returned(round.entries.all()).values_list("panel_id", "exit"):
         reasons[person] = PAID if way in FULLY_PAID else UNFINISHED
@@ -44,7 +44,7 @@ def ask(submissions: Mapping[str, Submission], round: Round, prolific: Api) -> N
 
 
 def _is_time(submission: Submission, asked_from_here: float | None) -> bool:
-    """Their completion code may have asked them, and so may a request whose answer was lost."""
+    """Whether to ask now. Prolific also knows of requests by a code, or whose answer was lost."""
     at_prolific = submission.return_requested and submission.return_requested.timestamp()
     last = max(asked_from_here or 0, at_prolific or 0)
     return timezone.now().timestamp() - last > REMIND_AFTER.total_seconds()

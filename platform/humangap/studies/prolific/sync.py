@@ -42,7 +42,7 @@ def sync_due() -> None:
 
 
 def sync(round: Round) -> None:
-    """A step that Prolific refuses holds up no other, but nothing is paid on an old reading."""
+    """Run each step even if Prolific refused another, but pay only after a fresh reading."""
     problems, began = [], timezone.now()
 
     def succeeds(step: Callable[[Round, Api], None]) -> bool:
@@ -67,10 +67,10 @@ def sync(round: Round) -> None:
 
 
 def _follow_state(round: Round, prolific: Api) -> None:
-    """Prolific never recruits for a round that is not open. A pause that is made there stays."""
+    """Pause, resume or stop the study at Prolific. A pause that was made there is left alone."""
     path = f"studies/{round.prolific_id}/"
     remote = prolific.ask(RemoteStudy, "GET", path)
-    listing.note(round, remote)
+    listing.store_status(round, remote)
     # Whoever came during a stop would be turned away for good, and paid for that.
     is_held = round.state == RoundState.OPEN and hosts.are_stopping()
     state = RoundState.PAUSED if is_held else round.state
@@ -79,7 +79,7 @@ def _follow_state(round: Round, prolific: Api) -> None:
     if is_held and was_open and remote.status == "PAUSED":  # by hand, so the next start leaves it
         state = RoundState.OPEN
     if remote.status in statuses and not (state == RoundState.OPEN and was_open):
-        listing.note(
+        listing.store_status(
             round, prolific.ask(RemoteStudy, "POST", f"{path}transition/", {"action": action})
         )
     Round.objects.filter(id=round.id).update(prolific_state=state)
@@ -87,7 +87,7 @@ def _follow_state(round: Round, prolific: Api) -> None:
 
 
 def _read_submissions(found: dict[str, Submission], round: Round, prolific: Api) -> None:
-    """`found` is filled with the one that decides for each person."""
+    """Store each submission's status, and fill `found` with the one that counts per person."""
     children = round.entries.exclude(panel_study="").values_list("panel_study", flat=True)
     studies = [round.prolific_id, *children.distinct()]
     listed = [each for study in studies for each in prolific.submissions(study)]
@@ -102,13 +102,13 @@ def _read_submissions(found: dict[str, Submission], round: Round, prolific: Api)
             if known := unknown.pop(entry.panel_id, None):
                 # A bonus is read back from the submission that it was sent to.
                 is_pinned = entry.payments.filter(state=PaymentState.SENT, way=Way.BONUS).exists()
-                payments.note_status(entry, known.status, "" if is_pinned else known.id)
+                payments.record_status(entry, known.status, "" if is_pinned else known.id)
         strangers = [name for name, each in unknown.items() if each.status == payments.AWAITING]
         Round.objects.filter(id=round.id).update(strangers=[] if is_expired else strangers)
 
 
 def _way_without_entry(round: Round, submission: Submission) -> Exit | None:
-    """Of those whom we could not let in, and of finishers whom a restore has lost."""
+    """The exit of someone whom we could not let in, or of a finisher whom a restore lost."""
     if submission.code == round.codes[Exit.FAULT]:
         return Exit.FAULT
     until = round.lost_until
@@ -125,4 +125,4 @@ def _enter_late(round: Round, submission: Submission, way: Exit) -> None:
     owed = {"exit": way, "base": minor(round.plan.definition.pay.base)}
     entry, is_new = round.entries.get_or_create(key=submission.participant, defaults=details | owed)
     if is_new:
-        journal.note(round, [entry.id])
+        journal.record(round, [entry.id])

@@ -1,4 +1,4 @@
-"""Prolific's webhook. It only hurries the next reading, so a repeated or lost one does no harm."""
+"""Prolific's webhook. It only brings the next sync forward, so a lost call does no harm."""
 
 import base64
 import contextlib
@@ -22,8 +22,8 @@ def receive(request: HttpRequest) -> HttpResponse:
     signed = request.headers.get("X-Prolific-Request-Timestamp", "").encode() + request.body
     given, matching = request.headers.get("X-Prolific-Request-Signature", ""), []
     for round in Round.objects.exclude(hook_secret=""):
-        with contextlib.suppress(api.Unanswered):  # sealed under an earlier secret of ours
-            signature = hmac.digest(api.unseal(round.hook_secret).encode(), signed, "sha256")
+        with contextlib.suppress(api.Unanswered):  # encrypted under an earlier secret of ours
+            signature = hmac.digest(api.decrypt(round.hook_secret).encode(), signed, "sha256")
             if constant_time_compare(base64.b64encode(signature), given):
                 matching.append(round.id)
     Round.objects.filter(id__in=matching).update(sync_at=timezone.now())

@@ -37,7 +37,7 @@ MAX_FAILURES = 5
 
 @dataclass
 class Person:
-    """On a real desktop they play the task's reference solution."""
+    """On a real desktop, a simulated participant plays the task's reference solution."""
 
     browser: Browser
     link: str
@@ -48,7 +48,7 @@ class Person:
     failures: list[str] = field(default_factory=list)
     tasks_opened: int = 0
     has_dropped_out: bool = False
-    was_refused: bool = False  # at the door, before they had entered
+    was_refused: bool = False  # by the entry page
 
     @property
     def is_faultless(self) -> bool:
@@ -153,12 +153,12 @@ def _solution(attempt_id: str) -> Script | None:
 
 
 async def _play(script: Script, desktop: Desktop, attempt: str) -> str:
-    """Their input comes through the browser's door. Only a desktop's own host can find targets."""
-    eyes = RemoteDesktop(settings.GATEWAY.api, attempt)
+    """Input goes the way that a browser's does. Targets are looked up at the desktop's gateway."""
+    observer = RemoteDesktop(settings.GATEWAY.api, attempt)
     for written in script.steps:
         try:
             step = (
-                await asyncio.to_thread(script_runner.aim, written, eyes)
+                await asyncio.to_thread(script_runner.aim, written, observer)
                 if written.targets
                 else written
             )

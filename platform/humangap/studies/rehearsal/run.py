@@ -85,7 +85,7 @@ def rehearse(round: Round, origin: str, real: int, tick: Callable[[int], None]) 
 
 
 def _early(count: int) -> int:
-    """The others consent once the drop-outs are found, and make up for them as later people do."""
+    """How many people come first. The others consent once the drop-outs have been noticed."""
     return count * 3 // 4
 
 

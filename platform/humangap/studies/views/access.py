@@ -23,7 +23,7 @@ def is_owner(request: HttpRequest, study: Study) -> bool:
 
 
 def team_page(view: View, *, for_owners: bool = False) -> View:
-    """The view gets the study, or the round if the address names one. A refusal is shown there."""
+    """Decorates a view, which gets the study or the round in the URL. Refusals become messages."""
 
     @wraps(view)
     @never_cache
@@ -48,6 +48,6 @@ def owners_page(view: View) -> View:
 
 
 def address(request: HttpRequest, path: str) -> str:
-    """As others reach it."""
+    """The absolute URL of `path`, as other people reach this server."""
     public = settings.PUBLIC_URL
     return public.geturl() + path if public else request.build_absolute_uri(path)

@@ -45,7 +45,7 @@ def form_page(request: HttpRequest, study: Study | None = None) -> HttpResponse:
 
 @require_POST
 def estimate_of_form(request: HttpRequest, study: Study | None = None) -> HttpResponse:
-    """It saves nothing."""
+    """The estimate for what is typed in the form, without saving it."""
     data = request.POST.copy()
     data["title"] = data["contact"] = "-"  # which need not be filled in yet
     data["shown"] = ""  # it is of what the form shows, whatever was saved meanwhile

@@ -1,4 +1,4 @@
-"""The way into a study: by its link, by an invitation, or from Prolific."""
+"""The page by which people enter a study: by its link, by an invitation, or from Prolific."""
 
 import re
 
@@ -97,7 +97,7 @@ def _too_many(request: HttpRequest) -> HttpResponse:
 
 
 def _by_link(request: HttpRequest, round: Round, invitation: Invitation | None) -> Entry | None:
-    """Only a press of the button enters, since mail programs and chats open links by themselves."""
+    """None until the button is pressed, since mail programs and chats open links by themselves."""
     browser, given = (
         request.session.setdefault(BROWSER, new_key()),
         request.GET.get("id", "").strip(),

@@ -48,7 +48,7 @@ def payments_page(request: HttpRequest, round: Round) -> HttpResponse:
 
 @owners_page
 def batch_page(request: HttpRequest, round: Round, batch_id: int) -> HttpResponse:
-    """A batch is marked on a page of its own, where no other can come under the pointer."""
+    """Each batch has its own page, so that an update never moves another under the pointer."""
     batch = get_object_or_404(_batches(round), id=batch_id)
     if round.restored_to:
         return redirect("study-payments", round.study_id, round.id)
@@ -68,7 +68,7 @@ def batch_page(request: HttpRequest, round: Round, batch_id: int) -> HttpRespons
 
 @owners_page
 def payment_list(request: HttpRequest, round: Round, batch_id: int, way: str) -> HttpResponse:
-    """Prolific's two bulk forms take lines with no heading."""
+    """A batch as a file. Prolific's two bulk forms take lines with no heading."""
     batch = get_object_or_404(round.batches, id=batch_id)
     if round.prolific_id or way not in Way.values:
         raise Http404
@@ -122,7 +122,7 @@ def _confirmed(round: Round, batch: Any, is_new: bool) -> str:
 def _mark(round: Round, batch: Batch, *, is_paid: bool) -> str:
     if round.prolific_id:
         raise Refusal("Prolific pays this batch, and says itself when it is paid.")
-    note = payments.note_paid_by_hand if is_paid else payments.note_unpaid_after_all
+    note = payments.mark_paid if is_paid else payments.mark_unpaid
     verb = "is marked" if note(round, batch.id) else "was already marked"
     return f"{batch} {verb} as {'paid' if is_paid else 'not paid'}."
 
@@ -157,11 +157,11 @@ def _batches(round: Round) -> QuerySet[Batch]:
     def count(*states: str) -> Count:
         return Count("payments", filter=Q(payments__state__in=states))
 
-    stands = ~Q(payments__state=PaymentState.FAILED)
+    not_failed = ~Q(payments__state=PaymentState.FAILED)
     summed: QuerySet[Batch] = round.batches.annotate(
-        total=Sum(F("payments__base") + F("payments__bonus"), filter=stands, default=0),
-        for_waiting=Sum("payments__for_waiting", filter=stands, default=0),
-        people=Count("payments__entry", filter=stands, distinct=True),
+        total=Sum(F("payments__base") + F("payments__bonus"), filter=not_failed, default=0),
+        for_waiting=Sum("payments__for_waiting", filter=not_failed, default=0),
+        people=Count("payments__entry", filter=not_failed, distinct=True),
         listed=count(PaymentState.LISTED),
         under_way=count(*payments.UNDER_WAY),
         failed=count(PaymentState.FAILED),

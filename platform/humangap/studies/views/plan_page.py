@@ -1,4 +1,4 @@
-"""A frozen plan, as a page and as the file that its SHA-256 is of."""
+"""A frozen plan, as a page and as the file from which its SHA-256 is computed."""
 
 from collections.abc import Iterator
 from typing import Any

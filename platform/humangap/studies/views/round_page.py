@@ -82,7 +82,7 @@ def _act(request: HttpRequest, round: Round) -> None:
         listing.publish(round, asked["publish"])
         messages.success(request, "The study is published on Prolific.")
     elif file := request.FILES.get("demographics"):
-        messages.success(request, str(demographics.take_in(round, file.read(), file.name)))
+        messages.success(request, str(demographics.import_file(round, file.read(), file.name)))
 
 
 @transaction.atomic

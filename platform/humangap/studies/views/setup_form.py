@@ -116,7 +116,7 @@ class StudyForm(DefinitionForm):
             if not self.errors:
                 plans.chosen_tasks(self.definition)
         except ValidationError as faults:
-            self.add_faults(faults)
+            self.add_validation_errors(faults)
         except Refusal as refusal:
             self.refuse(str(refusal), LABELS)
 

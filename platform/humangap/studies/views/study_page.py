@@ -74,7 +74,7 @@ def _act(request: HttpRequest, study: Study) -> HttpResponse:
 
 @transaction.atomic
 def _open(request: HttpRequest, study: Study, purpose: str) -> Round:
-    """Only with the settings that the page showed, and closing only the pilot that it named."""
+    """Open a pilot or launch, unless the settings or pilots changed after the page was shown."""
     study = study.locked()
     pilots = rounds.unclosed_pilots(study)
     if not study.main_round and request.POST.get("shown") != _shown(study, pilots):

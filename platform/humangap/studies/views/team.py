@@ -68,7 +68,7 @@ def join(request: HttpRequest, key: str) -> HttpResponse:
 
 @transaction.atomic
 def _act(request: HttpRequest, study: Study) -> str:
-    """Says what was done."""
+    """Returns a message that says what was done."""
     assert isinstance(request.user, User)
     asked, invitations = request.POST, _open(study.locked())
     if "invite" in asked:
@@ -98,7 +98,7 @@ def _remove(study: Study, name: str, invitations: list[TeamInvitation]) -> str:
 
 
 def _known_to(member: Member, invitations: list[TeamInvitation]) -> list[TeamInvitation]:
-    """With these they could come back."""
+    """The invitations whose links the member has seen, and could rejoin with once removed."""
     return [it for it in invitations if member.is_owner and it.is_shown_to(member.user_id)]
 
 

@@ -1,4 +1,4 @@
-"""A participant's one page, which shows whatever stage they are at."""
+"""A participant's page, which shows whichever stage they are at."""
 
 import logging
 from typing import Any
@@ -37,7 +37,7 @@ from sessions.views.attempt_page import ACTORS_ENDINGS
 logger = logging.getLogger(__name__)
 
 PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?cc="
-# A cookie, once a page of theirs has failed. The session needs the database, which may be why.
+# A cookie that says that their page has failed. The session would need a working database.
 TROUBLE = "trouble"
 UNKNOWN_BROWSER = "We do not know this browser. Please open the link that you began with."
 
@@ -52,12 +52,12 @@ def visit(request: HttpRequest, entry_id: UUID) -> HttpResponse:
         if "fault" in request.POST and had_trouble:
             visits.stop_for_our_fault(entry)
         if request.method == "POST":
-            with visits.acting(entry) as participant:
+            with visits.check_in_locked(entry) as participant:
                 if participant and "complaint" in request.POST:
                     return _complain(request, participant)
                 if not participant or _act(request, participant):
                     return redirect(entry)
-        return _show(request, entry, visits.look_in(entry))
+        return _show(request, entry, visits.check_in(entry))
     except Exception:
         logger.exception("A participant's page failed.")
         context = {"round": entry.round, "plan": entry.round.plan}
@@ -69,10 +69,10 @@ def visit(request: HttpRequest, entry_id: UUID) -> HttpResponse:
 @login_not_required
 @never_cache
 def state(request: HttpRequest, entry_id: UUID) -> HttpResponse:
-    """A waiting page asks this, which also shows that its person is still there."""
+    """For static/visit.js. A request also shows that the participant is still there."""
     if not (entry := _theirs(request, entry_id)):
         raise Http404
-    participant = visits.look_in(entry)
+    participant = visits.check_in(entry)
     answer: dict[str, Any] = {"page": _page(participant), "again_in": 5}
     if answer["page"] == Stage.OUT:
         answer |= {"is_scoring": _is_scoring(entry), "again_in": 1}
@@ -91,7 +91,7 @@ def _theirs(request: HttpRequest, entry_id: UUID) -> Entry | None:
 
 
 def _is_scoring(entry: Entry) -> bool:
-    """A task that they had begun, which may yet add to their bonus."""
+    """Whether a task of theirs has no score yet, and so may add to their bonus."""
     theirs = Assignment.objects.filter(participant__entry=entry, standing=Standing.PLANNED)
     return theirs.exists() or entry.pending_bonuses.exists()
 
@@ -108,7 +108,7 @@ def _page(participant: Participant | None) -> str:
 
 
 def _act(request: HttpRequest, participant: Participant) -> bool:
-    """What no longer fits their stage, as from an old tab, is ignored. False shows a form again."""
+    """Carry out a form, unless it is from an earlier stage. False means to show it again."""
     asked, stage = request.POST, participant.stage
     attempt = participant.attempt if asked.get("attempt") == str(participant.attempt_id) else None
     if "withdraw" in asked:
@@ -140,11 +140,11 @@ def _act_on_task(request: HttpRequest, participant: Participant, attempt: Attemp
     if "start" in request.POST:
         transitions.begin(attempt)
     elif ending in ACTORS_ENDINGS and transitions.end(attempt, ending) and attempt.ending == ending:
-        progress.move_on(participant.entry.round, participant)
+        progress.offer_next_task(participant.entry.round, participant)
 
 
 def _complain(request: HttpRequest, participant: Participant) -> HttpResponse:
-    """Also about a task that has ended while they wrote."""
+    """Store a complaint, even if its task ended while they wrote."""
     text = request.POST["complaint"].replace("\r\n", "\n").strip()[:MAX_ANSWER_LENGTH]
     try:
         for assignment in participant.assignments.all() if text else ():

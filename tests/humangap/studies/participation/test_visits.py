@@ -389,7 +389,7 @@ def test_personal_data_goes_when_its_time_is_up(launch, owner):
     assert kept(31) == (False, False, "panel-17")  # they are not paid yet
     batch, _ = payments.confirm(round, payments.fingerprint(payments.due(round)), owner)
     assert kept(31) == (False, False, "panel-17")
-    payments.note_paid_by_hand(round, batch.id)
+    payments.mark_paid(round, batch.id)
     assert "panel-17" in (noted := journal.folder() / journal.name(round)).read_text()
     assert kept(31) == (False, False, "")
     assert "panel-17" not in noted.read_text() and person.entry.receipt in noted.read_text()

@@ -75,7 +75,7 @@ def test_without_it_an_owner_says_what_happened(since, client, file):  # noqa: F
     dashboard = round.get_absolute_url()
     for name in ("", "outcomes.csv", "participants.csv"):
         assert "In my words" not in client.get(dashboard + name, follow=True).text
-    journal.write_what_is_behind()
+    journal.catch_up()
     assert not replay(since.at_backup, journal.folder()).is_whole
 
     answer = {"settle": "", "paid": since.listed.decode(), "withdrawn": " BEN\r\n"}
@@ -126,7 +126,7 @@ def test_a_journal_that_cannot_be_written_holds_up_nobody_and_loses_nothing(
     assert "The journal cannot be written" in caplog.text
     journal.folder().unlink()
     away.rename(journal.folder())
-    journal.write_what_is_behind()
+    journal.catch_up()
     lines, _ = journal.read(journal.folder() / journal.name(round))
     assert [(it.n, it.entry.has_withdrawn) for it in lines] == [(1, False), (2, True)]
 

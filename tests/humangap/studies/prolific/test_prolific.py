@@ -484,7 +484,7 @@ def workbook():
     ids=range(6),
 )
 def test_the_demographic_file_as_people_save_it(by_hand, content):
-    assert demographics.take_in(by_hand, content, "file").matched == 2
+    assert demographics.import_file(by_hand, content, "file").matched == 2
     found = by_hand.participants.order_by("number").values_list(
         "entry__panel_status", "demographics"
     )
@@ -508,21 +508,23 @@ def test_the_demographic_file_as_people_save_it(by_hand, content):
 )
 def test_a_faulty_demographic_file_names_its_cause(by_hand, content, cause):
     with pytest.raises(Refusal, match=cause):
-        demographics.take_in(by_hand, content, "file")
+        demographics.import_file(by_hand, content, "file")
 
 
 def test_added_columns_that_identify_are_dropped_and_an_approval_stands(by_hand):
     added = (
         b"Participant id,Status,Surname,Note,Seen,Job\nabc1,APPROVED,X,203.0.113.7,31/01/1990,Cook"
     )
-    assert demographics.take_in(by_hand, added, "file").columns == ["job"]
-    demographics.take_in(by_hand, b"Participant id,Status,Age\nabc1,TIMED-OUT,34", "an older file")
+    assert demographics.import_file(by_hand, added, "file").columns == ["job"]
+    demographics.import_file(
+        by_hand, b"Participant id,Status,Age\nabc1,TIMED-OUT,34", "an older file"
+    )
     assert by_hand.participants.get(number=1).demographics == {"job": "Cook", "age": "34"}
     assert [(it.entry.panel_id, it.amount) for it in payments.due(by_hand)] == [("abc1", 25)]
 
 
 def test_prolifics_own_headings(by_hand):
     headings = shared("prolific_demographic_header.csv").read_bytes().strip()
-    kept = demographics.take_in(by_hand, headings + b"\nabc2,abc1,APPROVED", "file").columns
+    kept = demographics.import_file(by_hand, headings + b"\nabc2,abc1,APPROVED", "file").columns
     assert {"age", "country of birth"} <= set(kept)
     assert not {"participant id", "started at", "completion code", "time taken"} & set(kept)
