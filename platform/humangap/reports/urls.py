@@ -1,3 +1,5 @@
+"""The URLs of the report's pages and downloads."""
+
 from django.urls import path
 
 from humangap.reports import planner, views

@@ -131,4 +131,4 @@ def test_a_phrase_names_its_day(phrase, expected):
 )
 def test_parts_of_an_address(getter, expected):
     made = osworld_getters.GETTERS[getter["type"]].model_validate(getter)
-    assert made.of("https://example.org/a/b?to=B+C") == expected
+    assert made.extract("https://example.org/a/b?to=B+C") == expected
