@@ -151,7 +151,7 @@ def test_gold_files_and_metrics_are_part_of_the_evaluator(host, tmp_path, monkey
 
 @storage
 def test_each_seed_is_judged_by_its_own_instance(write):
-    extras = {"parameters": {"word": "{{ selection('abcdef') }}"}}
+    extras = {"parameters": {"word": "{{ choice('abcdef') }}"}}
     task = loader.load(write("never", humangap=extras))
     for seed in range(4):
         attempted(task, task.instance(seed).values["word"], seed=seed)
