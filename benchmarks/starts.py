@@ -7,8 +7,7 @@ import time
 from pathlib import Path
 
 from benchmarks import figures, rig
-from humangap.agents import registry
-from humangap.agents.harnesses import scripted
+from humangap.agents import registry, scripted
 from scoring.guest.setup_steps import SETTLE_SECONDS
 from scoring.tasks import catalog
 from scoring.tasks.task import Task

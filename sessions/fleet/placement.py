@@ -28,7 +28,7 @@ RESPONSIVE_WITHIN = timedelta(seconds=6)
 PERSON, AGENT, AHEAD = 10, 0, -10
 
 
-class Start(NamedTuple):
+class Placement(NamedTuple):
     attempt: Attempt
     host: str
 
@@ -64,7 +64,7 @@ def loads(hosts: list[Host]) -> list[Load]:
     return list(found.values())
 
 
-def next_start() -> Start | None:
+def next_start() -> Placement | None:
     """The first attempt for which some host has room, and the least loaded of those hosts."""
     queued = Attempt.objects.filter(state=State.QUEUED)
     groups = list(queued.values("backend", "image", "kind", "team", "priority").distinct())
@@ -92,7 +92,7 @@ def next_start() -> Start | None:
     # A host that voids everything is always the least loaded, so a replacement avoids it.
     failed_host = attempt.replaces and attempt.replaces.host
     best = min(choices[attempt], key=lambda load: (load.host.name == failed_host, load.share))
-    return Start(attempt, best.host.name)
+    return Placement(attempt, best.host.name)
 
 
 def enqueue_next() -> None:

@@ -8,9 +8,8 @@ from django.db.models.functions import Concat
 from polars import col
 
 from scoring.analysis import outcomes
-from sessions.models import Attempt, AttemptQuerySet, Kind, Purpose, TaskVersion
+from sessions.models import BY_PERSON, Attempt, AttemptQuerySet, Kind, Purpose, TaskVersion
 
-PEOPLE = Q(kind=Kind.HUMAN)
 # Attempts that agree in these are at one instance.
 _KEY = ("version", "conditions", "score__evaluator")
 
@@ -28,7 +27,7 @@ def shared_by(
 ) -> AttemptQuerySet:
     """An agent's attempts and people's, or another agent's, at the instances that both have."""
     theirs = Q(kind=Kind.AGENT, actor__in=[agent, against or agent])
-    both = scored.filter(theirs if against else theirs | PEOPLE)
+    both = scored.filter(theirs if against else theirs | BY_PERSON)
     # Every side's attempts decide which instance an imported one joins.
     groups = _groups(scored if with_imported else both, with_imported)
     groups = groups.filter(col("side").is_in([agent, against or outcomes.HUMANS]))
@@ -46,7 +45,7 @@ def _groups(scored: AttemptQuerySet, with_imported: bool) -> pl.DataFrame:
     counted = scored.order_by().values_list(
         *_KEY,
         "kind",
-        Case(When(PEOPLE, then=Value("")), default="actor", output_field=CharField()),
+        Case(When(BY_PERSON, then=Value("")), default="actor", output_field=CharField()),
         F("is_imported") if with_imported else Value(False),  # no index has it
     )
     schema = dict.fromkeys(["version", "conditions", "evaluator", "kind", "actor"], pl.String)

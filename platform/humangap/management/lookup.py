@@ -14,7 +14,7 @@ from humangap.studies.models import Study
 from scoring.tasks.catalog import MIN_ID_PREFIX
 from scoring.tasks.task import Task
 from sessions.catalog import offered_tasks
-from sessions.models import Attempt, AttemptQuerySet, Kind, TaskVersion
+from sessions.models import BY_PERSON, Attempt, AttemptQuerySet, TaskVersion
 
 Row = TypeVar("Row", bound=Model)
 
@@ -65,7 +65,7 @@ def selected_attempts(options: dict[str, Any]) -> AttemptQuerySet:
     if (study := options["study"]) is not None:
         attempts = attempts.filter(team=find_study(study).pk)
     if (agent := options["agent"]) is not None:
-        attempts = attempts.filter(actor=base.printable(agent)).exclude(kind=Kind.HUMAN)
+        attempts = attempts.filter(actor=base.printable(agent)).exclude(BY_PERSON)
     return attempts
 
 
