@@ -1,4 +1,4 @@
-"""The framing used between workers, the gateway and the guest's helper.
+"""Streams between workers, the gateway, desktops and browsers: framing them, and relaying them.
 
 A frame is two lengths, a JSON object (the message), and raw bytes (the content).
 """
@@ -6,11 +6,14 @@ A frame is two lengths, a JSON object (the message), and raw bytes (the content)
 import asyncio
 import json
 import struct
-from typing import IO, Any
+from collections.abc import Awaitable, Callable
+from typing import IO, Any, TypeVar
 
 Message = dict[str, Any]
 Frame = tuple[Message, bytes]
 Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+AskHelper = Callable[[Message], Awaitable[Message]]
+Result = TypeVar("Result")
 
 MAX_MESSAGE_BYTES = 2**22
 MAX_CONTENT_BYTES = 2**28
@@ -39,6 +42,23 @@ def read(file: IO[bytes]) -> Frame:
 
     message, content = _lengths(exactly(LENGTHS.size))
     return _decode(exactly(message)), exactly(content)
+
+
+async def copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    while data := await reader.read(2**18):
+        writer.write(data)
+        await writer.drain()
+
+
+async def first_of(*jobs: Awaitable[Result]) -> Result:
+    """Run the jobs until one returns or raises, and cancel the others. In a tie the first wins."""
+    tasks = [asyncio.ensure_future(job) for job in jobs]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        return next(task for task in tasks if task.done()).result()
+    finally:
+        for task in tasks:
+            task.cancel()
 
 
 def _lengths(header: bytes) -> tuple[int, int]:

@@ -1,6 +1,5 @@
 """Passes noVNC's websocket on to the right host's websockify, so a browser needs only one port."""
 
-import asyncio
 import contextlib
 import logging
 import ssl
@@ -15,7 +14,7 @@ from websockets.asyncio.client import ClientConnection, connect, unix_connect
 
 from humangap.common import logs
 from sessions.models import Attempt, Host
-from vm_gateway import tokens
+from vm_gateway import tokens, wire
 
 logger = logging.getLogger(__name__)
 
@@ -37,15 +36,7 @@ async def screen(scope: Message, receive: Receive, send: Send) -> None:
         return
     async with relay:
         await send({"type": "websocket.accept"})
-        both = [
-            asyncio.create_task(_to_desktop(receive, relay)),
-            asyncio.create_task(_to_browser(relay, send)),
-        ]
-        try:
-            await next(asyncio.as_completed(both))
-        finally:
-            for direction in both:
-                direction.cancel()
+        await wire.first_of(_to_desktop(receive, relay), _to_browser(relay, send))
 
 
 async def _connect(scope: Message) -> ClientConnection | None:

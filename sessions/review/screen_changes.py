@@ -6,7 +6,6 @@ import math
 from contextlib import closing
 from itertools import pairwise
 
-import av
 import numpy as np
 from numpy.typing import NDArray
 
@@ -46,7 +45,7 @@ def measure(attempt: Attempt, gestures: list[Gesture]) -> dict[int, ScreenChange
     moves = _moves(attempt)
     moments = [moment for span in spans.values() for moment in span]
     with attempt.recording.open("rb") as file, closing(recording.frames_at(file, moments)) as shown:
-        frames = map(_luma, shown)
+        frames = (next(recording.planes(frame)).copy() for frame in shown)  # only the brightness
         return {
             place: _effect(before, after, _pointer_places(moves, *span))
             for (place, span), before, after in zip(spans.items(), frames, frames, strict=False)
@@ -62,13 +61,6 @@ def pack(effects: dict[int, ScreenChange]) -> bytes:
 def unpack(packed: bytes) -> dict[int, ScreenChange]:
     with np.load(io.BytesIO(packed)) as arrays:
         return dict(zip(arrays["places"].tolist(), arrays["effects"], strict=True))
-
-
-def _luma(frame: av.VideoFrame) -> Luma:
-    plane = frame.planes[0]
-    content = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload]
-    luma: Luma = content.reshape(plane.height, -1)[:, : plane.width].copy()
-    return luma
 
 
 def _moves(attempt: Attempt) -> list[events.Move]:

@@ -12,7 +12,7 @@ import socket
 from urllib.parse import urlsplit
 
 from humangap.common.errors import Refusal
-from vm_gateway.wire import Stream
+from vm_gateway import wire
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
@@ -26,11 +26,9 @@ ALWAYS_BLOCKED = "2002::/16,2001::/32,168.63.129.16"
 
 
 def blocked_networks() -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
-    names = f"{ALWAYS_BLOCKED},{os.environ.get('HUMANGAP_BLOCKED_NETWORKS', '')}"
+    listed = f"{ALWAYS_BLOCKED},{os.environ.get('HUMANGAP_BLOCKED_NETWORKS', '')}"
     try:
-        return [
-            ipaddress.ip_network(name, strict=False) for name in names.replace(",", " ").split()
-        ]
+        return [ipaddress.ip_network(it, strict=False) for it in listed.replace(",", " ").split()]
     except ValueError as error:
         raise Refusal(
             f"HUMANGAP_BLOCKED_NETWORKS: {error}. Write it like 198.51.100.0/24,203.0.113.7."
@@ -74,18 +72,12 @@ async def _serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> 
         status = "403 Forbidden" if isinstance(error, PermissionError) else "502 Bad Gateway"
         writer.write(f"HTTP/1.1 {status}\r\nConnection: close\r\n\r\n".encode())
         return
-    with contextlib.closing(server[1]):
+    with contextlib.closing(server[1]), contextlib.suppress(OSError):
         if request:
             server[1].write(request)
         else:
             writer.write(b"HTTP/1.1 200 Connected\r\n\r\n")
-        upload = asyncio.create_task(_copy(reader, server[1]))
-        download = asyncio.create_task(_copy(server[0], writer))
-        try:
-            await asyncio.wait([upload, download], return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            upload.cancel()
-            download.cancel()
+        await wire.first_of(wire.copy(reader, server[1]), wire.copy(server[0], writer))
 
 
 def _parse(head: bytes) -> tuple[str, int, bytes]:
@@ -106,7 +98,7 @@ def _parse(head: bytes) -> tuple[str, int, bytes]:
     return url.hostname, url.port or 80, "\r\n".join(lines).encode("latin-1")
 
 
-async def _connect(host: str, port: int) -> Stream:
+async def _connect(host: str, port: int) -> wire.Stream:
     if port not in PORTS:
         raise PermissionError
     found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
@@ -126,10 +118,3 @@ def _is_ours(address: Address) -> bool:
             probe.bind((str(address), 0))
         return True
     return False
-
-
-async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    with contextlib.suppress(OSError):
-        while data := await reader.read(2**16):
-            writer.write(data)
-            await writer.drain()

@@ -2,6 +2,8 @@
 
 import asyncio
 from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
@@ -48,6 +50,21 @@ class Desktop(ABC):
     @abstractmethod
     async def stop(self) -> None:
         """End all of its processes. A second call does nothing."""
+
+    def why_not_started(self, error: Exception) -> str:
+        return f"The desktop did not start: {error!r}"
+
+    @asynccontextmanager
+    async def starting(self, seconds: float) -> AsyncIterator[None]:
+        """Stop the desktop if the block, which starts it, fails or takes over `seconds`."""
+        try:
+            async with asyncio.timeout(seconds):
+                yield
+        except BaseException as error:
+            await self.stop()  # first, since a VM prints the cause as it ends
+            if isinstance(error, OSError | EOFError | ValueError):
+                raise DesktopFault(self.why_not_started(error)) from error
+            raise
 
     async def ask_helper(self, request: wire.Message, content: bytes = b"") -> wire.Frame:
         """Send one of the requests of `guest/helper.py`. Only one may be under way."""

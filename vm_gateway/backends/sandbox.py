@@ -18,7 +18,6 @@ from vm_gateway import wire
 from vm_gateway.backends import seccomp
 from vm_gateway.backends.egress_proxy import Proxy
 from vm_gateway.backends.interface import DESKTOP_CORES, DESKTOP_MEMORY_BYTES, GUEST, Desktop, Spec
-from vm_gateway.errors import DesktopFault
 from vm_gateway.guest import session
 from vm_gateway.images.image_store import Image
 
@@ -48,16 +47,9 @@ class Sandbox:
 
     async def start(self, image: Image, spec: Spec, folder: Path) -> "SandboxDesktop":
         desktop = SandboxDesktop(image, spec, folder)
-        async with contextlib.AsyncExitStack() as on_failure:
-            on_failure.push_async_callback(desktop.stop)
-            try:
-                async with asyncio.timeout(START_SECONDS):
-                    await desktop.start_screen()
-                    await desktop.start_helper()
-            except (OSError, EOFError) as error:
-                output = desktop.log.read_text()[-500:] if desktop.log.exists() else ""
-                raise DesktopFault(f"The sandbox did not start: {output or repr(error)}") from error
-            on_failure.pop_all()
+        async with desktop.starting(START_SECONDS):
+            await desktop.start_screen()
+            await desktop.start_helper()
         return desktop
 
 
@@ -65,10 +57,8 @@ class SandboxDesktop(Desktop):
     label = "sandbox"
 
     def __init__(self, image: Image, spec: Spec, folder: Path) -> None:
-        self._spec = spec
-        self.log = folder / "errors.log"
-        self._image = image
-        self._folder = folder
+        self._image, self._spec, self._folder = image, spec, folder
+        self._log = folder / "errors.log"
         self._processes: dict[str, Process] = {}
         self._cleanup = contextlib.ExitStack()
 
@@ -110,14 +100,14 @@ class SandboxDesktop(Desktop):
         return await asyncio.open_unix_connection(path, limit=2**22)
 
     async def wait(self) -> str:
-        waits = {asyncio.create_task(each.wait()): part for part, each in self._processes.items()}
-        try:
-            ended, _ = await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            for wait in waits:
-                wait.cancel()
-        first = ended.pop()
-        return f"The desktop died: its {waits[first]} ended with status {first.result()}."
+        async def death_of(part: str, process: Process) -> str:
+            return f"The desktop died: its {part} ended with status {await process.wait()}."
+
+        return await wire.first_of(*(death_of(*each) for each in self._processes.items()))
+
+    def why_not_started(self, error: Exception) -> str:
+        output = self._log.read_text()[-500:] if self._log.exists() else ""
+        return f"The sandbox did not start: {output or repr(error)}"
 
     async def stop(self) -> None:
         self._cleanup.close()
@@ -144,7 +134,7 @@ class SandboxDesktop(Desktop):
             command += ["--ro-bind-try", path, path]
         for path in ("/tmp", "/var/tmp", "/run", "/dev/shm"):
             command += ["--size", str(SCRATCH_BYTES), "--tmpfs", path]
-        with self.log.open("ab") as log, tempfile.TemporaryFile(buffering=0) as calls:
+        with self._log.open("ab") as log, tempfile.TemporaryFile(buffering=0) as calls:
             calls.write(seccomp.program())
             calls.seek(0)
             self._processes[part] = await asyncio.create_subprocess_exec(

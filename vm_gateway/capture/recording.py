@@ -119,9 +119,8 @@ class _Video:
             strip = av.VideoFrame.from_numpy_buffer(pixels, "bgra")
             size = self._frame.width, bottom - top
             strip = self._converter.reformat(strip, *size, "yuv420p", threads=1)
-            for old, new, row in zip(
-                _planes(self._frame), _planes(strip), (top, top // 2, top // 2), strict=True
-            ):
+            rows = top, top // 2, top // 2  # the two colour planes have half the height
+            for old, new, row in zip(planes(self._frame), planes(strip), rows, strict=True):
                 old[row : row + len(new)] = new
         self._frame.pts = milliseconds
         for encoded in self._stream.encode(self._frame):
@@ -136,7 +135,7 @@ class _Video:
         self._spool.close()
 
 
-def _planes(frame: av.VideoFrame) -> Iterator[Pixels]:
+def planes(frame: av.VideoFrame) -> Iterator[Pixels]:
     for plane in frame.planes:
         content = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload]
         yield content.reshape(plane.height, -1)[:, : plane.width]

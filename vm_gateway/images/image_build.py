@@ -216,13 +216,12 @@ def _describe(folder: Path, digest: str) -> Image:
     for record in (root / "opt" / CODE_SERVER / "conda-meta").glob("*.json"):
         name, version, _ = record.stem.rsplit("-", 2)
         packages[f"conda:{name}"] = version
+    programs = {path.name for name in PROGRAM_FOLDERS for path in (root / name).iterdir()}
     return Image(
         folder=folder,
         digest=digest,
         recipe=image_store.recipe_hash(),
         built=datetime.now(UTC),
         packages=packages,
-        programs=sorted(
-            {path.name for name in PROGRAM_FOLDERS for path in (root / name).iterdir()}
-        ),
+        programs=sorted(programs),
     )

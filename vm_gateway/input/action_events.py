@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from humangap.protocol import keysyms
 from humangap.protocol.actions import (
     MAX_KEYS_AT_ONCE,
     Action,
@@ -19,13 +20,7 @@ from humangap.protocol.actions import (
     TypeText,
     Wait,
 )
-from humangap.protocol.keysyms import (
-    SHIFT,
-    lacks_shift,
-    needs_shift,
-    pressed_symbol,
-    symbols_of_key,
-)
+from humangap.protocol.keysyms import SHIFT
 from vm_gateway.input.forwarder import InputForwarder
 from vm_gateway.rfb.codec import KeyInput, PointerInput
 
@@ -59,7 +54,7 @@ def on_a_us_keyboard(action: Action) -> Iterator[Action]:
         return
     is_chord = isinstance(action, Hotkey)
     for keys in [action.keys] if isinstance(action, Hotkey) else map(list, _characters(action)):
-        is_shifted = needs_shift(keys[-1]) and "shift" not in keys
+        is_shifted = keysyms.needs_shift(keys[-1]) and "shift" not in keys
         chord = [*keys[:-1], "shift", keys[-1]][-MAX_KEYS_AT_ONCE:] if is_shifted else keys
         yield Hotkey(keys=chord, interval=action.interval if is_chord else 0)
         yield Wait(seconds=max(action.interval, KEYSTROKE_SECONDS))
@@ -111,11 +106,12 @@ def _characters(action: TypeText) -> str:
 
 def _key(forwarder: InputForwarder, key: str, *, down: bool) -> Iterator[KeyInput]:
     if not down:  # Shift or Caps Lock may have changed since the key went down
-        for symbol in forwarder.held_keys & symbols_of_key(key):
+        for symbol in forwarder.held_keys & keysyms.symbols_of_key(key):
             yield KeyInput(symbol, down=False)
         return
-    pressed = KeyInput(pressed_symbol(key, forwarder.held_keys, forwarder.has_caps_lock), down=True)
-    if lacks_shift(key, forwarder.held_keys):
+    symbol = keysyms.pressed_symbol(key, forwarder.held_keys, forwarder.has_caps_lock)
+    pressed = KeyInput(symbol, down=True)
+    if keysyms.lacks_shift(key, forwarder.held_keys):
         yield from (KeyInput(SHIFT, down=True), pressed, KeyInput(SHIFT, down=False))
     else:
         yield pressed

@@ -9,7 +9,6 @@ import asyncio
 import contextlib
 import math
 import time
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from humangap.protocol.actions import (
@@ -29,7 +28,7 @@ from vm_gateway import wire
 from vm_gateway.input import action_events
 from vm_gateway.input.action_events import NEXT_CELL_KEYS, Pause
 from vm_gateway.input.forwarder import InputForwarder
-from vm_gateway.rfb.codec import PointerInput
+from vm_gateway.rfb.codec import PointerInput, is_press
 
 BETWEEN_ACTIONS_SECONDS = 0.1  # as pyautogui pauses after every call
 DOUBLE_CLICK_SECONDS = 0.42  # toolkits join clicks within 0.4 s
@@ -43,7 +42,7 @@ class Delivery:
 
     forwarder: InputForwarder
     slowness: float = 1
-    ask_helper: Callable[[wire.Message], Awaitable[object]] | None = None
+    ask_helper: wire.AskHelper | None = None
     has_hardware_keyboard: bool = False
 
     _previous: Action | None = None
@@ -58,19 +57,15 @@ class Delivery:
         if not isinstance(action, Wait):
             await self._pause_until_ready(action, screen)
             self._previous = action
-        for part in (
-            action_events.on_a_us_keyboard(action) if self.has_hardware_keyboard else [action]
-        ):
+        parts = action_events.on_a_us_keyboard(action) if self.has_hardware_keyboard else [action]
+        for part in parts:
             for each in action_events.inputs(part, self.forwarder, screen, self.slowness):
                 if isinstance(each, Pause):
                     await asyncio.sleep(each.seconds)
                     await self._await_desktop(each)
                     continue
                 self._sent_at = time.monotonic()
-                if (
-                    isinstance(each, PointerInput)
-                    and each.buttons & ~self.forwarder.pointer.buttons
-                ):
+                if isinstance(each, PointerInput) and is_press(each, self.forwarder.pointer):
                     self._clicked_at = self._sent_at
                 self.forwarder.feed(each)
 
@@ -132,7 +127,6 @@ def longest_seconds(action: Action, slowness: float) -> float:
             repeats = 0
     each = action_events.interval_of(action) + 2 * PASSING_SECONDS * slowness
     travel = action.duration if isinstance(action, Pointed) else 0
-    cell_changes = (
-        sum(map(action.text.count, NEXT_CELL_KEYS)) if isinstance(action, TypeText) else 0
-    )
+    typed = action.text if isinstance(action, TypeText) else ""
+    cell_changes = sum(map(typed.count, NEXT_CELL_KEYS))
     return repeats * each + travel + (6 + cell_changes) * HANDLING_SECONDS * slowness

@@ -7,8 +7,8 @@ import math
 import time
 from collections.abc import Callable
 
+from vm_gateway import wire
 from vm_gateway.rfb import codec
-from vm_gateway.wire import Stream
 
 logger = logging.getLogger(__name__)
 
@@ -20,37 +20,21 @@ MAX_CLIPBOARD_BYTES_IN_ALL = 2**22
 # encodes. noVNC makes only one such request.
 FULL_UPDATE_SECONDS = 1
 
+OnInput = Callable[[codec.Input], None]
 
-async def relay(
-    browser: Stream, desktop: Stream, on_input: Callable[[codec.Input], None] | None
-) -> None:
+
+async def relay(browser: wire.Stream, desktop: wire.Stream, on_input: OnInput | None) -> None:
     """Return when either side closes. The caller closes both. A viewer has no `on_input`."""
-    both = [
-        asyncio.create_task(_copy_updates(desktop[0], browser[1])),
-        asyncio.create_task(_filter_requests(browser[0], desktop[1], on_input)),
-    ]
+    requests = _filter_requests(browser[0], desktop[1], on_input)
     try:
-        ended, _ = await asyncio.wait(both, return_when=asyncio.FIRST_COMPLETED)
-        for direction in ended:
-            with contextlib.suppress(EOFError, ConnectionError):
-                direction.result()
+        with contextlib.suppress(EOFError, ConnectionError):
+            await wire.first_of(requests, wire.copy(desktop[0], browser[1]))
     except codec.ProtocolError as error:
         logger.warning("Closed a browser's connection: %s.", error)
-    finally:
-        for direction in both:
-            direction.cancel()
-
-
-async def _copy_updates(desktop: asyncio.StreamReader, browser: asyncio.StreamWriter) -> None:
-    while data := await desktop.read(2**18):
-        browser.write(data)
-        await browser.drain()
 
 
 async def _filter_requests(
-    browser: asyncio.StreamReader,
-    desktop: asyncio.StreamWriter,
-    on_input: Callable[[codec.Input], None] | None,
+    browser: asyncio.StreamReader, desktop: asyncio.StreamWriter, on_input: OnInput | None
 ) -> None:
     await codec.relay_greeting(browser, desktop)
     since, count, pasted, full_at = time.monotonic(), 0, 0, -math.inf

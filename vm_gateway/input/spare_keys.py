@@ -16,14 +16,11 @@ MAX_USED_KEYS = 80
 IDLE_SECONDS, RESET_SECONDS, POLL_SECONDS = 0.1, 10, 0.5
 TAP_OF_SHIFT = KeyInput(SHIFT, down=True).encode() + KeyInput(SHIFT, down=False).encode()
 
+AwaitIdle = Callable[[float, float], Awaitable[bool]]
+
 
 class SpareKeys:
-    def __init__(
-        self,
-        ask_helper: Callable[[wire.Message], Awaitable[object]],
-        await_idle: Callable[[float, float], Awaitable[object]],
-        slowness: float,
-    ) -> None:
+    def __init__(self, ask_helper: wire.AskHelper, await_idle: AwaitIdle, slowness: float) -> None:
         self._ask_helper, self._await_idle = ask_helper, await_idle
         self._seconds = RESET_SECONDS * slowness
         self._used: set[int] = set()

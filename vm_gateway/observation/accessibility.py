@@ -118,9 +118,8 @@ def to_table(tree: Node) -> str:
     rows = ["tag\tname\ttext\tclass\tdescription\tposition (top-left x&y)\tsize (w&h)"]
     for node in usable(tree):
         assert node.box
-        rows.append(
-            "\t".join([node.tag, *table_cells(node), "", "", str(node.box[:2]), str(node.box[2:])])
-        )
+        position, size = str(node.box[:2]), str(node.box[2:])
+        rows.append("\t".join([node.tag, *table_cells(node), "", "", position, size]))
     return truncate("\n".join(rows))
 
 

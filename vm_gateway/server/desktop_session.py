@@ -155,9 +155,8 @@ class DesktopSession(operations.DesktopOperations):
             self._recorder = Recorder(recording, self._screen, self._log.clock)
             self.clock = Clock(time_limit, is_always_running=by_browser)
             self._copyable = copyable
-            self._actor_had_root = (
-                self._has_sudo and ALL_BACKENDS[self._started.kind.backend].gives_root
-            )
+            backend = ALL_BACKENDS[self._started.kind.backend]
+            self._actor_had_root = self._has_sudo and backend.gives_root
             self._log.append(events.LogStart(at=began, width=width, height=height))
             await self._listen("viewer", self._serve_viewer)
             await self._listen("recording", self._previews.send_recording)
@@ -173,9 +172,8 @@ class DesktopSession(operations.DesktopOperations):
             self._meter.restart()
             # An actor with root can stop a VM's X server, and must not earn a void that way.
             late = starvation.STARVED_FROM_DELAY_SECONDS * self._slowness
-            self._run_until_finish(
-                self._meter.time_input(math.inf if self._actor_had_root else late)
-            )
+            timing = self._meter.time_input(math.inf if self._actor_had_root else late)
+            self._run_until_finish(timing)
         await self._pool.refill(self._started.kind)  # earlier, it would slow the set-up
         return began
 

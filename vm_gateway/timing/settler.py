@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 
 from pydantic import ValidationError
 
@@ -16,8 +16,6 @@ from vm_gateway.timing import activity, starvation
 STRETCH, STRETCH_SECONDS = 1 / starvation.STARVED_BELOW_CORES, 40
 SCREEN_ONLY_IDLE_SECONDS = 2
 
-AskHelper = Callable[[wire.Message], Awaitable[wire.Message]]
-
 
 def longest(seconds: float) -> float:
     """How long a wait with this limit can take on a starved host."""
@@ -28,7 +26,7 @@ class Settler:
     """Each wait returns whether the desktop settled before its `seconds` were used up."""
 
     def __init__(
-        self, ask_helper: AskHelper, screen: Screen, meter: starvation.Meter, slowness: float
+        self, ask_helper: wire.AskHelper, screen: Screen, meter: starvation.Meter, slowness: float
     ) -> None:
         self.is_between_steps = False
         self._activity = activity.Activity(slowness)

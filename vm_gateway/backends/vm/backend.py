@@ -1,12 +1,10 @@
 """The `libvirt` back end: boot once, save the running machine, and restore it for each attempt."""
 
 import asyncio
-import contextlib
 import os
 import platform
 import shutil
 import tempfile
-from collections.abc import AsyncIterator
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,7 +12,6 @@ from vm_gateway.backends.interface import DESKTOP_MEMORY_BYTES, Spec
 from vm_gateway.backends.vm import acceleration, boot_cache, domain, machine
 from vm_gateway.backends.vm.machine import Machine
 from vm_gateway.backends.vm.own_vm import OwnMachine
-from vm_gateway.errors import DesktopFault
 from vm_gateway.images import image_store
 from vm_gateway.images.image_store import Image
 
@@ -49,7 +46,7 @@ class Libvirt:
     async def start(self, image: Image, spec: Spec, folder: Path) -> Machine:
         if image.system:
             own = OwnMachine(image, spec, await acceleration_for(image_store.built()), folder)
-            async with _starting(own, OWN_VM_START_SECONDS):
+            async with own.starting(OWN_VM_START_SECONDS):
                 await own.boot()
             return own
         if daemon_uri():
@@ -59,7 +56,7 @@ class Libvirt:
         shutil.copyfile(state / "disk", folder / "disk")
         shutil.copytree(state / CAPABILITIES, folder / CAPABILITIES)  # so QEMU is not probed
         restored = Machine(spec, await acceleration_for(image), folder)
-        async with _starting(restored, START_SECONDS * restored.slowness):
+        async with restored.starting(START_SECONDS * restored.slowness):
             files = await boot_cache.boot_files(image)
             await restored.start_embedded({machine.BOOT: files, machine.STATE: state})
         return restored
@@ -73,15 +70,16 @@ async def boot(image: Image, spec: Spec, folder: Path) -> Machine:
     """A cold boot, up to a desktop whose session has started and is idle."""
     files, uri = await boot_cache.boot_files(image), daemon_uri()
     seen = (files, folder) if uri else (machine.BOOT, machine.OWN)
-    xml = domain.describe(spec, await acceleration_for(image), *seen, by_daemon=bool(uri))
+    how = await acceleration_for(image)
+    xml = domain.describe(spec, how, *seen, by_daemon=bool(uri))
     (folder / "domain.xml").write_text(xml)
     overlay = ["-f", "qcow2", "-u", "-F", "raw", "-b", str(seen[0] / "base"), str(folder / "disk")]
     await boot_cache.run("qemu-img", "create", *overlay, str(boot_cache.DISK_BYTES))
-    booted = Machine(spec, await acceleration_for(image), folder)
-    async with _starting(booted, START_SECONDS * booted.slowness):
+    booted = Machine(spec, how, folder)
+    seconds = START_SECONDS * booted.slowness
+    async with booted.starting(seconds):
         await (booted.start_by_daemon(uri) if uri else booted.start_embedded({machine.BOOT: files}))
         await booted.start_session()
-        seconds = START_SECONDS * booted.slowness
         await booted.ask_helper({"op": "await_idle", "idle": 1, "seconds": seconds})
     return booted
 
@@ -103,16 +101,3 @@ async def saved_state(image: Image, spec: Spec) -> Path:
     key = [files.name, host, how, repr(spec), Path(domain.__file__).read_text()]
     name = f"state-{spec.width}x{spec.height}-{boot_cache.short_hash(repr(key).encode())}"
     return await boot_cache.made_once(image.folder / "vm" / name, make)
-
-
-@contextlib.asynccontextmanager
-async def _starting(new: Machine, seconds: float) -> AsyncIterator[None]:
-    async with contextlib.AsyncExitStack() as on_failure:
-        on_failure.push_async_callback(new.stop)
-        try:
-            async with asyncio.timeout(seconds):
-                yield
-        except (OSError, EOFError, ValueError) as error:
-            await new.stop()  # it prints the cause as it ends
-            raise DesktopFault(f"The VM did not start: {new.why_not_started(error)}") from error
-        on_failure.pop_all()

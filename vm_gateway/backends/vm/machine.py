@@ -105,7 +105,7 @@ class Machine(Desktop):
             await self._holder.wait()
 
     def why_not_started(self, error: Exception) -> str:
-        return self.recent_output() or repr(error)
+        return f"The VM did not start: {self.recent_output() or repr(error)}"
 
     def recent_output(self) -> str:
         return f"{self._holder_errors()} {self._console.decode(errors='replace')}".strip()
@@ -118,16 +118,9 @@ class Machine(Desktop):
             self._holder = await asyncio.create_subprocess_exec(
                 *command, stdin=subprocess.PIPE, stdout=log, stderr=log
             )
-        connecting = asyncio.create_task(self._connect_guest(port))
-        dying = asyncio.create_task(self._holder.wait())
-        try:
-            await asyncio.wait([connecting, dying], return_when=asyncio.FIRST_COMPLETED)
-            if dying.done():
-                raise EOFError
-            connecting.result()
-        finally:
-            connecting.cancel()
-            dying.cancel()
+        await wire.first_of(self._holder.wait(), self._connect_guest(port))
+        if self._holder.returncode is not None:
+            raise EOFError
 
     async def _connect_guest(self, port: asyncio.Queue[wire.Stream]) -> None:
         services: dict[str, Connect] = {}

@@ -12,7 +12,8 @@ from vm_gateway.errors import DesktopFault
 from vm_gateway.images.image_store import DOMAIN, Image, stamp
 
 POLL_SECONDS = 1
-NO_SERVER = "OSWorld's guest server never answered. It must start by itself, on port 5000, by DHCP."
+NO_SERVER = """The VM did not start: OSWorld's guest server never answered. \
+It must start by itself, on port 5000, by DHCP."""
 
 
 class OwnMachine(Machine):

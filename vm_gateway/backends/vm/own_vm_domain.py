@@ -60,9 +60,8 @@ def confined(xml: str) -> Element:
 
 def _is_kept(device: Element) -> bool:
     is_the_hosts = device.get("type") in ("evdev", "passthrough")
-    return (
-        device.tag in KEPT_DEVICES and device.get("device", "disk") == "disk" and not is_the_hosts
-    )
+    is_drive = device.get("device", "disk") != "disk"  # for CDs or floppies
+    return device.tag in KEPT_DEVICES and not is_drive and not is_the_hosts
 
 
 def disks(domain: Element) -> list[tuple[Path, str]]:
