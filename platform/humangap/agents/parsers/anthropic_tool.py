@@ -1,30 +1,26 @@
 """The actions of Anthropic's computer tool, which its newest version offers as separate tools."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
 
 from humangap.agents.moves import Look, Region
 from humangap.agents.parsers import gestures
-from humangap.agents.parsers.gestures import Direction, Place
+from humangap.agents.parsers.gestures import DOWN, UP, Direction, Place
 from humangap.protocol.actions import MAX_REPEATS, Action, ButtonName
 
 MAX_CHORDS = 100
 
 
-def _clicker(button: ButtonName, clicks: int) -> Callable[..., list[Action]]:
-    def click(coordinate: Place | None = None, text: str = "", key: str = "") -> list[Action]:
-        return gestures.holding([text, key], gestures.click(coordinate, button, clicks))
+def _click(
+    button: ButtonName, clicks: int, coordinate: Place | None = None, text: str = "", key: str = ""
+) -> list[Action]:
+    return gestures.holding([text, key], gestures.click(coordinate, button, clicks))
 
-    return click
 
-
-def _button_holder(*, down: bool) -> Callable[..., list[Action]]:
-    def hold(coordinate: Place | None = None) -> list[Action]:
-        return gestures.hold_button(coordinate, down=down)
-
-    return hold
+def _hold_button(down: bool, coordinate: Place | None = None) -> list[Action]:
+    return gestures.hold_button(coordinate, down=down)
 
 
 def _move(coordinate: Place, text: str = "") -> list[Action]:
@@ -46,9 +42,8 @@ def _scroll(
 
 def _key(text: str, repeat: Annotated[int, Field(ge=0, le=MAX_REPEATS)] = 1) -> list[Action]:
     """As in xdotool, spaces separate several key combinations."""
-    return [
-        it for chord in text.split(maxsplit=MAX_CHORDS) or [text] for it in gestures.press(chord)
-    ] * repeat
+    chords = text.split(maxsplit=MAX_CHORDS) or [text]
+    return [action for chord in chords for action in gestures.press(chord)] * repeat
 
 
 def _hold_key(text: str, duration: float) -> list[Action]:
@@ -66,11 +61,11 @@ def _zoom(region: Region) -> list[Look]:
 
 
 CALLS: gestures.Calls = {
-    **{name: _clicker(*how) for name, how in gestures.CLICKS.items()},
+    **{name: partial(_click, *how) for name, how in gestures.CLICKS.items()},
     "mouse_move": _move,
     "left_click_drag": _drag,
-    "left_mouse_down": _button_holder(down=True),
-    "left_mouse_up": _button_holder(down=False),
+    "left_mouse_down": partial(_hold_button, DOWN),
+    "left_mouse_up": partial(_hold_button, UP),
     "scroll": _scroll,
     "type": gestures.write,
     "key": _key,

@@ -1,31 +1,22 @@
 """The functions of Gemini's computer use on a desktop."""
 
-from collections.abc import Callable
+from functools import partial
 
 from humangap.agents.parsers import gestures
-from humangap.agents.parsers.gestures import Direction, Number
+from humangap.agents.parsers.gestures import DOWN, UP, Direction, Number
 from humangap.protocol.actions import Action, ButtonName
 
 
-def _clicker(button: ButtonName, clicks: int) -> Callable[..., list[Action]]:
-    def click(x: Number, y: Number) -> list[Action]:
-        return gestures.click((x, y), button, clicks)
-
-    return click
+def _click(button: ButtonName, clicks: int, x: Number, y: Number) -> list[Action]:
+    return gestures.click((x, y), button, clicks)
 
 
-def _button_holder(*, down: bool) -> Callable[..., list[Action]]:
-    def hold(x: Number, y: Number) -> list[Action]:
-        return gestures.hold_button((x, y), down=down)
-
-    return hold
+def _hold_button(down: bool, x: Number, y: Number) -> list[Action]:
+    return gestures.hold_button((x, y), down=down)
 
 
-def _key_holder(*, down: bool) -> Callable[..., list[Action]]:
-    def hold(key: str) -> list[Action]:
-        return gestures.hold(key, down=down)
-
-    return hold
+def _hold_key(down: bool, key: str) -> list[Action]:
+    return gestures.hold(key, down=down)
 
 
 def _move(x: Number, y: Number) -> list[Action]:
@@ -55,16 +46,16 @@ def _scroll(
 
 
 CALLS: gestures.Calls = {
-    **{name.removeprefix("left_"): _clicker(*how) for name, how in gestures.CLICKS.items()},
-    "mouse_down": _button_holder(down=True),
-    "mouse_up": _button_holder(down=False),
+    **{name.removeprefix("left_"): partial(_click, *how) for name, how in gestures.CLICKS.items()},
+    "mouse_down": partial(_hold_button, DOWN),
+    "mouse_up": partial(_hold_button, UP),
     "move": _move,
     "type": _type,
     "drag_and_drop": _drag,
     "wait": _wait,
     "press_key": _press_key,
-    "key_down": _key_holder(down=True),
-    "key_up": _key_holder(down=False),
+    "key_down": partial(_hold_key, DOWN),
+    "key_up": partial(_hold_key, UP),
     "hotkey": gestures.press,
     "scroll": _scroll,
     "take_screenshot": lambda: [],  # every call is answered with a screenshot

@@ -27,6 +27,7 @@ WORDS: dict[str, Piece] = {
     "WAIT": actions.Wait(seconds=WAIT_SECONDS),
 }
 PIXELS_IN_A_NOTCH = 100
+DOWN, UP = True, False  # of a key or a button
 # Gemini adds these to any call. They ask for no input. Its harness reads `safety_decision`.
 REMARKS = ("intent", "safety_decision")
 # Synonyms that the model vendors' own parsers accept.
@@ -74,6 +75,10 @@ def call(calls: Calls, name: Any, arguments: Any) -> Sequence[Piece]:
         elif value and key not in REMARKS:
             raise ValueError(f"{name} cannot take {written!r:.50}. {suggest(written[:50], known)}")
     return _checked(calls[name])(**given)
+
+
+def as_text(name: object, arguments: Mapping[str, Any]) -> str:
+    return f"{name}({', '.join(f'{key}={value!r}' for key, value in arguments.items())})"
 
 
 def in_units(arguments: dict[str, Any], view: View) -> dict[str, Any]:

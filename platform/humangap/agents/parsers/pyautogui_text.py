@@ -153,9 +153,8 @@ def _in_units(statement: ast.stmt, view: View) -> str:
     match given:
         case {"x": [x, y]} if given.get("y") is None:
             given |= {"x": x, "y": y}
-    if (placed := gestures.in_units(given, view)) == given:
-        return ast.unparse(statement)
-    return f"{name}({', '.join(f'{key}={value!r}' for key, value in placed.items())})"
+    placed = gestures.in_units(given, view)
+    return ast.unparse(statement) if placed == given else gestures.as_text(name, placed)
 
 
 def _actions(statement: ast.stmt, view: View) -> list[Action]:

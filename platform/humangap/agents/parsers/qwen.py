@@ -1,21 +1,19 @@
 """Qwen's calls of its tool `computer_use`, which is modelled on Anthropic's."""
 
 import json
-from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
 from humangap.agents.moves import Piece, View
 from humangap.agents.parsers import anthropic_tool, gestures, tool_calls
-from humangap.agents.parsers.gestures import Direction, Keys, Number, Place
+from humangap.agents.parsers.gestures import DOWN, UP, Direction, Keys, Number, Place
 from humangap.protocol.actions import Action, ButtonName
 from humangap.protocol.validation import as_list
 
 # A failure is not a claim that the task cannot be done, which earns points.
 ENDINGS = {"success": "done", "failure": "gave-up", "fail": "gave-up", "infeasible": "impossible"}
-
-split = tool_calls.split
 
 
 def read(text: str, view: View) -> list[Piece]:
@@ -42,16 +40,16 @@ def _key_list(given: Any) -> list[str]:
 KeyList = Annotated[Keys, BeforeValidator(_key_list)]
 
 
-def _clicker(usual_button: ButtonName, clicks: int) -> Callable[..., list[Action]]:
-    def click(
-        coordinate: Place | None = None,
-        text: str = "",
-        keys: KeyList = "",
-        button: ButtonName = usual_button,
-    ) -> list[Action]:
-        return gestures.holding([text, *keys], gestures.click(coordinate, button, clicks))
-
-    return click
+def _click(
+    usual_button: ButtonName,
+    clicks: int,
+    coordinate: Place | None = None,
+    text: str = "",
+    keys: KeyList = "",
+    button: ButtonName | None = None,
+) -> list[Action]:
+    clicking = gestures.click(coordinate, button or usual_button, clicks)
+    return gestures.holding([text, *keys], clicking)
 
 
 def _drag(
@@ -72,30 +70,23 @@ def _key(keys: KeyList = "", text: str = "", coordinate: Place | None = None) ->
     return [*gestures.move(coordinate), *gestures.press([text, *keys])]
 
 
-def _key_holder(*, down: bool) -> Callable[..., list[Action]]:
-    def hold(keys: KeyList) -> list[Action]:
-        return gestures.hold(keys, down=down)
-
-    return hold
+def _hold_key(down: bool, keys: KeyList) -> list[Action]:
+    return gestures.hold(keys, down=down)
 
 
-def _scroller(positive: Direction) -> Callable[..., list[Action]]:
-    def scroll(
-        pixels: Number,
-        coordinate: Place | None = None,
-        direction: Direction | None = None,
-        text: str = "",
-        keys: KeyList = "",
-    ) -> list[Action]:
-        """Despite the name `pixels`, Qwen means notches of the wheel by small amounts."""
-        is_small = abs(pixels) < gestures.PIXELS_IN_A_NOTCH
-        amount = round(pixels) if is_small else gestures.notches(pixels)
-        scrolling = gestures.scroll(
-            coordinate, direction or positive, abs(amount) if direction else amount
-        )
-        return gestures.holding([text, *keys], scrolling)
-
-    return scroll
+def _scroll(
+    positive: Direction,
+    pixels: Number,
+    coordinate: Place | None = None,
+    direction: Direction | None = None,
+    text: str = "",
+    keys: KeyList = "",
+) -> list[Action]:
+    """Despite the name `pixels`, Qwen means notches of the wheel by small amounts."""
+    is_small = abs(pixels) < gestures.PIXELS_IN_A_NOTCH
+    amount = round(pixels) if is_small else gestures.notches(pixels)
+    way, notches = (direction, abs(amount)) if direction else (positive, amount)
+    return gestures.holding([text, *keys], gestures.scroll(coordinate, way, notches))
 
 
 def _wait(time: float | None = None, duration: float = 1) -> list[Action]:
@@ -111,16 +102,16 @@ def _terminate(
 
 
 CALLS: gestures.Calls = {
-    **{name: _clicker(*how) for name, how in gestures.CLICKS.items()},
-    "click": _clicker("left", 1),
+    **{name: partial(_click, *how) for name, how in gestures.CLICKS.items()},
+    "click": partial(_click, "left", 1),
     **{it: anthropic_tool.CALLS[it] for it in ("mouse_move", "left_mouse_down", "left_mouse_up")},
     "left_click_drag": _drag,
     "type": _type,
     "key": _key,
-    "key_down": _key_holder(down=True),
-    "key_up": _key_holder(down=False),
-    "scroll": _scroller("up"),
-    "hscroll": _scroller("right"),
+    "key_down": partial(_hold_key, DOWN),
+    "key_up": partial(_hold_key, UP),
+    "scroll": partial(_scroll, "up"),
+    "hscroll": partial(_scroll, "right"),
     "wait": _wait,
     "screenshot": lambda: gestures.wait(0),  # every prompt has a screenshot
     "terminate": _terminate,

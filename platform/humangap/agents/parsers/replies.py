@@ -8,7 +8,7 @@ from typing import Any
 
 from humangap.agents import moves
 from humangap.agents.moves import Move, Piece, Program, View
-from humangap.agents.parsers import computer_13, pyautogui_text, qwen, ui_tars
+from humangap.agents.parsers import computer_13, pyautogui_text, qwen, tool_calls, ui_tars
 from humangap.agents.parsers.gestures import WORDS
 from humangap.protocol.actions import MAX_ACTIONS_IN_A_STEP
 from humangap.protocol.bodies import MAX_TEXT_LENGTH
@@ -86,7 +86,7 @@ def code_of(action: Any) -> str | None:
 def _blocks(reply: str, dialect: Dialect) -> list[tuple[str, str]]:
     """The language and text of each code block that is meant to be performed, not just quoted."""
     if dialect in ("qwen", "ui-tars"):
-        return [("", text) for text in (qwen if dialect == "qwen" else ui_tars).split(reply)]
+        return [("", text) for text in (tool_calls if dialect == "qwen" else ui_tars).split(reply)]
     blocks, mentioned, reply = [], [], CODE_HEADING.split(reply)[-1]
     for found in BLOCK.finditer(reply):
         language, text = (found["language"] or "").lower(), found["word"] or found["text"]

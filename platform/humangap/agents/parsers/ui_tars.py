@@ -2,32 +2,28 @@
 
 import codecs
 import re
-from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
 from humangap.agents.moves import Piece, View
 from humangap.agents.parsers import gestures, tool_calls
-from humangap.agents.parsers.gestures import Direction, Place
+from humangap.agents.parsers.gestures import DOWN, UP, Direction, Place
 from humangap.protocol.actions import Action, ButtonName
 
 NOTCHES, WAIT_SECONDS = 5, 5
 MODIFIERS = {"ctrl", "control", "shift", "alt", "option", "super", "win", "command"}
 
 
-def _clicker(button: ButtonName, clicks: int) -> Callable[..., list[Action]]:
-    def click(point: Place) -> list[Action]:
-        return gestures.click(point, button, clicks)
-
-    return click
+def _click(button: ButtonName, clicks: int, point: Place) -> list[Action]:
+    return gestures.click(point, button, clicks)
 
 
-def _button_holder(*, down: bool) -> Callable[..., list[Action]]:
-    def hold(point: Place | None = None, button: ButtonName = "left") -> list[Action]:
-        return gestures.hold_button(point, button, down=down)
-
-    return hold
+def _hold_button(
+    down: bool, point: Place | None = None, button: ButtonName = "left"
+) -> list[Action]:
+    return gestures.hold_button(point, button, down=down)
 
 
 def _key_names(key: str) -> list[str]:
@@ -36,11 +32,8 @@ def _key_names(key: str) -> list[str]:
     return gestures.key_names(joined.split())
 
 
-def _key_holder(*, down: bool) -> Callable[..., list[Action]]:
-    def hold(key: str) -> list[Action]:
-        return gestures.hold(_key_names(key), down=down)
-
-    return hold
+def _hold_key(down: bool, key: str) -> list[Action]:
+    return gestures.hold(_key_names(key), down=down)
 
 
 def _press(key: str) -> list[Action]:
@@ -72,18 +65,18 @@ def _wait(time: float = WAIT_SECONDS) -> list[Action]:
 
 
 CALLS: gestures.Calls = {
-    **{name: _clicker(*how) for name, how in gestures.CLICKS.items()},
-    **dict.fromkeys(["click", "left_single"], _clicker("left", 1)),
-    "left_double": _clicker("left", 2),
-    "right_single": _clicker("right", 1),
-    **dict.fromkeys(["hover", "mouse_move", "move_to"], _clicker("left", 0)),
-    "mouse_down": _button_holder(down=True),
-    "mouse_up": _button_holder(down=False),
+    **{name: partial(_click, *how) for name, how in gestures.CLICKS.items()},
+    **dict.fromkeys(["click", "left_single"], partial(_click, "left", 1)),
+    "left_double": partial(_click, "left", 2),
+    "right_single": partial(_click, "right", 1),
+    **dict.fromkeys(["hover", "mouse_move", "move_to"], partial(_click, "left", 0)),
+    "mouse_down": partial(_hold_button, DOWN),
+    "mouse_up": partial(_hold_button, UP),
     **dict.fromkeys(["drag", "select", "left_click_drag"], _drag),
     "hotkey": _hotkey,
     "press": _press,
-    "keydown": _key_holder(down=True),
-    **dict.fromkeys(["keyup", "release"], _key_holder(down=False)),
+    "keydown": partial(_hold_key, DOWN),
+    **dict.fromkeys(["keyup", "release"], partial(_hold_key, UP)),
     "type": _type,
     "scroll": _scroll,
     "wait": _wait,
