@@ -1,3 +1,5 @@
+"""The Django app that holds the commands."""
+
 from django.apps import AppConfig
 
 

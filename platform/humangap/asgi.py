@@ -1,3 +1,5 @@
+"""The web process's application: pages and websockets, each behind its guards."""
+
 import os
 
 from channels.routing import ProtocolTypeRouter, URLRouter

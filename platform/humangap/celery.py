@@ -1,3 +1,5 @@
+"""The Celery application. Its settings are those that begin with CELERY_."""
+
 from celery import Celery
 
 app = Celery("humangap")

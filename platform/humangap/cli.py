@@ -43,21 +43,14 @@ People and AI agents attempt the same desktop tasks; see the gap.
   report           Print the gap between people and agents, from here or from a file
   references       Import published figures, such as OSWorld's leaderboard
 """
-
-
-def _place_of_docs() -> str:
-    return f"The docs are in {home.ASSETS / 'docs'}"
-
-
-def _with_place_of_docs(text: str) -> str:
-    """Someone who installed a wheel has no checkout to look in."""
-    return f"{text}\n{_place_of_docs()}" if re.search(r" docs/[\w/-]+\.md", text) else text
+# Someone who installed a wheel has no checkout to look in.
+PLACE_OF_DOCS = f"The docs are in {home.ASSETS / 'docs'}"
 
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "humangap.settings"
     if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
-        sys.stdout.write(f"{USAGE}\n{_place_of_docs()}\n")
+        sys.stdout.write(f"{USAGE}\n{PLACE_OF_DOCS}\n")
         return
     if sys.argv[1:] == ["--version"]:
         sys.stdout.write(f"humangap {version('humangap')}\n")
@@ -71,7 +64,8 @@ def main() -> None:
     try:
         execute_from_command_line(["humangap", *sys.argv[1:]])
     except Refusal as refusal:
-        sys.exit(_with_place_of_docs(str(refusal)))
+        cites_docs = re.search(r" docs/[\w/-]+\.md", str(refusal))
+        sys.exit(f"{refusal}\n{PLACE_OF_DOCS}" if cites_docs else str(refusal))
     except KeyboardInterrupt:
         sys.stderr.write("\nInterrupted.\n")
         sys.exit(INTERRUPTED)

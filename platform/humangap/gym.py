@@ -74,7 +74,7 @@ class DesktopEnv(gymnasium.Env[dict[str, Any], str]):
             parts["screenshot"] = spaces.Box(0, 255, (height, width, 3), np.uint8)
         if interface.mode != "screenshot":
             parts["table"] = AnyText()
-        self._parts = set(parts)
+        self._has_table = "table" in parts
         self.observation_space = spaces.Dict(parts)
         self.action_space = Code(interface.coordinate_range(screens[task]))
 
@@ -113,13 +113,11 @@ class DesktopEnv(gymnasium.Env[dict[str, Any], str]):
 
     def _observation(self) -> dict[str, Any]:
         assert self._attempt and self._seen
-        found: dict[str, Any] = {
-            "instruction": self._attempt.instruction,
-            "briefing": self._attempt.briefing,
-        }
+        attempt = self._attempt
+        found: dict[str, Any] = {"instruction": attempt.instruction, "briefing": attempt.briefing}
         if png := self._seen.png:
             found["screenshot"] = np.array(Image.open(io.BytesIO(png)).convert("RGB"))
-        return found | ({"table": self._seen.table or ""} if "table" in self._parts else {})
+        return found | ({"table": self._seen.table or ""} if self._has_table else {})
 
 
 gymnasium.register(ID, f"{__name__}:DesktopEnv", nondeterministic=True)

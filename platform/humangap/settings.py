@@ -1,3 +1,5 @@
+"""Django's settings. `humangap.config` reads those that come from the environment."""
+
 import hashlib
 import os
 import warnings

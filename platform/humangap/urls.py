@@ -1,3 +1,5 @@
+"""The root of all URLs."""
+
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 

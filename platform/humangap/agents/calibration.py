@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from statistics import median
@@ -73,11 +73,10 @@ class Drawing:
         return output.getvalue()
 
     def tree(self) -> Node:
-        boxes = {
-            label: (x - WIDTH // 2, y - HEIGHT // 2, WIDTH, HEIGHT)
-            for label, (x, y) in self.centres.items()
-        }
-        buttons = [Node(role="push button", name=it, box=boxes[it], states=USABLE) for it in boxes]
+        buttons = []
+        for label, (x, y) in self.centres.items():
+            box = x - WIDTH // 2, y - HEIGHT // 2, WIDTH, HEIGHT
+            buttons.append(Node(role="push button", name=label, box=box, states=USABLE))
         return Node(role="desktop frame", children=buttons)
 
     def pause_clock(self, seconds: float) -> None:
@@ -95,18 +94,13 @@ def probes(agent: Model, screen: Size) -> Iterator[Probe]:
     return (_probe(agent, Drawing(screen, label), label) for label in BUTTONS)
 
 
-def median_error(found: list[Probe]) -> float | None:
-    errors = [probe.error for probe in found if probe.error is not None]
-    return median(errors) if errors else None
-
-
-def is_sound(hits: int) -> bool:
-    return hits >= len(BUTTONS) - 1
+def _are_enough(hits: Iterable[bool]) -> bool:
+    return sum(hits) >= len(BUTTONS) - 1
 
 
 def advice(agent: Model, screen: Size, found: list[Probe]) -> str:
     """Which setting to change, found by reading the model's clicks in the other coordinates."""
-    if is_sound(sum(probe.is_hit for probe in found)):
+    if _are_enough(probe.is_hit for probe in found):
         return ""
     if sum(it.fractions is not None for it in found) > len(found) / 2:
         return 'Its numbers are fractions of the screen. Set coordinates = "fractions".'
@@ -116,12 +110,11 @@ def advice(agent: Model, screen: Size, found: list[Probe]) -> str:
         return "It mostly did not click. Check the dialect against what it said."
     for name in () if isinstance(agent, Native) else get_args(Coordinates):
         by = observations.stretch(agent.model_copy(update={"coordinates": name}), screen)
-        if is_sound(sum(_is_on(target, (x * by[0], y * by[1])) for target, x, y in given)):
+        if _are_enough(_is_on(target, (x * by[0], y * by[1])) for target, x, y in given):
             return f'Its numbers fit another convention. Set coordinates = "{name}".'
     scale = median(y * used[1] / target[1] for target, _, y in given)
-    if scale > 0 and is_sound(
-        sum(_is_on(it, (x * used[0] / scale, y * used[1] / scale)) for it, x, y in given)
-    ):
+    rescaled = (_is_on(it, (x * used[0] / scale, y * used[1] / scale)) for it, x, y in given)
+    if scale > 0 and _are_enough(rescaled):
         side = round(max(agent.picture_size(screen)) * scale)
         return (
             f"It points as if the picture's longest side were {side}, so its server may resize "
@@ -142,12 +135,10 @@ def _probe(agent: Model, drawing: Drawing, label: str) -> Probe:
             fractions = next(filter(None, (it.refused_fractions for it in answer.moves)), None)
             if click or fractions or answer.ending or any(move.ending for move in answer.moves):
                 break
-            results = [
-                Result(
-                    it.error, png=observations.look(drawing, agent, it.look) if it.look else None
-                )
-                for it in answer.moves
-            ]
+            results = []
+            for move in answer.moves:
+                png = observations.look(drawing, agent, move.look) if move.look else None
+                results.append(Result(move.error, png=png))
     return Probe(label, drawing.centres[label], click, said, prices.total(costs), fractions)
 
 

@@ -75,10 +75,6 @@ class Model(Interface, frozen=True):
     cache_read_price: Price | None = setting(None, "Price of cached input", FROM_INPUT)
     cache_write_price: Price | None = setting(None, "Price of writing the cache", FROM_INPUT)
 
-    @property
-    def has_own_prices(self) -> bool:
-        return bool(self.input_price or self.output_price)
-
     def found_from(self, folder: Path) -> Self:
         """The same settings, with relative paths resolved from `folder`."""
         return self
@@ -127,11 +123,6 @@ class ProviderModel(Model, frozen=True):
         return self.url == self.OFFICIAL_URL
 
     @property
-    def is_hosted(self) -> bool:
-        """Whether its server is public, and so most likely costs money."""
-        return self.url.startswith("https:")
-
-    @property
     def variable(self) -> str:
         """The key's variable. A provider's usual key goes to no other server by default."""
         return self.key_variable or (self.OFFICIAL_KEY_VARIABLE if self.is_official else "")
@@ -168,8 +159,6 @@ class Native(ProviderModel, frozen=True):
 
 
 CONFIRMS = "Confirm the maker's safety checks", "Otherwise such a check ends the attempt."
-
-
 CLAUDE_MAX_PATCHES, CLAUDE_MAX_SIDE = 1568, 1568
 
 

@@ -117,7 +117,7 @@ class Run(OfATeam, models.Model):
     spent = models.FloatField(default=0)
     has_unknown_cost = models.BooleanField(default=False)  # which `spent` leaves out
     resumed = models.DateTimeField(null=True)  # attempts that were void before this are repeated
-    attended_until = models.DateTimeField(null=True)  # set while a command advances it
+    attended_until = models.DateTimeField(null=True)  # the lease of a command that advances it
 
     objects = RunQuerySet.as_manager()
 

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from PIL import Image
 
-from humangap.agents.moves import Look, Point, View
+from humangap.agents.moves import Look, Point, Region, View
 from humangap.protocol.interface import Interface, Size
 from vm_gateway.observation import accessibility, set_of_marks
 from vm_gateway.observation.accessibility import Node
@@ -27,6 +27,10 @@ class ScreenCapture:
     table: str
     tree: Node | None  # unless it was only used for marks
     view: View
+
+    @property
+    def xml(self) -> str:
+        return accessibility.to_xml(self.tree) if self.tree else ""
 
 
 def observe(screen: Screen, agent: Interface) -> ScreenCapture:
@@ -72,7 +76,7 @@ def view(agent: Interface, screen: Size, centres: Sequence[Point] = ()) -> View:
     return View(stretch(agent, screen), centres, agent.grid(screen) if takes_fractions else None)
 
 
-def _resized(png: bytes, size: Size, region: tuple[int, int, int, int] | None = None) -> bytes:
+def _resized(png: bytes, size: Size, region: Region | None = None) -> bytes:
     output = io.BytesIO()
     picture = Image.open(io.BytesIO(png)).resize(size, Image.Resampling.LANCZOS, region)
     picture.save(output, "PNG", compress_level=4)

@@ -31,7 +31,7 @@ class Usage:
 
 def cost(agent: Model, usage: Usage, answered: str = "") -> float | None:
     """The cost of one request, since long ones can have other prices. None without a price."""
-    if not agent.has_own_prices:
+    if not (agent.input_price or agent.output_price):
         return _listed_for(agent, usage, answered)
     plain = max(0, usage.input - usage.cache_read - usage.cache_write)
     counts = (plain, usage.output, usage.cache_read, usage.cache_write)
@@ -49,7 +49,8 @@ def are_known(agent: Model) -> bool:
 
 
 def is_paid(agent: Model) -> bool:
-    return are_known(agent) or (isinstance(agent, ProviderModel) and agent.is_hosted)
+    """A model on a public server most likely costs money, even if its prices are not known."""
+    return are_known(agent) or (isinstance(agent, ProviderModel) and agent.url.startswith("https:"))
 
 
 def _listed(model: str, usage: Usage, url: str) -> float | None:

@@ -76,7 +76,9 @@ def save(agent: Model) -> None:
     SavedAgent.objects.update_or_create(name=agent.name, defaults={"settings": settings})
 
 
-def spec_for(agent: Agent, instances: Iterable[tuple[str, int]] = ()) -> AgentSpec:
+def spec_for(
+    agent: Agent, instances: Iterable[tuple[str, int]] = (), source: str = ""
+) -> AgentSpec:
     """Numbers the agent's name if other settings have used it, so that reports keep them apart.
 
     Scripts clash only at the same task instance. `instances` has each one's hash and seed.
@@ -88,8 +90,8 @@ def spec_for(agent: Agent, instances: Iterable[tuple[str, int]] = ()) -> AgentSp
     alike = Q(actor=base) | Q(actor__startswith=f"{base} (")
     earlier = Attempt.objects.filter(alike, kind=Kind.AGENT)
     if isinstance(agent, scripted.ScriptedAgent):
-        met, rows = set(instances), earlier.values_list("actor", "driver", "version", "seed")
-        used = [(row[0], agent_config.load(*row[:2])) for row in rows.distinct() if row[2:] in met]
+        own, rows = set(instances), earlier.values_list("actor", "driver", "version", "seed")
+        used = [(row[0], agent_config.load(*row[:2])) for row in rows.distinct() if row[2:] in own]
     else:
         used = [*agent_config.by_actor(earlier).items()]
         unfinished = Run.objects.exclude(state=RunState.FINISHED)
@@ -98,7 +100,8 @@ def spec_for(agent: Agent, instances: Iterable[tuple[str, int]] = ()) -> AgentSp
     # Loading fills in defaults, so a setting that a later release adds makes no difference.
     taken = {actor for actor, config in used if agent_config.dump(config) != driver}
     names = chain([base], (f"{base} ({number})" for number in count(2)))
-    return AgentSpec(actor=next(name for name in names if name not in taken), driver=driver)
+    actor = next(name for name in names if name not in taken)
+    return AgentSpec(actor=actor, driver=driver, source=source)
 
 
 def refuse_a_reserved_name(agent: Agent) -> None:

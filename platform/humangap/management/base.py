@@ -67,6 +67,10 @@ class Command(BaseCommand):
         else:
             self.print_table(headings, rows)
 
+    def note(self, text: object) -> None:
+        """Prints a remark on standard error, without the colour of an error."""
+        self.stderr.write(printable(text), style_func=str)
+
     def print_table(self, headings: Sequence[str], rows: Rows) -> None:
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
         for heading in headings:
@@ -203,9 +207,8 @@ def select_tasks(words: Sequence[str], cache: Path | None) -> list[Task]:
 
 def download_if_runnable(task: Task, backend: str) -> Task:
     """Download a task's files and its evaluator, unless it could not run even with them."""
-    lacking = guests.unmet_requirements(
-        task, task.instance(0), hosts.usual_image_or_none(), backend
-    )
+    image = hosts.usual_image_or_none()
+    lacking = guests.unmet_requirements(task, task.instance(0), image, backend)
     if not requirements.only_downloads(lacking):
         return task
     task = downloads.with_fetched(task)

@@ -69,9 +69,8 @@ class Trial:
         score, wanted = attempt.score.value, {REFERENCE: 1, IDLE: 0}.get(attempt.actor)
         if score == wanted or (wanted is None and score < 1):
             return ""
-        problem = (
-            f"{who} scored {attempt.score}, not {'less' if wanted is None else wanted} {where}."
-        )
+        due = "less" if wanted is None else wanted
+        problem = f"{who} scored {attempt.score}, not {due} {where}."
         for check in attempt.score.checks:
             if wanted and check["score"] < 1:
                 problem += f" Expected: {check['expected'][:200]}. Found: {check['found'][:200]}."
@@ -107,9 +106,8 @@ def play(trials: list[Trial], backend: str, on_over: Callable[[Trial], None]) ->
             if trial.is_over:
                 on_over(trial)
 
-    run = foreground_run.run_to_end(
-        partial(scheduler.create, plan), backend, record, is_temporary=True
-    )
+    create = partial(scheduler.create, plan)
+    run = foreground_run.run_to_end(create, backend, record, is_temporary=True)
     if not all(it.is_over for it in trials):
         raise Refusal(f"The check did not finish, since its run is {run.state}. {run.cause}")
 
@@ -118,9 +116,8 @@ def is_certified(trial: Trial, backend: str) -> bool:
     """Whether the certificate covers this seed and back end, with the current image's recipe."""
     certificate = certificates.of(trial.task)
     wanted = trial.seed, backend, hosts.usual_image().recipe[:12]
-    return bool(
-        certificate and wanted in [(it.seed, it.backend, it.recipe) for it in certificate.proofs]
-    )
+    proofs = certificate.proofs if certificate else []
+    return wanted in [(it.seed, it.backend, it.recipe) for it in proofs]
 
 
 def certify(trial: Trial) -> None:

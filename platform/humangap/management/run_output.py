@@ -10,24 +10,24 @@ from sessions.models import Attempt, Void
 from sessions.templatetags.wording import dollars
 
 
-def run_to_end(begin: foreground_run.Begin, backend: str) -> Run:
+def run_and_print(command: base.Command, begin: foreground_run.Begin, backend: str) -> None:
     with base.progress_bar() as bar:
         counter = bar.add_task("Attempts", total=None)
 
         def show(run: Run, attempt: Attempt) -> None:
             label = f"Attempts, {spent(run)}" if run.spent else "Attempts"
-            bar.update(
-                counter, completed=progress.done(run), total=run.plan.size, description=label
-            )
+            done = progress.done(run)
+            bar.update(counter, completed=done, total=run.plan.size, description=label)
             if attempt.void_kind != Void.INTERRUPTED:
                 result = f"score {attempt.score}" if attempt.score else f"void. {attempt.cause}"
                 line = f"{attempt.version.task_id}, {attempt.actor}: {result}"
                 bar.console.print(base.printable(line), soft_wrap=True)
 
-        return foreground_run.run_to_end(begin, backend, show)
+        run = foreground_run.run_to_end(begin, backend, show)
+    _print_results(command, run)
 
 
-def print_results(command: base.Command, run: Run) -> None:
+def _print_results(command: base.Command, run: Run) -> None:
     order = {instance.hash: place for place, instance in enumerate(run.plan.instances)}
     started = run.attempts.exclude(host="").select_related("score", "version").order_by("created")
     attempts = sorted(started.defer("driver", "evidence"), key=lambda it: order[it.version_id])

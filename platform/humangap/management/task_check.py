@@ -72,11 +72,9 @@ def _trials(task: Task, options: dict[str, Any]) -> list[Trial]:
     trials = [Trial(whole, seed) for seed in seeds]
     for trial in trials:
         trial.refuse_unless_playable(options["backend"])
-    return [
-        it
-        for it in trials
-        if not (options["resume"] and certify.is_certified(it, options["backend"]))
-    ]
+    if options["resume"]:
+        return [it for it in trials if not certify.is_certified(it, options["backend"])]
+    return trials
 
 
 def _play(

@@ -6,7 +6,7 @@ import secrets
 import shlex
 import time
 from collections.abc import Callable, Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from django.utils import timezone
@@ -53,7 +53,8 @@ def edit(
             f"{name} is not a folder with a {TASK_FILE}. Make one with: humangap tasks new NAME"
         )
     with contextlib.suppress(KeyboardInterrupt), _server(port) as (url_prefix, supervise):
-        draft, _ = Draft.objects.update_or_create({"open_until": _lease_end()}, path=str(folder))
+        until = timezone.now() + LEASE
+        draft, _ = Draft.objects.update_or_create({"open_until": until}, path=str(folder))
         row = Draft.objects.filter(pk=draft.pk)
         try:
             seen = _modified_times(folder)
@@ -63,7 +64,7 @@ def edit(
             while True:
                 supervise()
                 with skipped_without_database():
-                    until = _lease_end()
+                    until = timezone.now() + LEASE
                     row.filter(open_until__lt=until - LEASE / 4).update(open_until=until)
                     if (times := _modified_times(folder)) != seen:
                         _reload(command, folder, install)
@@ -112,10 +113,6 @@ def _modified_times(folder: Path) -> dict[Path, int]:
         with contextlib.suppress(OSError):  # an editor is replacing it
             times[path] = path.stat().st_mtime_ns
     return times
-
-
-def _lease_end() -> datetime:
-    return timezone.now() + LEASE
 
 
 def _say(command: base.Command, text: str) -> None:

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -34,13 +33,30 @@ EXAMPLES = Path("evaluation_examples/examples")
 
 
 class RunnerGone(Exception):
-    pass
+    """The process that made the `DesktopEnv` has ended or closed it."""
 
 
 class EnvServer:
-    def __init__(self, supervise: Callable[[], None], is_runner_gone: Callable[[], bool]) -> None:
-        self._supervise, self._is_runner_gone = supervise, is_runner_gone
+    def __init__(self, supervise: Callable[[], None], runner_pid: int) -> None:
+        self._supervise, self._runner_pid = supervise, runner_pid
         self._started: Attempt | None = None
+
+    def answer_all(self, answers: IO[str]) -> None:
+        """Each request names one of the other public methods, and gives its arguments."""
+        while True:
+            while not select.select([sys.stdin], [], [], POLL_SECONDS)[0]:
+                if self._is_runner_gone():
+                    return
+                self._supervise()
+            if not (line := sys.stdin.readline().strip()):
+                return
+            request = json.loads(line)
+            try:
+                reply = {"answer": getattr(self, request.pop("op"))(**request)}
+            except Refusal as refusal:
+                reply = {"error": str(refusal)}
+            answers.write(json.dumps(reply) + "\n")
+            answers.flush()
 
     @property
     def _attempt(self) -> Attempt:
@@ -61,23 +77,19 @@ class EnvServer:
         self._started = attempt = registry.start(interface, task, seed, None)
         self._await()
         url = base.origin() + attempt.get_absolute_url()
-        return {
-            "instruction": attempt.instance.file.instruction,
-            "briefing": attempt.briefing,
-            "url": url,
-        }
+        instruction = attempt.instance.file.instruction
+        return {"instruction": instruction, "briefing": attempt.briefing, "url": url}
 
     def observe(self) -> dict[str, Any] | None:
         return self._carry_out(None)
 
     def act(self, action: Any) -> dict[str, Any]:
         number = self._attempt.orders.exclude(step=None).count() + 1
-        step: dict[str, Any] = {
-            "number": min(number, MAX_AGENT_STEPS),
-            "code": replies.code_of(action),
-        }
-        if step["code"] is None:
-            step |= {"code": "", "reply": json.dumps(action), "dialect": "computer_13"}
+        step: dict[str, Any] = {"number": min(number, MAX_AGENT_STEPS)}
+        if (code := replies.code_of(action)) is None:
+            step |= {"reply": json.dumps(action), "dialect": "computer_13"}
+        else:
+            step["code"] = code
         with validation.refusing("The action"):
             seen = self._carry_out(validation.validate(bodies.Step, step))
         return {"seen": seen, "ending": self._attempt.ending}
@@ -131,6 +143,12 @@ class EnvServer:
             if is_ready or attempt.state == State.FINISHED:
                 return
 
+    def _is_runner_gone(self) -> bool:
+        """The runner closed the pipe, or died while one of its forked children keeps it open."""
+        hang_ups = select.poll()
+        hang_ups.register(sys.stdin, select.POLLHUP)
+        return os.getppid() != self._runner_pid or bool(hang_ups.poll(0))
+
 
 def _task(definition: Any, screen: list[int]) -> Task:
     """Prefer the offered task if its definition is equal, so that conditions match people's."""
@@ -162,43 +180,14 @@ def _category(task: Task, offered: Task | None) -> str:
 def serve() -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    is_runner_gone = partial(_is_gone, os.getppid())
+    runner_pid = os.getppid()
     try:
         base.migrate()
         with embedded.workers() as supervise, suppress(RunnerGone, BrokenPipeError):
-            server = EnvServer(supervise, is_runner_gone)
+            server = EnvServer(supervise, runner_pid)
             try:
-                _answer_all(server, supervise, is_runner_gone, answers)
+                server.answer_all(answers)
             finally:
                 server.leave()
     except Refusal as refusal:
         sys.exit(str(refusal))
-
-
-def _is_gone(runner: int) -> bool:
-    """The runner closed the pipe, or died while one of its forked children keeps the pipe open."""
-    hang_ups = select.poll()
-    hang_ups.register(sys.stdin, select.POLLHUP)
-    return os.getppid() != runner or bool(hang_ups.poll(0))
-
-
-def _answer_all(
-    server: EnvServer,
-    supervise: Callable[[], None],
-    is_runner_gone: Callable[[], bool],
-    answers: IO[str],
-) -> None:
-    while True:
-        while not select.select([sys.stdin], [], [], POLL_SECONDS)[0]:
-            if is_runner_gone():
-                return
-            supervise()
-        if not (line := sys.stdin.readline().strip()):
-            return
-        request = json.loads(line)
-        try:
-            reply = {"answer": getattr(server, request.pop("op"))(**request)}
-        except Refusal as refusal:
-            reply = {"error": str(refusal)}
-        answers.write(json.dumps(reply) + "\n")
-        answers.flush()

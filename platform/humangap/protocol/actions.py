@@ -34,7 +34,7 @@ Pace = Annotated[float, Field(ge=0, le=MAX_WAIT_SECONDS, exclude_if=lambda secon
 
 
 class Record(BaseModel, frozen=True, extra="forbid"):
-    pass
+    """The base of all actions."""
 
 
 class Pointed(Record, frozen=True):

@@ -7,14 +7,8 @@ from contextlib import contextmanager
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    Field,
-    ValidationError,
-    model_validator,
-)
+import pydantic
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 from pydantic_core import ErrorDetails
 
 from humangap.common.errors import Refusal
@@ -84,13 +78,14 @@ def suggest(word: str, known: list[str]) -> str:
 def validate(model: type[Model], data: Any, key: Key = ()) -> Model:
     try:
         return model.model_validate(data)
-    except ValidationError as error:
+    except pydantic.ValidationError as error:
         first = error.errors()[0]
         raise Invalid([*key, *first["loc"]], describe(first)) from error
 
 
 @contextmanager
 def refusing(name: object) -> Iterator[None]:
+    """Turns a ValueError into a refusal that begins with `name`, such as a file's."""
     try:
         yield
     except ValueError as error:
@@ -114,18 +109,11 @@ def from_toml(make: Callable[[Any], Model], text: str, name: object) -> Model:
 def describe(error: ErrorDetails) -> str:
     found = repr(error["input"])
     found = found if len(found) < 60 else f"{found[:57]}..."
-    if error["type"] == "missing_argument":
+    if error["type"] in ("missing", "missing_argument"):
+        for key in error["input"] if isinstance(error["input"], dict) else ():
+            if difflib.get_close_matches(key.lower(), [str(error["loc"][-1])], cutoff=0.8):
+                return f"it is missing. Is {key!r} meant to be it?"
         return "it is missing. Add it."
-    if error["type"] == "missing":
-        keys = [*error["input"]] if isinstance(error["input"], dict) else []
-        close = [
-            key
-            for key in keys
-            if difflib.get_close_matches(key.lower(), [str(error["loc"][-1])], cutoff=0.8)
-        ]
-        return (
-            f"it is missing. Is {close[0]!r} meant to be it?" if close else "it is missing. Add it."
-        )
     if error["type"] == "value_error":
         return str(error["ctx"]["error"])
     if shape := _SHAPES.get(error["type"]):

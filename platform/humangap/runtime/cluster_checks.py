@@ -76,10 +76,10 @@ def same_as_the_server() -> str | None:
         services.DATABASE: stored.split()[1:] == ours[1:],
         services.REDIS: in_redis == stored,
     }
-    other = next((name for name, holds in is_same.items() if not holds), None)
-    return (
-        other and f"{other} is not the server's, or the server is not running. Copy it from there."
-    )
+    for name, holds in is_same.items():
+        if not holds:
+            return f"{name} is not the server's, or the server is not running. Copy it from there."
+    return None
 
 
 def _mark() -> bytes:

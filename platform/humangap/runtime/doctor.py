@@ -30,10 +30,10 @@ def _image() -> str | None:
     try:
         image_store.current()
     except Refusal as refusal:
-        copy = (
-            "A host has no image yet. Copy the others' with `humangap image export` and `import`."
-        )
-        return copy if settings.MANY_HOSTS and not image_store.finished() else str(refusal)
+        if settings.MANY_HOSTS and not image_store.finished():
+            remedy = "Copy the others' with `humangap image export` and `import`."
+            return f"A host has no image yet. {remedy}"
+        return str(refusal)
     return None
 
 

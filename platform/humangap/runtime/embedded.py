@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from django.conf import settings
 from django.db import connection
@@ -42,8 +42,8 @@ def server(
 ) -> Iterator[Supervisor]:
     """Run the web server and the studies' worker, and on a single machine a host too."""
     linux.require("Serving pages")
-    web = _python_process("web", str(listener.fileno()))
-    web.pass_fds, web.environment = (listener.fileno(),), {"HUMANGAP_DEMO_TOKEN": demo_token}
+    fd, environment = listener.fileno(), {"HUMANGAP_DEMO_TOKEN": demo_token}
+    web = _python_process("web", fd, pass_fds=(fd,), environment=environment)
     with ExitStack() as stack:
         stack.enter_context(exclusive_lock("pages"))
         doctor.require(doctor.for_server())
@@ -56,8 +56,7 @@ def server(
             supervisor.start(web)
         else:
             stack.enter_context(exclusive_lock("server"))
-            websockify = _python_process("websockify")
-            websockify.socket = settings.GATEWAY.websockify
+            websockify = _python_process("websockify", socket=settings.GATEWAY.websockify)
             desktops = _host(web, websockify, spares=home.spares(), waits=waits_for_actors)
             supervisor = stack.enter_context(desktops)
         _await_pages(host, port, supervisor)
@@ -72,8 +71,7 @@ def joined_host(listener: socket.socket, address: str) -> Iterator[Supervisor]:
     with exclusive_lock("server"):
         home.make_socket_folder()
         certificate = tls.make(settings.GATEWAY.certificate)
-        websockify = _python_process("websockify", str(listener.fileno()))
-        websockify.pass_fds = (listener.fileno(),)
+        websockify = _python_process("websockify", listener.fileno(), pass_fds=(listener.fileno(),))
         with _host(
             websockify, spares=home.spares(), address=address, certificate=certificate, waits=True
         ) as supervisor:
@@ -178,9 +176,8 @@ def _await_server(lock: IO[str]) -> Callable[[], None]:
 def _host(
     *more: Process, spares: int = 0, address: str = "", certificate: str = "", waits: bool = False
 ) -> Iterator[Supervisor]:
-    gateway = _python_process("gateway", str(spares))
-    gateway.socket = settings.GATEWAY.api
-    gateway.stops_gently = True  # it completes its recordings
+    # It stops gently, to complete its recordings.
+    gateway = _python_process("gateway", spares, socket=settings.GATEWAY.api, stops_gently=True)
     supervisor = Supervisor(settings.HOME / "logs")
     home.make_socket_folder()
     egress_proxy.blocked_networks()  # a faulty setting is refused now, not at a desktop's request
@@ -190,8 +187,7 @@ def _host(
     if settings.MANY_HOSTS:  # or a command with another setting would put strangers in a sandbox
         usable = {settings.BACKEND: usable[settings.BACKEND]}
     hosts.register(usable, versions=_versions(), address=address, certificate=certificate)
-    with ExitStack() as stack:
-        stack.callback(_stop, supervisor)
+    try:
         for process in (*([] if settings.MANY_HOSTS else [_private_redis()]), gateway, *more):
             supervisor.start(process)
         supervisor.await_sockets()
@@ -202,6 +198,8 @@ def _host(
         except KeyboardInterrupt:
             shutdown.wait_for_attempts(supervisor.restart_dead, waits_for_actors=waits)
             raise
+    finally:
+        _stop(supervisor)
 
 
 def _private_redis() -> Process:
@@ -231,9 +229,10 @@ def _stop(supervisor: Supervisor) -> None:
         shutdown.void_unfinished(shutdown.stop_cause())
 
 
-def _python_process(name: str, *arguments: str) -> Process:
+def _python_process(name: str, *arguments: object, **details: Any) -> Process:
     # -P: a folder named like one of our packages may lie in the user's working folder.
-    return Process(name, [sys.executable, "-P", "-m", "humangap.processes", name, *arguments])
+    command = [sys.executable, "-P", "-m", "humangap.processes", name, *map(str, arguments)]
+    return Process(name, command, **details)
 
 
 def _worker(role: str) -> Process:

@@ -1,4 +1,4 @@
-"""What becomes of a machine's attempts when it is listed to stop."""
+"""What becomes of a machine's attempts when its server or host is stopped."""
 
 import contextlib
 import math

@@ -2,19 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from humangap.protocol.actions import (
-    MAX_ACTIONS_IN_A_STEP,
-    Action,
-    Click,
-    Drag,
-    HoldButton,
-    HoldKey,
-    Hotkey,
-    MoveTo,
-    Scroll,
-    TypeText,
-    Wait,
-)
+from humangap.protocol import actions
+from humangap.protocol.actions import Action, Click, Drag, HoldButton, MoveTo, Scroll
 from scoring.scripts.script_parser import MAX_LINE_LENGTH
 
 _CLICKS = {
@@ -26,9 +15,9 @@ _CLICKS = {
 }
 
 
-def one_call_each(actions: Iterable[Action]) -> Iterator[Action]:
+def one_call_each(given: Iterable[Action]) -> Iterator[Action]:
     """The same input, with each action split up that no single pyautogui call can express."""
-    for action in actions:
+    for action in given:
         if isinstance(action, Click | HoldButton | Scroll) and action.relative:
             yield MoveTo(x=action.x, y=action.y, relative=True, duration=action.duration)
             here = {"x": None, "y": None, "relative": False, "duration": 0}
@@ -43,24 +32,24 @@ def one_call_each(actions: Iterable[Action]) -> Iterator[Action]:
             yield action
 
 
-def to_text(actions: Iterable[Action]) -> str:
+def to_text(given: Iterable[Action]) -> str:
     """One line, and so one step of a script, unless that would be too long."""
-    calls = [_call(action) for action in one_call_each(actions)]
+    calls = [_call(action) for action in one_call_each(given)]
     line = "; ".join(calls)
-    fits = len(line) <= MAX_LINE_LENGTH and len(calls) <= MAX_ACTIONS_IN_A_STEP
+    fits = len(line) <= MAX_LINE_LENGTH and len(calls) <= actions.MAX_ACTIONS_IN_A_STEP
     return line if fits else "\n".join(calls)
 
 
 def _call(action: Action) -> str:
     match action:
-        case Wait():
+        case actions.Wait():
             return f"time.sleep({action.seconds})"
-        case TypeText():
+        case actions.TypeText():
             return _formatted("write", action.text, **_pace(action))
-        case Hotkey():
+        case actions.Hotkey():
             function = "hotkey" if len(action.keys) > 1 else "press"
             return _formatted(function, *action.keys, **_pace(action))
-        case HoldKey():
+        case actions.HoldKey():
             return _formatted("keyDown" if action.down else "keyUp", action.key)
         case _:
             return _pointer_call(action)
@@ -72,9 +61,8 @@ def _pointer_call(action: MoveTo | Click | HoldButton | Drag | Scroll) -> str:
     if isinstance(action, MoveTo):
         return _formatted("moveRel" if action.relative else "moveTo", *place, **named)
     if isinstance(action, Scroll):
-        return _formatted(
-            "hscroll" if action.right else "scroll", action.right or action.up, *place
-        )
+        function = "hscroll" if action.right else "scroll"
+        return _formatted(function, action.right or action.up, *place)
     button = {} if action.button == "left" else {"button": action.button}
     if isinstance(action, Drag):
         return _formatted("dragRel" if action.relative else "dragTo", *place, **button, **named)

@@ -78,10 +78,8 @@ def _write_lines(stage: Path, selection: Selection, on_line: Callable[[], None])
 
 def _read(selection: Selection, member: GroupMember, files: Files) -> Trajectory:
     # Checked again, since a person may withdraw during a long export.
-    attempt = (
-        selection.allowed().select_related("version", "score").filter(id=member.attempt).first()
-    )
-    if not attempt:
+    allowed = selection.allowed().select_related("version", "score")
+    if not (attempt := allowed.filter(id=member.attempt).first()):
         raise Refusal(f"The attempt {member.attempt} may no longer be exported. Export again.")
     try:
         return _trajectory(attempt, member, files)

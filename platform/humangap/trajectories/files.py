@@ -14,6 +14,7 @@ from sessions.models import Attempt
 from vm_gateway.capture import recording
 
 PICTURES, TREES = "pictures", "trees"
+SUFFIXES = {PICTURES: "png", TREES: "xml"}
 HALF_A_MILLISECOND = 0.0005
 
 
@@ -23,11 +24,12 @@ class Files:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def picture(self, attempt: Attempt, checksum: str) -> str:
-        return checksum and self._copied(attempt, checksum, _name(PICTURES, checksum, "png"))
-
-    def tree(self, attempt: Attempt, checksum: str) -> str:
-        return checksum and self._copied(attempt, checksum, _name(TREES, checksum, "xml"))
+    def copy(self, attempt: Attempt, kind: str, checksum: str) -> str:
+        """Copies one of the attempt's stored PICTURES or TREES. Empty without a checksum."""
+        name = checksum and _name(kind, checksum)
+        if name and not (self._folder / name).exists():
+            self._write(name, blobs.get(checksum, attempt.folder_of(checksum)))
+        return name
 
     def size(self, name: str) -> Size:
         with Image.open(self._folder / name) as picture:
@@ -43,19 +45,14 @@ class Files:
 
     def _frame(self, frame: av.VideoFrame) -> ObservationRecord:
         png = recording.as_png(frame)
-        name = _name(PICTURES, hashlib.sha256(png).hexdigest(), "png")
+        name = _name(PICTURES, hashlib.sha256(png).hexdigest())
         self._write(name, png)
         return ObservationRecord(name, Size(frame.width, frame.height))
-
-    def _copied(self, attempt: Attempt, checksum: str, name: str) -> str:
-        if not (self._folder / name).exists():
-            self._write(name, blobs.get(checksum, attempt.folder_of(checksum)))
-        return name
 
     def _write(self, name: str, content: bytes) -> None:
         (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
         (self._folder / name).write_bytes(content)
 
 
-def _name(kind: str, checksum: str, suffix: str) -> str:
-    return f"{kind}/{checksum[:2]}/{checksum}.{suffix}"
+def _name(kind: str, checksum: str) -> str:
+    return f"{kind}/{checksum[:2]}/{checksum}.{SUFFIXES[kind]}"

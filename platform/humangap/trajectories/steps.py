@@ -17,7 +17,7 @@ from django.core.files.storage import default_storage
 from humangap.common.errors import Refusal
 from humangap.protocol.actions import Action, Hotkey, Pointed, TypeText
 from humangap.trajectories import calls
-from humangap.trajectories.files import Files
+from humangap.trajectories.files import PICTURES, TREES, Files
 from humangap.trajectories.records import MessageRecord, ObservationRecord, StepRecord
 from scoring.scripts import script_parser
 from sessions.eventlog import timeline
@@ -66,12 +66,10 @@ def _of_model(steps: list[timeline.Step], files: Files) -> Iterator[StepRecord]:
     for step in steps:
         if not (turn := step.turn):
             continue
-        sent = [
-            MessageRecord(
-                it["role"], it["text"], files.picture(turn.attempt, it.get("picture", ""))
-            )
-            for it in turn.prompt
-        ]
+        sent = []
+        for message in turn.prompt:
+            file = files.copy(turn.attempt, PICTURES, message.get("picture", ""))
+            sent.append(MessageRecord(message["role"], message["text"], file))
         messages = context + sent if turn.continues else sent
         context = [*messages, MessageRecord("assistant", turn.reply)]
         picture = next((it.picture for it in reversed(sent) if it.picture), picture)
@@ -87,7 +85,7 @@ def _tree(turn: Turn, files: Files) -> ObservationRecord:
         table, xml = _TABLE.search(message["text"]), message.get("xml", "")
         if table or xml:
             text = table[0] if table else message["text"]
-            return ObservationRecord(tree=text, xml=files.tree(turn.attempt, xml))
+            return ObservationRecord(tree=text, xml=files.copy(turn.attempt, TREES, xml))
     return ObservationRecord()
 
 
@@ -102,9 +100,8 @@ def _of_script(steps: list[timeline.Step]) -> Iterator[Timed]:
     for step in (it for it in steps if not it.is_by_person):
         parsed: list[Action] = []
         with contextlib.suppress(Refusal):
-            parsed = [
-                it for line in script_parser.parse(step.detail, "").steps for it in line.actions
-            ]
+            script = script_parser.parse(step.detail, "")
+            parsed = [action for line in script.steps for action in line.actions]
         if actions := parsed or step.actions:
             yield step.t, actions
 

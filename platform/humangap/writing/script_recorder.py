@@ -36,9 +36,8 @@ class Recording:
             self._press = (event.t, self.tree) if event.down else self._press
             began, tree = self._press  # a drag's end is looked up in the tree of its start
             if tree:
-                self._targets[began, event.x, event.y] = click_targets.target_at(
-                    tree, (event.x, event.y)
-                )
+                point = event.x, event.y
+                self._targets[began, *point] = click_targets.target_at(tree, point)
         if isinstance(event, events.Button) or (
             isinstance(event, events.Key) and event.down and event.keysym not in MODIFIERS
         ):

@@ -65,9 +65,8 @@ class ClaudeHarness(provider.ProviderHarness[Claude]):
         shown, content = [], []
         padded = chain(results, repeat(Result(NOT_EXECUTED)))
         for (call, move), result in zip(self._calls, padded, strict=False):
-            shown.append(
-                message := PromptMessage("tool", self._result_text(move, result), result.png)
-            )
+            message = PromptMessage("tool", self._result_text(move, result), result.png)
+            shown.append(message)
             block = {"type": "tool_result", "tool_use_id": call["id"], "content": _blocks(message)}
             block |= {"is_error": True} if result.error else {}
             content.append(block | {key: call[key] for key in ["toolset_name"] if key in call})
@@ -171,7 +170,7 @@ class ClaudeHarness(provider.ProviderHarness[Claude]):
     def _move(self, call: dict[str, Any]) -> Move:
         arguments = dict(call["input"])
         name = arguments.pop("action", None) if self.agent.tool in BETAS else call["name"]
-        return self.called(CALLS, name, arguments)
+        return self.parse_call(CALLS, name, arguments)
 
     def _result_text(self, move: Move, result: Result) -> str:
         if result.error or result.png:
@@ -200,10 +199,6 @@ def _usage(usage: dict[str, Any]) -> Usage:
 def _blocks(message: PromptMessage) -> list[Any]:
     blocks: list[Any] = [{"type": "text", "text": message.text}] if message.text else []
     if message.png:
-        source = {
-            "type": "base64",
-            "media_type": "image/png",
-            "data": provider.encoded(message.png),
-        }
-        blocks.append({"type": "image", "source": source})
+        source = {"type": "base64", "media_type": "image/png"}
+        blocks.append({"type": "image", "source": source | {"data": provider.encoded(message.png)}})
     return blocks

@@ -112,7 +112,7 @@ class GeminiHarness(provider.ProviderHarness[Gemini]):
         parts = (candidate.content and candidate.content.parts) or []
         self._last_reply = candidate.content if parts else None
         self._calls = [part.function_call for part in parts if part.function_call]
-        answer.moves = [self.called(CALLS, call.name, call.args or {}) for call in self._calls]
+        answer.moves = [self.parse_call(CALLS, call.name, call.args or {}) for call in self._calls]
         said = [part.text for part in parts] + [move.text for move in answer.moves]
         reason = candidate.finish_reason and candidate.finish_reason.value
         answer.reply = "\n".join(filter(None, said)) or f"(nothing: {reason})"

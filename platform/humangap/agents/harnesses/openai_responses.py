@@ -139,7 +139,7 @@ class OpenAIHarness(provider.ProviderHarness[Responses]):
 
     def _moves(self, call: dict[str, Any]) -> list[Move]:
         given = [dict(it) for it in call.get("actions") or [call.get("action") or {}]]
-        return [self.called(CALLS, action.pop("type", None), action) for action in given]
+        return [self.parse_call(CALLS, action.pop("type", None), action) for action in given]
 
 
 def _failure(reply: dict[str, Any], reason: str | None) -> Failure | None:

@@ -38,11 +38,8 @@ class PromptedHarness(provider.ProviderHarness[Prompted]):
         self._cap_name = "max_completion_tokens" if takes_newer else "max_tokens"
         self._last_reply: list[PromptMessage] = []
         size = agent.coordinate_range(desktop.size)
-        self.shown = [
-            PromptMessage(
-                "system", prompts.system(agent, desktop.briefing, desktop.instruction, size)
-            )
-        ]
+        system = prompts.system(agent, desktop.briefing, desktop.instruction, size)
+        self.shown = [PromptMessage("system", system)]
 
     def close(self) -> None:
         self._client.close()
@@ -80,16 +77,13 @@ class PromptedHarness(provider.ProviderHarness[Prompted]):
         return False
 
     def request(self) -> Reply:
-        agent = self.agent
-        options: dict[str, Any] = {
-            self._cap_name: self.max_tokens,
-            "temperature": agent.temperature,
-        }
+        asked = {self._cap_name: self.max_tokens, "temperature": self.agent.temperature}
+        options: dict[str, Any] = {name: it for name, it in asked.items() if it is not None}
         completion = self._client.chat.completions.create(
-            model=agent.model,
+            model=self.agent.model,
             messages=[*map(_for_server, self.shown)],
             extra_body=self.extra,
-            **{name: value for name, value in options.items() if value is not None},
+            **options,
         )
         body: dict[str, Any] = completion.to_dict(warnings=False)
         reply = Reply("", model=body.get("model") or "", usage=_usage(body.get("usage") or {}))

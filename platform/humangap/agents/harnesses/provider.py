@@ -89,9 +89,8 @@ class ProviderHarness(base.Harness, Generic[Agent]):
     def screenshot(self) -> bytes:
         return observations.look(self.desktop, self.agent, moves.Look())
 
-    def called(self, calls: gestures.Calls, name: Any, arguments: Any) -> Move:
-        given = arguments.items() if isinstance(arguments, dict) else ()
-        text = f"{name}({', '.join(f'{key}={value!r}' for key, value in given)})"
+    def parse_call(self, calls: gestures.Calls, name: Any, arguments: Any) -> Move:
+        text = gestures.as_text(name, arguments if isinstance(arguments, dict) else {})
         return moves.build(text, partial(gestures.call, calls, name, arguments), self.view)
 
     def _ask_with_retries(self) -> Answer | None:
@@ -125,7 +124,8 @@ class ProviderHarness(base.Harness, Generic[Agent]):
                 self._report_outage(failure, outages)
                 raise failure
             elif not (self.adapt(failure) or self._shorten(failure.cause)):
-                ending = self._own_ending(failure)
+                if not (ending := failure.ending(is_first=self.is_first)):
+                    raise self._fault(failure)
                 return Answer("", ending=ending, error=self._quoted(failure), seconds=reply.seconds)
             self.desktop.pause_clock(reply.seconds)
         return None
@@ -191,7 +191,7 @@ class ProviderHarness(base.Harness, Generic[Agent]):
         return cause is Cause.SIZE and (self.drop_pictures() or self.drop_turns())
 
     def _report_outage(self, failure: Failure, outages: list[float]) -> None:
-        """Raises if waiting is of no use."""
+        """Tells viewers and pauses the clock, or raises if waiting is of no use."""
         may_be_wrong_address = self.is_first and failure.cause is Cause.UNREADABLE
         if may_be_wrong_address and len(outages) > PAUSES_FOR_A_WRONG_ADDRESS:
             raise self._fault(failure)
@@ -206,12 +206,6 @@ class ProviderHarness(base.Harness, Generic[Agent]):
         self.desktop.pause_clock(seconds)
         time.sleep(seconds)
         self.desktop.pause_clock(0)  # which fails if the attempt was stopped meanwhile
-
-    def _own_ending(self, failure: Failure) -> str:
-        """Raises unless the failure is the model's own result."""
-        if ending := failure.ending(is_first=self.is_first):
-            return ending
-        raise self._fault(failure)
 
     def _quoted(self, failure: Failure) -> str:
         """The failure's text without secrets, since some servers repeat the key in an error."""

@@ -26,7 +26,6 @@ from humangap.agents.parsers import replies
 from humangap.agents.prices import Usage
 from humangap.common.errors import Refusal
 from humangap.protocol.validation import as_list
-from vm_gateway.observation import accessibility
 
 logger = logging.getLogger(__name__)
 
@@ -74,7 +73,7 @@ class PythonObjectHarness(base.Harness):
         if not self._model:
             self._start()
         seen = observations.observe(self._desktop, self._agent)
-        xml = accessibility.to_xml(seen.tree) if seen.tree else ""
+        xml = seen.xml
         error, output = provider.first_error(results), "".join(it.output for it in results)
         obs = {
             "screenshot": seen.png and provider.encoded(seen.png),
@@ -96,13 +95,13 @@ class PythonObjectHarness(base.Harness):
 
     def _start(self) -> None:
         """Imports and the loading of weights are off the agent's clock."""
-        began = excused = time.monotonic()
+        began = paused_until = time.monotonic()
 
         def is_too_late() -> bool:
-            nonlocal excused
-            self._desktop.pause_clock(time.monotonic() - excused)
-            excused = time.monotonic()
-            return excused - began > START_SECONDS
+            nonlocal paused_until
+            self._desktop.pause_clock(time.monotonic() - paused_until)
+            paused_until = time.monotonic()
+            return paused_until - began > START_SECONDS
 
         request = {"op": "start", "name": self._agent.object, "arguments": self._arguments}
         said = self._exchange(request, is_too_late) or {"error": "it took too long"}

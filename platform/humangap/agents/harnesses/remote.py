@@ -14,7 +14,6 @@ from humangap.protocol.interface import USUAL_WAIT_SECONDS, Interface
 from sessions.fleet import uptime
 from sessions.lifecycle import presence, transitions
 from sessions.models import Ending, Void
-from vm_gateway.observation import accessibility
 from vm_gateway.timing.clock import awake
 
 IDLE_SECONDS = USUAL_WAIT_SECONDS
@@ -26,7 +25,7 @@ class RemoteHarness(Harness):
         self._view = observations.view(agent, desktop.size)
         self._shown = [PromptMessage("system", f"{desktop.briefing}\n\n{desktop.instruction}")]
         self._last: Order | None = None
-        self._excused = 0.0
+        self._outage_seconds = 0.0
         self._changes = orders.subscribe(desktop.attempt)
 
     def close(self) -> None:
@@ -56,16 +55,15 @@ class RemoteHarness(Harness):
         is_away = uptime.is_away(attempt.created)
         self._changes.wait(0.5)  # briefly, since the time limit is not announced
         if is_away:
-            self._excused += awake() - began
+            self._outage_seconds += awake() - began
             self._desktop.pause_clock(awake() - began)
-        if self._excused > presence.LONGEST_OUTAGE.total_seconds():
+        if self._outage_seconds > presence.LONGEST_OUTAGE.total_seconds():
             transitions.void(attempt, "The server was away for too long.", Void.INTERRUPTED)
 
     def _answer(self, order: Order) -> None:
         if order.body.get("observe", True):
             seen = observations.observe(self._desktop, self._agent)
-            xml = accessibility.to_xml(seen.tree) if seen.tree else ""
-            self._shown.append(PromptMessage("user", seen.table, seen.png, xml))
+            self._shown.append(PromptMessage("user", seen.table, seen.png, seen.xml))
             self._view, order.seen = seen.view, self._desktop.store(self._shown[-1])
         orders.complete(order, order.seen)
 

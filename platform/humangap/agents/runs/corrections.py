@@ -56,7 +56,7 @@ def apply(plan: RunPlan, corrections: list[Correction]) -> tuple[RunPlan, list[s
         if each.kept_because:
             said.append(str(each))
             continue
-        named = registry.spec_for(each.new).model_copy(update={"source": each.old.source})
+        named = registry.spec_for(each.new, source=each.old.source)
         agents[each.old.actor] = named
         said.append(f"{each.old.actor} goes on with its new settings, as {named.actor}.")
     return plan.model_copy(update={"agents": [*agents.values()]}), said

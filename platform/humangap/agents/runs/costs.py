@@ -46,11 +46,9 @@ def estimate(agent: Model, tasks: Iterable[Extras]) -> Estimate:
     limits = Counter(agent.step_limit(task.max_steps) for task in tasks)
     if not prices.are_known(agent):
         return Estimate(agent.name, limits.total())
-    cap = (
-        (agent.chosen_max_tokens or USUAL_MAX_TOKENS)
-        if isinstance(agent, ProviderModel)
-        else 5 * REPLY
-    )
+    cap = 5 * REPLY
+    if isinstance(agent, ProviderModel):
+        cap = agent.chosen_max_tokens or USUAL_MAX_TOKENS
     usual = most = 0.0
     for steps, count in limits.items():
         usual += count * _cost(agent, (steps + 1) // 2, min(REPLY, cap), may_cache=True)

@@ -7,8 +7,7 @@ from uuid import UUID
 from django.db.models import Avg, Count, Exists, Max, OuterRef, Q, Subquery, Sum
 
 from humangap.agents.models import Run
-from humangap.agents.runs import scheduler
-from sessions.models import Attempt, Ending, State, Turn
+from sessions.models import Attempt, AttemptQuerySet, Ending, State, Turn, Void
 
 
 @dataclass(frozen=True)
@@ -24,19 +23,28 @@ class Row:
     has_unknown_cost: bool  # which `cost` leaves out
 
 
+def effective_attempts(*some: Run) -> AttemptQuerySet:
+    """The attempts that count toward the plan: all but voids that are or will be repeated."""
+    repeated = Q(void_kind=Void.INTERRUPTED)
+    repeated |= Q(id__in=Attempt.objects.filter(replaces__isnull=False).values("replaces"))
+    for run in (run for run in some if run.resumed):
+        repeated |= Q(run=run.id, ending=Ending.VOID, created__lt=run.resumed)
+    return Attempt.objects.filter(run__in=[run.id for run in some]).exclude(repeated)
+
+
 def done(run: Run) -> int:
     return done_of_each([run])[0]
 
 
 def done_of_each(some: Sequence[Run]) -> list[int]:
-    counted = scheduler.effective_attempts(*some).values_list("run")
+    counted = effective_attempts(*some).values_list("run")
     finished = dict(counted.annotate(done=Count("id", Q(state=State.FINISHED))))
     return [min(run.plan.size, finished.get(run.id, 0)) for run in some]
 
 
 def rows(run: Run) -> list[Row]:
     counted = (
-        scheduler.effective_attempts(run)
+        effective_attempts(run)
         .values_list("actor")
         .annotate(
             scored=Count("score"),

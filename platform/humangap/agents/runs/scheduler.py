@@ -1,6 +1,6 @@
 """Plans, starts, halts and resumes runs. `advance` queues a run's next few attempts.
 
-A worker calls `advance`, unless a command such as `run` or `tasks check` attends the run.
+A worker calls `advance`, unless a command such as `run` or `tasks check` holds the run's lease.
 """
 
 from collections import Counter
@@ -13,7 +13,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Count, F, Q, TextField
+from django.db.models import Count, F, TextField
 from django.db.models.functions import Cast
 from django.utils import timezone
 
@@ -22,23 +22,14 @@ from humangap.agents.agent_config import Agent
 from humangap.agents.definition import Model, ProviderModel
 from humangap.agents.harnesses.base import Unusable
 from humangap.agents.models import Job, Run, RunPlan, RunState, SavedAgent, TaskInstance
-from humangap.agents.runs import corrections
+from humangap.agents.runs import corrections, progress
 from humangap.common.errors import Refusal
 from scoring.tasks.task import Task
 from sessions import notify
 from sessions.fields import storable
 from sessions.fleet import hosts
 from sessions.lifecycle import transitions
-from sessions.models import (
-    Attempt,
-    AttemptQuerySet,
-    Ending,
-    Host,
-    SetAside,
-    State,
-    TaskVersion,
-    Void,
-)
+from sessions.models import Attempt, Host, SetAside, State, TaskVersion, Void
 from sessions.templatetags.wording import dollars
 
 MAX_ATTEMPTS, MAX_AGENTS, MAX_REPEATS = 100_000, 50, 1_000
@@ -77,20 +68,17 @@ def plan(asked: RunRequest) -> RunPlan:
     image = hosts.usual_image()
     for task in asked.tasks:
         registry.refuse_unless_playable(agents, task, asked.seed, asked.backend, image)
-    met = dict.fromkeys(
+    instances = dict.fromkeys(
         (TaskVersion.store(task).hash, task.instance(asked.seed).seed) for task in asked.tasks
     )
     saved = SavedAgent.objects.filter(name__in=[it.name for it in agents])
     sources = {it.name: it.name for it in saved if it.agent in asked.agents}
     sources |= {name: storable(path) for name, path in asked.files.items() if path}
     return RunPlan(
-        agents=[
-            registry.spec_for(it, met).model_copy(update={"source": sources.get(it.name, "")})
-            for it in agents
-        ],
+        agents=[registry.spec_for(it, instances, source=sources.get(it.name, "")) for it in agents],
         overrides=limits,
         instances=[
-            TaskInstance(hash=it, seed=seed, time_limit=asked.time_limit) for it, seed in met
+            TaskInstance(hash=it, seed=seed, time_limit=asked.time_limit) for it, seed in instances
         ],
         repeats=asked.repeats,
         backend=asked.backend,
@@ -161,10 +149,9 @@ def halt(run_id: UUID, state: RunState, cause: str) -> None:
     changes = {"state": state, "cause": cause, "attended_until": None}
     if Run.objects.filter(id=run_id, state__in=before).update(**changes):
         notify.publish(RUN_CHANGED)
-        for attempt in Run(id=run_id).attempts.unfinished().order_by("-created"):
-            transitions.stop_unless_ended(
-                attempt, f"Its run was {state}. {cause}", Void.INTERRUPTED
-            )
+        why = f"Its run was {state}. {cause}"
+        for attempt in Attempt.objects.filter(run=run_id).unfinished().order_by("-created"):
+            transitions.stop_unless_ended(attempt, why, Void.INTERRUPTED)
 
 
 @transaction.atomic
@@ -221,9 +208,8 @@ def _halt_for_its_budget(run: Run) -> None:
 def resume(run_id: UUID, budget: float | None = None, **details: Any) -> list[str]:
     """Also repeats void attempts. `budget` is the new total. Returns notes on corrections."""
     run = Run.objects.select_for_update().get(id=run_id)
-    if run.state == RunState.RUNNING and not (
-        run.attended_until and run.attended_until < timezone.now()
-    ):
+    has_lost_its_command = run.attended_until and run.attended_until < timezone.now()
+    if run.state == RunState.RUNNING and not has_lost_its_command:
         raise Refusal(f"The run {run} is running. Cancel it first, if it is stuck.")
     planned, said = corrections.apply(run.plan, [*corrections.of(run)])
     run.budget = run.budget if budget is None else budget
@@ -240,21 +226,12 @@ def resume(run_id: UUID, budget: float | None = None, **details: Any) -> list[st
     return said
 
 
-def effective_attempts(*some: Run) -> AttemptQuerySet:
-    """The attempts that count toward the plan: all but voids that are or will be repeated."""
-    repeated = Q(void_kind=Void.INTERRUPTED)
-    repeated |= Q(id__in=Attempt.objects.filter(replaces__isnull=False).values("replaces"))
-    for run in (run for run in some if run.resumed):
-        repeated |= Q(run=run.id, ending=Ending.VOID, created__lt=run.resumed)
-    return Attempt.objects.filter(run__in=[run.id for run in some]).exclude(repeated)
-
-
 def _jobs_left(run: Run) -> Iterator[Job]:
     """Every agent meets every instance once before any is repeated, so a halted run is balanced.
 
     A study's run passes over tasks that are set aside, as its participants do.
     """
-    filled = dict(effective_attempts(run).values_list("job").annotate(Count("id")))
+    filled = dict(progress.effective_attempts(run).values_list("job").annotate(Count("id")))
     aside = set(SetAside.versions().values_list("hash", flat=True) if run.team_id else ())
     jobs = [job for job in run.plan.jobs if job.instance.hash not in aside]
     for repeat in range(run.plan.repeats):
@@ -269,9 +246,8 @@ def _start(run: Run, jobs: list[Job]) -> str:
         hosts.offered(run.plan.backend, run.plan.image)
         for spec, instance, job in jobs:
             terms = registry.terms(spec, job=job, time_limit=instance.time_limit, **shared)
-            transitions.start(
-                TaskVersion.objects.get(hash=instance.hash).task, instance.seed, terms
-            )
+            task = TaskVersion.objects.get(hash=instance.hash).task
+            transitions.start(task, instance.seed, terms)
     except Refusal as refusal:
         return str(refusal)
     return "" if Host.unreserved(run.plan.backend) else "Open studies have reserved every desktop."

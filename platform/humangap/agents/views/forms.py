@@ -62,6 +62,12 @@ def agent_choices(models: Iterable[Model], scripts: Iterable[str] = ()) -> list[
     ]
 
 
+def _limit_field(label: str, hint: str, most: int) -> forms.IntegerField:
+    return forms.IntegerField(
+        label=label, help_text=hint, min_value=1, max_value=most, required=False
+    )
+
+
 def _budget_field() -> forms.FloatField:
     return forms.FloatField(
         label="Budget, dollars",
@@ -89,19 +95,9 @@ class RunForm(forms.Form):
     seed = forms.IntegerField(
         initial=0, min_value=0, max_value=MAX_SEED, help_text="Picks each task's instance."
     )
-    max_steps = forms.IntegerField(
-        label="Most steps",
-        help_text="Empty: each agent's own.",
-        min_value=1,
-        max_value=MAX_AGENT_STEPS,
-        required=False,
-    )
-    time_limit = forms.IntegerField(
-        label="Time limit, seconds",
-        help_text="Empty: each agent's or task's own.",
-        min_value=1,
-        max_value=MAX_TIME_LIMIT,
-        required=False,
+    max_steps = _limit_field("Most steps", "Empty: each agent's own.", MAX_AGENT_STEPS)
+    time_limit = _limit_field(
+        "Time limit, seconds", "Empty: each agent's or task's own.", MAX_TIME_LIMIT
     )
     budget = _budget_field()
     allow_code = forms.BooleanField(
@@ -119,6 +115,5 @@ class RunForm(forms.Form):
         given = dict(self.cleaned_data)
         agents = [self.models.get(it) or scripted.control(it) for it in given.pop("agents")]
         named = cards.by_id(chosen := given.pop("tasks"))
-        return scheduler.RunRequest(
-            agents, cards.tasks_of([it for id in chosen for it in named[id]]), **given
-        )
+        tasks = cards.tasks_of([card for task_id in chosen for card in named[task_id]])
+        return scheduler.RunRequest(agents, tasks, **given)

@@ -16,9 +16,8 @@ JUST_MADE = "new-key"  # its secret is in the session, until the next page has s
 @never_cache
 def key_list(request: HttpRequest) -> HttpResponse:
     assert isinstance(request.user, User)
-    visible = (
-        Key.objects.all() if request.user.is_superuser else Key.objects.filter(owner=request.user)
-    )
+    own = Key.objects.filter(owner=request.user)
+    visible = Key.objects.all() if request.user.is_superuser else own
     if "revoke" in request.POST:
         for key in visible.filter(revoked=None):
             if str(key.id) == request.POST["revoke"]:

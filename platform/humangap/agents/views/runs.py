@@ -24,10 +24,8 @@ PAGE_SIZE, LATEST = 20, 15
 
 
 def run_list(request: HttpRequest) -> HttpResponse:
-    visible = Run.objects.visible_to(request.user)
-    page = Paginator(visible.select_related("team__study"), PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    visible = Run.objects.visible_to(request.user).select_related("team__study")
+    page = Paginator(visible, PAGE_SIZE).get_page(request.GET.get("page"))
     counts, delays = progress.done_of_each([*page]), progress.delays(*page)
     rows = [(run, done, delays.get(run.id)) for run, done in zip(page, counts, strict=True)]
     return render(request, "agents/runs.html", {"page": page, "rows": rows})

@@ -2,6 +2,7 @@ import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from dataclasses import asdict
+from statistics import median
 from typing import Any
 
 from humangap.agents import calibration, prices, registry
@@ -50,7 +51,8 @@ class Command(base.Command):
         with base.progress_bar() as bar:
             coming = calibration.probes(agent, screen)
             probes = [*bar.track(coming, len(calibration.BUTTONS), description="Targets")]
-        hits, error = sum(probe.is_hit for probe in probes), calibration.median_error(probes)
+        errors = [probe.error for probe in probes if probe.error is not None]
+        hits, error = sum(probe.is_hit for probe in probes), median(errors) if errors else None
         advice = calibration.advice(agent, screen, probes)
         cost = prices.total(probe.cost for probe in probes)
         if self.as_json:

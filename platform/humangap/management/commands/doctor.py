@@ -38,9 +38,8 @@ class Command(base.Command):
                 self.stdout.write(f"MISSING  {name}: {problem}" if problem else f"ok       {name}")
             if line := doctor.apt_line([it for it in checks if problems.get(it.name)]):
                 self.stdout.write(f"\nTo install the missing programs: {line}")
-            self.stdout.write(
-                f"\nData:     {settings.HOME}\nImages:   {image_store.images_folder()}"
-            )
+            self.stdout.write(f"\nData:     {settings.HOME}")
+            self.stdout.write(f"Images:   {image_store.images_folder()}")
             most = settings.CAPACITY[settings.BACKEND]
             self.stdout.write(f"Desktops: at most {most} at once, in {settings.BACKEND}")
             self.stdout.write(f"VMs:      {_vms()}")

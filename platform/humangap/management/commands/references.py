@@ -23,9 +23,7 @@ class Command(base.Command):
     def handle(self, *, action: str, **options: Any) -> None:
         if action == "import":
             content = textfiles.read_bytes(options["file"], tables.MAX_BYTES)
-            base.console(stderr=True).print(
-                base.printable(published.store(content, options["file"].name))
-            )
+            self.note(published.store(content, options["file"].name))
         elif action == "remove":
             if options["name"] not in [each.name for each in published.imported()]:
                 raise Refusal("No imported file has that name. See: humangap references list")

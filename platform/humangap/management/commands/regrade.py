@@ -159,9 +159,8 @@ def _apply(plan: Plan) -> int:
     if late.regraded:
         regrading.apply(late)
     exclusions.follow_regrade(plan.task.id)
-    for conditions, team in (
-        regrading.scored(plan.task.id).values_list("conditions", "team").distinct()
-    ):
+    scored = regrading.scored(plan.task.id)
+    for conditions, team in scored.values_list("conditions", "team").distinct():
         failure_signals.refresh(conditions, team)
     return late.regraded
 

@@ -59,10 +59,8 @@ def with_bundled(options: dict[str, Any], files: list[Path], say: OnRemark) -> d
             if value and not options[name] and taken.setdefault(name, value) != value:
                 raise Refusal(f"The bundles differ in --{name}. Give the one that you want.")
     if taken:
-        shown = ", ".join(
-            f"{name.replace('_', ' ')} {json.dumps(it)}" for name, it in taken.items()
-        )
-        say(f"As in the bundle's own report: {shown}.")
+        shown = (f"{name.replace('_', ' ')} {json.dumps(it)}" for name, it in taken.items())
+        say(f"As in the bundle's own report: {', '.join(shown)}.")
     return options | taken
 
 

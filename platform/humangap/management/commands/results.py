@@ -50,18 +50,17 @@ class Command(base.Command):
                         refused.append(base.printable(refusal))
         finally:
             placeholders.replace()
-            agent_names.disambiguate(Attempt.objects.all())
+            agent_names.disambiguate()
         for attempt in (new := [*filter(None, added)]):
             attempt.refresh_from_db(fields=["actor"])
         said = f"Imported {len(new)}. Already here: {len(added) - len(new)}."
         self._print(new, said, already_here=len(added) - len(new), refused=refused)
         if count := len(importer.unknown_tasks):
             hint = "Their replays show the instructions once you have run `tasks import`."
-            self.stderr.write(f"Of their tasks, {count} are not here. {hint}", style_func=str)
+            self.note(f"Of their tasks, {count} are not here. {hint}")
         if refused:
-            raise Refusal(
-                "\n".join([*refused, "Those were left out. Mend them, and import again."])
-            )
+            remedy = "Those were left out. Mend them, and import again."
+            raise Refusal("\n".join([*refused, remedy]))
 
     def _print(self, attempts: list[Attempt], said: str, **more: Any) -> None:
         if self.as_json:

@@ -57,9 +57,8 @@ class Command(base.Command):
         names = ("seed", "repeats", "backend", "time_limit", "max_steps", "allow_code", "budget")
         paths = map(registry.file_of, options["agent"])
         files = {agent.name: path for agent, path in zip(agents, paths, strict=True)}
-        asked = scheduler.RunRequest(
-            agents, tasks, files=files, **{name: options[name] for name in names}
-        )
+        given = {name: options[name] for name in names}
+        asked = scheduler.RunRequest(agents, tasks, files=files, **given)
         plan = scheduler.plan(asked)
         estimates = costs.of_run(plan)
         if options["estimate"]:
@@ -67,15 +66,12 @@ class Command(base.Command):
             self.print_result({"estimates": [*map(asdict, estimates)]}, text)
             return
         for estimate in estimates:
-            self.stderr.write(str(estimate), style_func=str)
+            self.note(estimate)
         create = partial(scheduler.create, plan, budget=asked.budget)
-        run = run_output.run_to_end(create, asked.backend)
-        run_output.print_results(self, run)
+        run_output.run_and_print(self, create, asked.backend)
 
     def _can_run(self, task: Task, seed: int, backend: str) -> bool:
-        if lacking := guests.unmet_requirements(
-            task, task.instance(seed), hosts.usual_image(), backend
-        ):
-            said = f"Left out {task.id}, which needs {'; '.join(lacking)}."
-            self.stderr.write(base.printable(said), style_func=str)
+        image = hosts.usual_image()
+        if lacking := guests.unmet_requirements(task, task.instance(seed), image, backend):
+            self.note(f"Left out {task.id}, which needs {'; '.join(lacking)}.")
         return not lacking

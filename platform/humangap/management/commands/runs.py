@@ -32,19 +32,16 @@ class Command(base.Command):
 
         def resume(attended_until: datetime) -> Run:
             for said in scheduler.resume(run.id, options["budget"], attended_until=attended_until):
-                self.stderr.write(base.printable(said), style_func=str)
+                self.note(said)
             return Run.objects.get(id=run.id)
 
-        run_output.print_results(self, run_output.run_to_end(resume, run.plan.backend))
+        run_output.run_and_print(self, resume, run.plan.backend)
 
     def _list(self, found: list[Run]) -> None:
         rows = [*map(run_output.summary, found)]
-        table = [
-            [
-                *(it["id"][:8], it["state"], ", ".join(it["agents"])),
-                *(f"{it['done']} of {it['planned']}", run_output.spent(run), it["cause"] or ""),
-            ]
-            for run, it in zip(found, rows, strict=True)
-        ]
+        table = []
+        for run, row in zip(found, rows, strict=True):
+            agents, done = ", ".join(row["agents"]), f"{row['done']} of {row['planned']}"
+            table.append([run, run.state, agents, done, run_output.spent(run), run.cause])
         headings = ["Run", "State", "Agents", "Attempts", "Spent", "Why"]
         self.print_listing({"runs": rows}, headings, table)

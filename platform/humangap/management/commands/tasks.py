@@ -82,16 +82,14 @@ class Command(base.Command):
             task_check.check(self, tasks, options)
             return
         if action == "import":
-            tasks = [
-                with_internet(it) if _gets_internet(it, options["internet"]) else it for it in tasks
-            ]
+            asked = options["internet"]
+            tasks = [with_internet(it) if _gets_internet(it, asked) else it for it in tasks]
             tasks = self._import(tasks, may_download=not options["no_download"])
         self._list(tasks)
 
     def _install(self, task: Task) -> None:
         for name in offered_tasks.install_python(task, _login_name()):
-            said = f"Installed {name} of {task.id} (SHA-256 {task.checksums[name][:12]})."
-            self.stderr.write(said, style_func=str)
+            self.note(f"Installed {name} of {task.id} (SHA-256 {task.checksums[name][:12]}).")
 
     def _set_aside(self, words: list[str], reason: str | None) -> None:
         """With no `reason`, restore the tasks instead."""
@@ -117,19 +115,19 @@ class Command(base.Command):
         imported, tries_left = [], MAX_FAILED_DOWNLOADS * may_download
         with base.progress_bar() as bar:
             for task in bar.track(tasks, description="Tasks"):
+                whole = task
                 try:
-                    imported.append(
-                        base.download_if_runnable(task, self.backend) if tries_left else task
-                    )
+                    if tries_left:
+                        whole = base.download_if_runnable(task, self.backend)
                 except Refusal as refusal:
-                    imported.append(task)
                     tries_left -= 1
                     rest = " No more is fetched: import again for the rest." * (not tries_left)
                     self.stderr.write(base.printable(refusal) + rest)
-                offered_tasks.offer(imported[-1])
+                offered_tasks.offer(whole)
+                imported.append(whole)
         cards.store({it.hash: it for it in imported}, hosts.usual_image_or_none())
         if count := placeholders.replace():
-            self.stderr.write(f"Earlier results that got their tasks: {count}.", style_func=str)
+            self.note(f"Earlier results that got their tasks: {count}.")
         return imported
 
     def _list(self, tasks: list[Task]) -> None:

@@ -19,9 +19,8 @@ class Command(base.Command):
         base.add_json(parser)
 
     def handle(self, *, folder: Path, **options: Any) -> None:
-        selection = Selection(
-            lookup.selected_attempts(options), with_controls=options["agent"] is not None
-        )
+        attempts = lookup.selected_attempts(options)
+        selection = Selection(attempts, with_controls=options["agent"] is not None)
         left_out, count = selection.left_out(), selection.allowed().count()
         reasons = ", ".join(f"{number} {reason}" for reason, number in left_out.items())
         if not count:

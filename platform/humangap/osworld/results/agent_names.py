@@ -3,16 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from humangap.agents import agent_config
 from scoring.tasks.instances import digest
 from sessions import search
-from sessions.models import Ending, Kind
+from sessions.models import Attempt, Ending, Kind
 
 IMPORTED = "imported"
 MAX_NAME, MAX_LABEL = 200, 80
@@ -28,10 +26,10 @@ class _Row:
 
 
 @transaction.atomic
-def disambiguate(attempts: QuerySet[Any]) -> None:
+def disambiguate() -> None:
     """Where attempts under one name have different settings, add those settings to the name."""
     by_name: dict[str, list[_Row]] = defaultdict(list)
-    imported = attempts.filter(is_imported=True, kind=Kind.AGENT)
+    imported = Attempt.objects.filter(is_imported=True, kind=Kind.AGENT)
     columns = ("id", "actor", "version__category", "version__task_id", "ending", "driver")
     for id, actor, category, task, ending, driver in imported.values_list(*columns):
         if isinstance(config := agent_config.load(actor, driver), agent_config.ImportedAgent):
@@ -40,7 +38,7 @@ def disambiguate(attempts: QuerySet[Any]) -> None:
         for row, label in zip(rows, _labels(rows), strict=True):
             if (actor := _labelled(name, label)) != row.actor:
                 driver = agent_config.dump(row.config.model_copy(update={"name": name}))
-                attempts.filter(id=row.id).update(actor=actor, driver=driver)
+                Attempt.objects.filter(id=row.id).update(actor=actor, driver=driver)
                 search.index_anew([row.id])
 
 

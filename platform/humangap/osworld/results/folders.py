@@ -78,9 +78,8 @@ def opened(path: Path) -> Iterator[list[Folder]]:
     try:
         archive = zipfile.ZipFile(path)
     except archives.DAMAGED as error:
-        raise Refusal(
-            f"{path} is no whole zip file. Name a folder of results, or a zip."
-        ) from error
+        remedy = "Name a folder of results, or a zip."
+        raise Refusal(f"{path} is no whole zip file. {remedy}") from error
     with archive:
         root = PurePosixPath(path.with_suffix("").as_posix())
         members = (it for it in archive.infolist() if it.filename and not it.is_dir())

@@ -2,7 +2,6 @@
 
 import tempfile
 import uuid
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,15 +21,12 @@ from sessions.fields import storable
 from sessions.models import Attempt, Ending, Kind, Purpose, Score, State, TaskVersion, Void
 
 
-@dataclass
 class Importer:
     """`agent` overrides the model's name that the folders give."""
 
-    agent: str | None = None
-    max_steps: int | None = None
-    unknown_tasks: set[str] = field(default_factory=set)
-
-    def __post_init__(self) -> None:
+    def __init__(self, agent: str | None, max_steps: int | None) -> None:
+        self.agent, self.max_steps = agent, max_steps
+        self.unknown_tasks: set[str] = set()
         self._offered = placeholders.OfferedTasks()
 
     def store(self, result: Result) -> Attempt | None:
