@@ -1,8 +1,8 @@
 """Every background job: which process runs it, on which thread, how often, and what wakes it.
 
 A job with topics runs as soon as one of them is announced (see `sessions.notify`). Its period is
-then only for deadlines and lost messages. Jobs on one thread run in turn, so those that may wait
-for the storage, Prolific or Redis share no thread with a heartbeat, nor with what people wait for.
+then only for deadlines and lost messages. Jobs on one thread run in turn, so each heartbeat has
+its own, and slow work at the storage or at Prolific shares none with people's clocks and tasks.
 """
 
 import logging

@@ -20,14 +20,12 @@ def gateway(spares: str = "0") -> None:
 
     from vm_gateway.server.service import Gateway
 
-    logging.config.dictConfig(logs.CONFIG)
     asyncio.run(Gateway(home.gateway_paths(), int(spares)).serve())
 
 
 def websockify(listener: str = "") -> None:
     from vm_gateway.websockify import server
 
-    logging.config.dictConfig(logs.CONFIG)
     server.serve(home.gateway_paths(), home.secret_key(), int(listener) if listener else None)
 
 
@@ -95,5 +93,6 @@ ENTRY_POINTS: dict[str, Callable[..., None]] = {
 
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "humangap.settings"
+    logging.config.dictConfig(logs.CONFIG)
     logging.getLogger("sessions").setLevel(logging.INFO)  # each change of an attempt's state
     ENTRY_POINTS[sys.argv[1]](*sys.argv[2:])

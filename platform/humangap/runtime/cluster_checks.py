@@ -10,12 +10,14 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils.crypto import salted_hmac
 
-from humangap.config import home, services
+from humangap.config import home
+from humangap.config.services import DATABASE, REDIS, STORAGE
 from sessions import notify
 from sessions.fleet import hosts
 
 MAX_CLOCK_ERROR_SECONDS = 2
 MARK = "humangap-server"
+NAMES = {DATABASE: "PostgreSQL", REDIS: "Redis", STORAGE: "The stored files"}
 
 
 def database() -> str | None:
@@ -28,7 +30,7 @@ def database() -> str | None:
         with psycopg.connect(**connection.get_connection_params()) as trial:
             ((now,),) = trial.execute("SELECT extract(epoch FROM clock_timestamp())")
     except psycopg.Error as error:
-        return f"PostgreSQL cannot be used: {_one_line(error)} Check {services.DATABASE}."
+        return _unusable(DATABASE, error)
     if (error_seconds := abs(time.time() - float(now))) > MAX_CLOCK_ERROR_SECONDS:
         return f"This clock is {error_seconds:.0f} s off PostgreSQL's. Turn on NTP on both."
     return None
@@ -42,7 +44,7 @@ def claim_services() -> str | None:
             return f"Hosts are running with another {home.SECRET}. Use theirs, or stop them first."
         default_storage.save(MARK, BytesIO(_mark()))
     except (OSError, ValueError) as error:
-        return _storage_problem(error)
+        return _unusable(STORAGE, error)
     return mark_redis()
 
 
@@ -52,7 +54,7 @@ def mark_redis() -> str | None:
         if settings.MANY_HOSTS:
             notify.redis().set(MARK, _mark())
     except (redis.RedisError, TypeError, ValueError) as error:
-        return _redis_problem(error)
+        return _unusable(REDIS, error)
     return None
 
 
@@ -60,21 +62,21 @@ def same_as_the_server() -> str | None:
     try:
         in_redis = notify.redis().get(MARK)
     except (redis.RedisError, TypeError, ValueError) as error:
-        return _redis_problem(error)
+        return _unusable(REDIS, error)
     try:
         stored = _stored_mark()
     except FileNotFoundError:
         return (
-            f"No server has used the files in {home.setting(services.STORAGE)}. Start "
-            f"`humangap serve` first, and give every machine the same {services.STORAGE}."
+            f"No server has used the files in {home.setting(STORAGE)}. Start "
+            f"`humangap serve` first, and give every machine the same {STORAGE}."
         )
     except (OSError, ValueError) as error:
-        return _storage_problem(error)
+        return _unusable(STORAGE, error)
     ours = _mark().split()
     is_same = {
         home.SECRET: stored.split()[:1] == ours[:1],
-        services.DATABASE: stored.split()[1:] == ours[1:],
-        services.REDIS: in_redis == stored,
+        DATABASE: stored.split()[1:] == ours[1:],
+        REDIS: in_redis == stored,
     }
     for name, holds in is_same.items():
         if not holds:
@@ -95,13 +97,6 @@ def _stored_mark() -> bytes:
         return bytes(file.read())
 
 
-def _redis_problem(error: Exception) -> str:
-    return f"Redis cannot be used: {_one_line(error)} Check {services.REDIS}."
-
-
-def _storage_problem(error: Exception) -> str:
-    return f"The stored files cannot be used: {_one_line(error)} Check {services.STORAGE}."
-
-
-def _one_line(error: Exception) -> str:
-    return " ".join(str(error).split()).rstrip(".?") + "."
+def _unusable(variable: str, error: Exception) -> str:
+    cause = " ".join(str(error).split()).rstrip(".?")
+    return f"{NAMES[variable]} cannot be used: {cause}. Check {variable}."
