@@ -80,7 +80,7 @@ def _about(attempt: Attempt) -> list[str]:
     """The texts to index. A person's name is left out, since the index could outlast an erasure."""
     name = "" if attempt.is_by_person else attempt.actor
     version = attempt.version
-    return [name, version.title, version.task_id, attempt.instance.file.instruction]
+    return [name, version.title, version.task_id, attempt.instruction]
 
 
 @receiver(post_save, sender=Attempt)

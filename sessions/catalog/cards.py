@@ -84,10 +84,8 @@ def offered(task_ids: Collection[str] | None = None) -> list[Card]:
     image, wanted = hosts.usual_image_or_none(), set(map(storable, task_ids or ()))
     tasks, versions = bundled(), TaskVersion.objects.exclude(imported=None).order_by("imported")
     if task_ids is not None:
-        tasks, versions = (
-            [it for it in tasks if it.id in wanted],
-            versions.filter(task_id__in=wanted),
-        )
+        tasks = [it for it in tasks if it.id in wanted]
+        versions = versions.filter(task_id__in=wanted)
     found = [Card.of(task, offered_tasks.unmet_requirements(task, image)) for task in tasks]
     rows = versions.values_list("category", "task_id", "hash", "card__basis", "card__text")
     newest = {row[:2]: row[2:] for row in rows}.values()
@@ -125,12 +123,10 @@ def tasks_of(cards: Collection[Card]) -> list[Task]:
 
 def store(tasks: Mapping[str, Task], image: Summary | None) -> list[Card]:
     """Make and store cards. `tasks` maps the hashes of stored versions to their tasks."""
-    made = [
-        Card.of(task, offered_tasks.unmet_requirements(task, image)).model_copy(
-            update={"hash": name}
-        )
-        for name, task in tasks.items()
-    ]
+    made = []
+    for name, task in tasks.items():
+        card = Card.of(task, offered_tasks.unmet_requirements(task, image))
+        made.append(card.model_copy(update={"hash": name}))
     basis = _basis(image)
     StoredCard.objects.bulk_create(
         [StoredCard(version_id=it.hash, basis=basis, text=it.model_dump_json()) for it in made],

@@ -35,7 +35,7 @@ def with_id(task_id: str) -> Task | None:
         return found
     imported = _imported(TaskVersion.objects.filter(task_id=task_id))
     imported.sort(key=lambda task: not task.is_for_windows)  # those repeat the ids of others
-    return {task.id: task for task in imported}.get(task_id)
+    return imported[-1] if imported else None
 
 
 def _imported(versions: QuerySet[TaskVersion]) -> list[Task]:
@@ -55,12 +55,9 @@ def is_bundled(task: Task) -> bool:
 
 def unmet_requirements(task: Task, image: Summary | None) -> list[str]:
     """Bundled tasks are not checked on our image, which is made for them. That saves seconds."""
-    is_at_home = is_bundled(task) and not (image and image.system)
-    return (
-        []
-        if is_at_home
-        else guests.unmet_requirements(task, task.instance(0), image, settings.BACKEND)
-    )
+    if is_bundled(task) and not (image and image.system):
+        return []
+    return guests.unmet_requirements(task, task.instance(0), image, settings.BACKEND)
 
 
 def refuse_taken_id(task: Task) -> None:

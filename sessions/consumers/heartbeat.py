@@ -74,9 +74,8 @@ class HeartbeatConsumer(AsyncWebsocketConsumer):
     @database_sync_to_async
     def _store(self, report: Report, round_trip_ms: int) -> None:
         ours = Presence.objects.filter(attempt=self.attempt_id, tab=report.tab)
-        if not report.is_connected or not (
-            known := ours.filter(attempt__state=State.RUNNING).first()
-        ):
+        known = report.is_connected and ours.filter(attempt__state=State.RUNNING).first()
+        if not known:
             return
         now = timezone.now()
         elapsed = now - (known.seen or now)

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from channels.auth import AuthMiddlewareStack
@@ -28,39 +28,35 @@ class Rights(NamedTuple):
 
 def while_rights_last(inner: Application) -> Application:
     """Wrap a consumer, which then finds `rights`, `user` and `session` in its scope."""
-    stack: Application = AuthMiddlewareStack(_Guard(inner))
+    stack: Application = AuthMiddlewareStack(partial(_guarded, inner))
     return stack
 
 
-@dataclass
-class _Guard:
-    inner: Application
+async def _guarded(inner: Application, scope: Message, receive: Receive, send: Send) -> None:
+    rights = await read(scope)
+    has_changed = False
 
-    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        rights = await read(scope)
-        has_changed = False
+    async def send_unless_changed(message: Message) -> None:
+        if not has_changed:
+            await send(message)
 
-        async def send_unless_changed(message: Message) -> None:
-            if not has_changed:
-                await send(message)
+    async def close_on_change() -> None:
+        nonlocal has_changed
+        while not has_changed:
+            await asyncio.sleep(EVERY_SECONDS)
+            # A restart of the database must not take anyone's screen.
+            with contextlib.suppress(OperationalError, InterfaceError):
+                has_changed = await read(scope) != rights
+        with contextlib.suppress(OSError):  # the browser has gone
+            await send({"type": "websocket.close", "code": CHANGED})
 
-        async def close_on_change() -> None:
-            nonlocal has_changed
-            while not has_changed:
-                await asyncio.sleep(EVERY_SECONDS)
-                # A restart of the database must not take anyone's screen.
-                with contextlib.suppress(OperationalError, InterfaceError):
-                    has_changed = await read(scope) != rights
-            with contextlib.suppress(OSError):  # the browser has gone
-                await send({"type": "websocket.close", "code": CHANGED})
-
-        # A participant reaches only their own desktop, which a withdrawal closes.
-        checking = asyncio.create_task(close_on_change()) if rights.user else None
-        try:
-            await self.inner(scope | {"rights": rights}, receive, send_unless_changed)
-        finally:
-            if checking:
-                checking.cancel()
+    # A participant reaches only their own desktop, which a withdrawal closes.
+    checking = asyncio.create_task(close_on_change()) if rights.user else None
+    try:
+        await inner(scope | {"rights": rights}, receive, send_unless_changed)
+    finally:
+        if checking:
+            checking.cancel()
 
 
 @database_sync_to_async

@@ -37,9 +37,7 @@ class WallConsumer(PageStateConsumer):
         lean = busy.select_related("version").defer("driver", "evidence", "version__definition")
         attempts = [*lean.order_by("created")[: MAX_TILES + 1]]
         pictures = thumbnails.latest(attempts[:MAX_TILES])
-        tiles = [
-            self._tile(attempt, pictures.get(str(attempt))) for attempt in attempts[:MAX_TILES]
-        ]
+        tiles = [self._tile(it, pictures.get(str(it))) for it in attempts[:MAX_TILES]]
         new = (it for it in attempts if str(it) in pictures and str(it) not in self.sent)
         seen_answers.record_shown(self.scope["user"], *new)
         self.sent = {name: thumbnail["checksum"] for name, thumbnail in pictures.items()}

@@ -10,16 +10,8 @@ from django.db.models import Count
 from django.utils import timezone
 
 from sessions import notify
-from sessions.models import (
-    BY_PERSON,
-    WITH_DESKTOP,
-    Attempt,
-    AttemptQuerySet,
-    Host,
-    Kind,
-    State,
-    Team,
-)
+from sessions.models import Host, Team
+from sessions.models.attempts import BY_PERSON, WITH_DESKTOP, Attempt, AttemptQuerySet, Kind, State
 from vm_gateway.backends import uses_capacity
 
 # A host that has missed two heartbeats may be dead, and nobody should wait for it.
@@ -53,10 +45,9 @@ class Load:
 
 def loads(hosts: list[Host]) -> list[Load]:
     busy = _busy().values_list("host", "backend")
+    counts = busy.annotate(all=Count("id"), people=Count("id", BY_PERSON))
     found = {host.name: Load(host) for host in hosts}
-    for name, backend, count, people in busy.annotate(
-        all=Count("id"), people=Count("id", BY_PERSON)
-    ):
+    for name, backend, count, people in counts:
         if load := found.get(name):
             load.share += Fraction(count, load.host.capacity.get(backend, 1))
             load.people += people
@@ -103,9 +94,8 @@ def enqueue_next() -> None:
 
 def _unused_reservations() -> dict[UUID, int]:
     """For each team, the desktops that it has reserved and is not using."""
-    reserved = dict(
-        Team.objects.exclude(reserved_desktops=0).values_list("id", "reserved_desktops")
-    )
+    teams = Team.objects.exclude(reserved_desktops=0)
+    reserved = dict(teams.values_list("id", "reserved_desktops"))
     in_use = _busy().filter(priority=PERSON, team__in=reserved).values_list("team")
     for team, count in in_use.annotate(Count("id")):
         reserved[team] -= count

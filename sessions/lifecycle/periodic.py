@@ -46,8 +46,7 @@ def enqueue_pending_work() -> None:
 def recover_from_dead_workers() -> None:
     for attempt in Attempt.objects.here().unfinished().filter(lease_until__lt=timezone.now()):
         # Only judging is safe to repeat: the other states leave a desktop half changed.
-        is_retried = attempt.state == State.JUDGING and attempt.lapsed_leases < MAX_LAPSED_LEASES
-        if is_retried:
+        if attempt.state == State.JUDGING and attempt.lapsed_leases < MAX_LAPSED_LEASES:
             leases.move(attempt, State.JUDGING, lapsed_leases=attempt.lapsed_leases + 1)
         elif attempt.ending == Ending.VOID:
             leases.move(attempt, State.FINISHED, finished=timezone.now())
@@ -62,8 +61,7 @@ def give_up_on_lost_hosts() -> None:
         cause = f"Its host, {attempt.host}, went silent."
         if attempt.state != State.JUDGING and not transitions.void(attempt, cause):
             continue
-        is_free = not attempt.lease_until or attempt.lease_until < timezone.now()
-        if is_free:
+        if not attempt.lease_until or attempt.lease_until < timezone.now():
             worker.claim_and_score(attempt)
 
 

@@ -123,8 +123,7 @@ def void(attempt: Attempt, cause: str, kind: str = Void.FAULT) -> bool:
     """Void the attempt, unless its row has changed since it was read."""
     if attempt.state == State.FINISHED or (attempt.state, attempt.ending) == _VOIDED:
         return False
-    result: dict[str, Any] = {"ending": Ending.VOID, "void_kind": kind}
-    result["cause"] = cause
+    result: dict[str, Any] = {"ending": Ending.VOID, "void_kind": kind, "cause": cause}
     if not attempt.host:  # so there is no desktop to close, and no log to store
         return leases.move(attempt, State.FINISHED, finished=timezone.now(), **result)
     if not leases.move(attempt, State.JUDGING, **result):
@@ -183,12 +182,10 @@ def _void_kinds(attempt: Attempt) -> list[str]:
 def _replace(attempt: Attempt) -> None:
     """Queue the same attempt again, or pause its task if it has been void too often."""
     versions = TaskVersion.objects.filter(hash=attempt.version_id)
+    has_tries_left = len(_void_kinds(attempt)) <= MAX_REPLACEMENTS
     if pauses_task(attempt):
         versions.update(paused_because=attempt.cause)
-    elif (
-        len(_void_kinds(attempt)) <= MAX_REPLACEMENTS
-        and versions.filter(paused_because="").exists()
-    ):
+    elif has_tries_left and versions.filter(paused_because="").exists():
         kept = ["version", "seed", "priority", *(each.name for each in fields(Terms))]
         Attempt.objects.create(replaces=attempt, **{name: getattr(attempt, name) for name in kept})
         transaction.on_commit(placement.enqueue_next)

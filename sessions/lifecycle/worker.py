@@ -114,10 +114,8 @@ def _start_desktop(attempt: Attempt) -> None:
 
 def _begin(attempt: Attempt) -> None:
     with transitions.void_on_fault(attempt, "Starting the clock"):
-        by_browser, instruction = attempt.person_has_control, attempt.instance.file.instruction
-        began = attempt.desktop.begin(
-            attempt.time_limit, by_browser=by_browser, copyable=instruction
-        )
+        by_browser = attempt.person_has_control
+        began = attempt.desktop.begin(attempt.time_limit, by_browser, copyable=attempt.instruction)
         if not leases.move(attempt, State.RUNNING, began=began):  # it was voided meanwhile
             _close_desktop(attempt)
             ingest.discard(str(attempt.id))

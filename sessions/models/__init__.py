@@ -16,45 +16,9 @@ from sessions.models.attempts import (
     Void,
     Words,
 )
-from sessions.models.hosts import SILENT_AFTER, Host, WebServer
+from sessions.models.hosts import SILENT_AFTER, Host, SentForm, WebServer
 from sessions.models.labels import MAX_NOTE_LENGTH, Cause, Label, Maker, Trace
-from sessions.models.sent_forms import SentForm
 from sessions.models.shares import Share
 from sessions.models.tasks import InstalledPython, SeenAnswer, SetAside, StoredCard, TaskVersion
 from sessions.models.teams import Member, Team
 from sessions.models.turns import Turn
-
-__all__ = [
-    "ACTORS",
-    "BY_PERSON",
-    "MAX_NOTE_LENGTH",
-    "SILENT_AFTER",
-    "WITH_DESKTOP",
-    "Attempt",
-    "AttemptQuerySet",
-    "Cause",
-    "Ending",
-    "Event",
-    "Host",
-    "InstalledPython",
-    "Kind",
-    "Label",
-    "Maker",
-    "Member",
-    "Presence",
-    "Purpose",
-    "Score",
-    "SeenAnswer",
-    "SentForm",
-    "SetAside",
-    "Share",
-    "State",
-    "StoredCard",
-    "TaskVersion",
-    "Team",
-    "Trace",
-    "Turn",
-    "Void",
-    "WebServer",
-    "Words",
-]

@@ -65,7 +65,7 @@ class Ending(models.TextChoices):
 
 
 class Void(models.TextChoices):
-    """Why an attempt is void, as far as what follows depends on it."""
+    """Why an attempt is void, which decides what follows, such as a replacement."""
 
     FAULT = "fault"
     STARVED = "starved"  # by its host, which says nothing about its task
@@ -135,7 +135,7 @@ class Attempt(OfATeam, models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     created = models.DateTimeField(auto_now_add=True, db_index=True)
 
-    # Given from above, at the start.
+    # Given by whoever starts it.
     version = models.ForeignKey(TaskVersion, models.PROTECT, related_name="attempts")
     seed = models.PositiveIntegerField()
     kind = models.CharField(max_length=10, choices=Kind)
@@ -161,7 +161,7 @@ class Attempt(OfATeam, models.Model):
     job = models.CharField(max_length=40, blank=True)  # shared by its repeats in that run
     replaces = models.OneToOneField("self", models.SET_NULL, null=True, related_name="replacement")
 
-    # Its course. Every change of state or of claimant raises `generation`.
+    # Its progress. Every change of state, and every new lease, raises `generation`.
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     generation = models.PositiveIntegerField(default=0)
     lease_until = models.DateTimeField(null=True)
@@ -197,9 +197,7 @@ class Attempt(OfATeam, models.Model):
     finished = models.DateTimeField(null=True)
     excluded = models.CharField(max_length=200, blank=True)  # why reports leave it out
     is_imported = models.BooleanField(default=False)  # it was made and scored elsewhere
-    is_erased = models.BooleanField(
-        default=False, db_index=True
-    )  # the row goes once it has finished
+    is_erased = models.BooleanField(default=False, db_index=True)  # deleted once it has finished
 
     # Without an index or a constraint, so that a search reads its hits once, as a set.
     words = models.ForeignKey(
@@ -223,17 +221,8 @@ class Attempt(OfATeam, models.Model):
             models.Index(
                 name="attempt_counted",
                 fields=[
-                    *(
-                        "state",
-                        "purpose",
-                        "excluded",
-                        "created",
-                        "id",
-                        "is_erased",
-                        "team",
-                        "owner",
-                    ),
-                    *("version", "kind", "actor", "score", "conditions"),
+                    *("state", "purpose", "excluded", "created", "id", "is_erased", "team"),
+                    *("owner", "version", "kind", "actor", "score", "conditions"),
                 ],
             ),
             models.Index(
@@ -262,6 +251,10 @@ class Attempt(OfATeam, models.Model):
     @cached_property
     def instance(self) -> Instance:
         return self.version.task.instance(self.seed)
+
+    @property
+    def instruction(self) -> str:
+        return self.instance.file.instruction
 
     @cached_property
     def desktop(self) -> RemoteDesktop:
@@ -296,10 +289,9 @@ class Attempt(OfATeam, models.Model):
 
     def is_actor(self, user: User | AnonymousUser, session: SessionBase) -> bool:
         """A researcher is known by their account, and a participant by their session."""
-        is_known = (
-            self.owner_id == user.pk if self.owner_id else self.actor in session.get(ACTORS, ())
-        )
-        return self.is_by_person and is_known
+        if self.owner_id:
+            return self.is_by_person and self.owner_id == user.pk
+        return self.is_by_person and self.actor in session.get(ACTORS, ())
 
     def may_be_shared_by(self, user: User | AnonymousUser) -> bool:
         """For a user who may see it. A researcher needs no consent to share their own attempt."""

@@ -1,4 +1,4 @@
-"""The hosts that run desktops, and the web server's heartbeat."""
+"""The hosts that run desktops, and what the web servers share: a heartbeat and the sent forms."""
 
 from datetime import timedelta
 from uuid import UUID
@@ -74,3 +74,12 @@ class WebServer(models.Model):
 
     seen = models.DateTimeField()
     up_since = models.DateTimeField()
+
+
+class SentForm(models.Model):
+    """A form that was sent, and its answer, by which `humangap.web.idempotency` knows a repeat."""
+
+    fingerprint = models.CharField(max_length=64, primary_key=True)
+    created = models.DateTimeField(auto_now_add=True, db_index=True)
+    location = models.TextField(blank=True)  # empty until it is answered
+    messages = JSONText(default=list)

@@ -37,19 +37,15 @@ def input_actions(attempt: Attempt) -> tuple[list[signals.InputAction], bytes]:
     Raises OSError, ValueError or FFmpegError.
     """
     gestures = timeline.read(attempt).gestures
-    packed = Trace.objects.filter(attempt=attempt).values_list("effects", flat=True).first()
-    packed = bytes(
-        packed or screen_changes.pack(screen_changes.measure(attempt, gestures[: MAX_ACTIONS + 1]))
-    )
+    stored = Trace.objects.filter(attempt=attempt).values_list("effects", flat=True).first()
+    if not (packed := bytes(stored or b"")):
+        packed = screen_changes.pack(screen_changes.measure(attempt, gestures[: MAX_ACTIONS + 1]))
     found = screen_changes.unpack(packed)
     actions = []
     for place, gesture in enumerate(gestures[:MAX_ACTIONS]):
         text = gesture.detail if gesture.verb in (signals.TYPE, signals.PRESS) else ""
-        actions.append(
-            signals.InputAction(
-                gesture.verb, text, screen_changes.points(gesture), found.get(place)
-            )
-        )
+        points = screen_changes.points(gesture)
+        actions.append(signals.InputAction(gesture.verb, text, points, found.get(place)))
     return actions, packed
 
 

@@ -69,10 +69,8 @@ def _label(cells: dict[str, str], where: str, model: str) -> Label:
         raise Refusal(
             f"{where}: {cells['attempt'][:60]!r} is not an attempt's id. Give the whole id."
         ) from None
-    maker, made_by = (
-        tables.normal_heading(cells.get("maker", "")),
-        names.tidy(cells.get("made by", "")),
-    )
+    maker = tables.normal_heading(cells.get("maker", ""))
+    made_by = names.tidy(cells.get("made by", ""))
     if maker not in ("", Maker.MODEL) or made_by not in ("", model):
         raise Refusal(
             f"{where}: its `maker` or `made_by` is not the model {model!r}. "

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 from uuid import UUID
@@ -50,29 +49,23 @@ class Both(NamedTuple):
 Findings = dict[Reviewer, dict[UUID, Finding]]
 
 
-@dataclass(frozen=True)
 class Pair:
-    one: Reviewer
-    other: Reviewer
-    shared: int
-    same_cause: int
-    kappa: float | None
-    with_steps: int
-    same_step: int
-    near_step: int
-    differences: list[Both]
+    """How two reviewers' labels compare, on the attempts that both have labelled."""
 
-    @property
-    def keys(self) -> list[str]:
-        return [self.one.key, self.other.key]
-
-    @property
-    def other_cause(self) -> int:
-        return self.shared - self.same_cause
-
-    @property
-    def other_step(self) -> int:
-        return self.with_steps - self.same_step
+    def __init__(self, found: Findings, one: Reviewer, other: Reviewer) -> None:
+        self.one, self.other, self.keys = one, other, [one.key, other.key]
+        theirs = found[other]
+        both = [Both(key, mine, theirs[key]) for key, mine in found[one].items() if key in theirs]
+        self.shared = len(both)
+        self.same_cause = sum(it.one.cause == it.other.cause for it in both)
+        self.other_cause = self.shared - self.same_cause
+        self.kappa = kappa([it.one.cause for it in both], [it.other.cause for it in both])
+        distances = [it.step_distance for it in both if it.step_distance is not None]
+        self.with_steps = len(distances)
+        self.same_step = distances.count(0)
+        self.other_step = self.with_steps - self.same_step
+        self.near_step = sum(distance <= 1 for distance in distances)
+        self.differences = [it for it in both if it.one.cause != it.other.cause or it.step_distance]
 
 
 def kappa(ones: Sequence[str], others: Sequence[str]) -> float | None:
@@ -88,33 +81,15 @@ def findings(attempts: AttemptQuerySet) -> Findings:
     labelled = attempts.filter(id__in=Label.objects.values("attempt")).values("id")
     labels = Label.objects.filter(attempt__in=labelled).order_by("-saved", "-id")
     found: Findings = defaultdict(dict)
-    for maker, name, attempt, cause, step in labels.values_list(
-        "maker", "made_by", "attempt", "cause", "step"
-    ):
+    rows = labels.values_list("maker", "made_by", "attempt", "cause", "step")
+    for maker, name, attempt, cause, step in rows:
         found[Reviewer(maker, name)][attempt] = Finding(cause, step)
     return {it: found[it] for it in sorted(found, key=lambda it: (it.maker == Maker.MODEL, it))}
 
 
-def compare(found: Findings, one: Reviewer, other: Reviewer) -> Pair:
-    theirs = found[other]
-    shared = [Both(key, mine, theirs[key]) for key, mine in found[one].items() if key in theirs]
-    distances = [it.step_distance for it in shared if it.step_distance is not None]
-    return Pair(
-        one,
-        other,
-        shared=len(shared),
-        same_cause=sum(it.one.cause == it.other.cause for it in shared),
-        kappa=kappa([it.one.cause for it in shared], [it.other.cause for it in shared]),
-        with_steps=len(distances),
-        same_step=distances.count(0),
-        near_step=sum(distance <= 1 for distance in distances),
-        differences=[it for it in shared if it.one.cause != it.other.cause or it.step_distance],
-    )
-
-
 def agreement_page(request: HttpRequest) -> HttpResponse:
     found = findings(attempt_list.filtered(request, attempt_list.listed(request)))
-    pairs = [pair for two in combinations(found, 2) if (pair := compare(found, *two)).shared]
+    pairs = [pair for two in combinations(found, 2) if (pair := Pair(found, *two)).shared]
     shown = [pair.differences[:SHOWN_DIFFERENCES] for pair in pairs]
     attempts = attempt_list.listed(request).in_bulk({it.attempt for some in shown for it in some})
     rows = [[(attempts[it.attempt], it) for it in some if it.attempt in attempts] for some in shown]

@@ -5,34 +5,15 @@ from typing import Any
 from uuid import UUID
 
 from django.core.paginator import Paginator
-from django.db.models import (
-    BooleanField,
-    Exists,
-    F,
-    Func,
-    OuterRef,
-    Prefetch,
-    Q,
-    QuerySet,
-    Subquery,
-)
+from django.db.models import Exists, F, Func, OuterRef, Prefetch, Q, QuerySet, Subquery
+from django.db.models.fields import BooleanField
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from sessions import search, seen_answers
-from sessions.models import (
-    Attempt,
-    AttemptQuerySet,
-    Cause,
-    Ending,
-    Kind,
-    Label,
-    Maker,
-    Score,
-    SetAside,
-    TaskVersion,
-)
+from sessions.models import Attempt, AttemptQuerySet, Ending, Kind, Score, SetAside, TaskVersion
 from sessions.models.attempts import visibility
+from sessions.models.labels import Cause, Label, Maker
 from sessions.views import pairing
 
 PAGE_SIZE = 50

@@ -18,14 +18,7 @@ from scoring.tasks.task import Task
 from sessions import seen_answers
 from sessions.eventlog import replay_data
 from sessions.lifecycle import presence, transitions
-from sessions.models import (
-    Attempt,
-    Ending,
-    Kind,
-    Purpose,
-    State,
-    Void,
-)
+from sessions.models import Attempt, Ending, Kind, Purpose, State, Void
 from sessions.views import replays
 from sessions.views.access import visible_attempt, withheld_page
 from vm_gateway import tokens
@@ -41,7 +34,6 @@ def attempt_page(request: HttpRequest, attempt_id: UUID) -> HttpResponse:
     seen_answers.record_shown(request.user, attempt)
     context = {
         "attempt": attempt,
-        "instruction": attempt.instance.file.instruction,
         "is_actor": attempt.is_actor(request.user, request.session),
         "may_stop": attempt.may_be_stopped_by(request.user),
     }

@@ -50,14 +50,7 @@ def beside(request: HttpRequest, attempt: Attempt) -> HttpResponse:
         messages.error(request, "Only two finished attempts at one task can be shown side by side.")
         return redirect(attempt)
     seen_answers.record_shown(request.user, other)
-    sides = [
-        {
-            "attempt": it,
-            "replay": replay_data.whole(it),
-            "instruction": it.instance.file.instruction,
-        }
-        for it in (attempt, other)
-    ]
+    sides = [{"attempt": it, "replay": replay_data.whole(it)} for it in (attempt, other)]
     offered = dict.fromkeys([*others[:OTHERS_OFFERED], other])
     context = {"attempt": attempt, "other": other, "sides": sides, "offered": offered}
     return render(request, "attempts/beside.html", context)

@@ -13,20 +13,9 @@ from django.views.decorators.cache import never_cache
 
 from sessions import seen_answers
 from sessions.eventlog import replay_data
-from sessions.models import (
-    BY_PERSON,
-    MAX_NOTE_LENGTH,
-    Attempt,
-    AttemptQuerySet,
-    Cause,
-    Kind,
-    Label,
-    Maker,
-    Purpose,
-    SetAside,
-    State,
-    Team,
-)
+from sessions.models import Attempt, AttemptQuerySet, Kind, Purpose, SetAside, State, Team
+from sessions.models.attempts import BY_PERSON
+from sessions.models.labels import MAX_NOTE_LENGTH, Cause, Label, Maker
 from sessions.views.attempt_list import Unindexed, chosen_id, filtered, having, listed, scored
 
 
@@ -56,7 +45,8 @@ class LabelForm(forms.Form):
 def queue(request: HttpRequest) -> HttpResponse:
     """The query's `attempt` opens an attempt to label again; `after` is the place in the queue."""
     assert isinstance(request.user, User)
-    mine: dict[str, Any] = {"maker": Maker.PERSON, "made_by": request.user.get_username()}
+    me: dict[str, Any] = {"maker": Maker.PERSON, "made_by": request.user.get_username()}
+    mine = Q(**me)
     finished = listed(request).filter(Unindexed(Q(state=State.FINISHED)))
     waiting = _waiting(request, finished, mine)
     after = chosen_id(request, "after")
@@ -75,23 +65,22 @@ def queue(request: HttpRequest) -> HttpResponse:
         return render(request, "attempts/review.html", context)
     seen_answers.record_shown(request.user, attempt)
     replay = replay_data.whole(attempt)
-    earlier = attempt.labels.filter(**mine).values("cause", "step", "note").first()
+    earlier = attempt.labels.filter(mine).values("cause", "step", "note").first()
     is_sent = request.method == "POST" and chosen
     form = LabelForm(request.POST if is_sent else None, {**(earlier or {})}, len(replay["steps"]))
     if is_sent and "remove" in request.POST:
-        attempt.labels.filter(**mine).delete()
+        attempt.labels.filter(mine).delete()
         messages.success(request, f"Your label on “{attempt.version.title}” is removed.")
         query["attempt"] = str(attempt.id)
         return _go_on(attempt, query)
     if form.is_valid():
         found = form.cleaned_data | {"user": request.user}
-        label, _ = Label.objects.update_or_create(attempt=attempt, defaults=found, **mine)
+        label, _ = Label.objects.update_or_create(attempt=attempt, defaults=found, **me)
         messages.success(request, f"“{attempt.version.title}” is labelled: {label}.")
         query["after"] = str(attempt.id)
         return _go_on(attempt, query)
     context |= {
         "attempt": attempt,
-        "instruction": attempt.instance.file.instruction,
         "replay": replay,
         "form": form,
         "is_labelled": bool(earlier),
@@ -104,13 +93,11 @@ def _go_on(attempt: Attempt, query: QueryDict) -> HttpResponse:
     return redirect(attempt if "back" in query else f"{reverse('review')}?{query.urlencode()}")
 
 
-def _waiting(
-    request: HttpRequest, finished: AttemptQuerySet, mine: dict[str, Any]
-) -> AttemptQuerySet:
+def _waiting(request: HttpRequest, finished: AttemptQuerySet, mine: Q) -> AttemptQuerySet:
     """The attempts left to label, oldest first, so that two reviewers get the same ones."""
     asked = request.GET
     withheld = BY_PERSON & Q(team__in=Team.objects.filter(is_withheld=True))
-    wanted = [~having(Label.objects.filter(**mine)), ~withheld]
+    wanted = [~having(Label.objects.filter(mine)), ~withheld]
     if not asked.get("task"):
         wanted.append(~Q(version__in=SetAside.versions()))
     if not asked.get("purpose"):  # in a study, practice is at a task of its own
@@ -124,15 +111,13 @@ def _waiting(
     return filtered(request, finished).filter(Unindexed(Q(*wanted))).order_by("created", "id")
 
 
-def _labelled_before(
-    attempt: Attempt, finished: AttemptQuerySet, mine: dict[str, Any]
-) -> Attempt | None:
-    labelled = finished.filter(Unindexed(having(Label.objects.filter(**mine))))
+def _labelled_before(attempt: Attempt, finished: AttemptQuerySet, mine: Q) -> Attempt | None:
+    labelled = finished.filter(Unindexed(having(Label.objects.filter(mine))))
     return _first(labelled.filter(created__lt=attempt.created))
 
 
-def _labelled_last(attempts: AttemptQuerySet, mine: dict[str, Any]) -> Attempt | None:
-    labels = Label.objects.filter(attempt__in=attempts.values("id"), **mine)
+def _labelled_last(attempts: AttemptQuerySet, mine: Q) -> Attempt | None:
+    labels = Label.objects.filter(mine, attempt__in=attempts.values("id"))
     last = labels.order_by("saved").last()
     return last.attempt if last else None
 

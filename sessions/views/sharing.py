@@ -6,7 +6,6 @@ Neither names a person, nor holds evidence files, an agent's settings or a fault
 import base64
 import re
 from pathlib import PurePosixPath
-from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
@@ -43,8 +42,8 @@ def share(request: HttpRequest, attempt: Attempt) -> HttpResponse:
 
 
 def shared_page(request: HttpRequest, attempt: Attempt) -> HttpResponse:
-    context = _context(attempt, replay_data.whole(attempt, request.path))
-    return render(request, "attempts/shared.html", context)
+    replay = replay_data.whole(attempt, request.path)
+    return render(request, "attempts/shared.html", {"attempt": attempt, "replay": replay})
 
 
 def export(request: HttpRequest, attempt: Attempt) -> HttpResponse:
@@ -56,16 +55,16 @@ def export(request: HttpRequest, attempt: Attempt) -> HttpResponse:
         return redirect(attempt)
     static = settings.ASSETS / "static"
     sources = [(static / "player" / f"{name}.js").read_text("utf-8") for name in SCRIPTS]
-    own = {
+    context = {
+        "attempt": attempt,
+        "replay": replay,
         "script": MODULE_SYNTAX.sub("", "".join(sources)),
         "style": "".join((static / name).read_text("utf-8") for name in ("site.css", "player.css")),
     }
-    page = render_to_string("attempts/offline.html", _context(attempt, replay) | own)
+    page = render_to_string("attempts/offline.html", context)
     name = f"{attempt.version.task_id}-{str(attempt.id)[:8]}.html"
-    disposition = content_disposition_header(True, name) or "attachment"
-    return HttpResponse(
-        page, "application/octet-stream", headers={"Content-Disposition": disposition}
-    )
+    headers = {"Content-Disposition": content_disposition_header(True, name) or "attachment"}
+    return HttpResponse(page, "application/octet-stream", headers=headers)
 
 
 def _refuse_unless_shareable(request: HttpRequest, attempt: Attempt) -> None:
@@ -73,19 +72,13 @@ def _refuse_unless_shareable(request: HttpRequest, attempt: Attempt) -> None:
         raise PermissionDenied
 
 
-def _context(attempt: Attempt, replay: replay_data.Data) -> dict[str, Any]:
-    instruction = attempt.instance.file.instruction
-    return {"attempt": attempt, "instruction": instruction, "replay": replay, "is_public": True}
-
-
 def _embedded(attempt: Attempt) -> replay_data.Data:
     stored = {"recording.mp4": attempt.recording.name} if attempt.recording else {}
     seen = {}
     for turn in attempt.turns.iterator():
         seen[turn.number] = replay_data.seen(turn)
-        for path in filter(
-            None, (it.get(kind) for it in seen[turn.number] for kind in replay_data.FILES)
-        ):
+        paths = (it[kind] for it in seen[turn.number] for kind in replay_data.FILES if kind in it)
+        for path in paths:
             checksum = PurePosixPath(path).stem
             stored[path] = blobs.name(checksum, attempt.folder_of(checksum))
     present = {path: name for path, name in stored.items() if name and default_storage.exists(name)}

@@ -27,7 +27,7 @@ MAX_OUTPUT_LENGTH = 4000
 class AttemptDesktop:
     def __init__(self, attempt: Attempt, agent: Interface) -> None:
         self.attempt, self.agent = attempt, agent
-        self.instruction, self.briefing = attempt.instance.file.instruction, attempt.briefing
+        self.instruction, self.briefing = attempt.instruction, attempt.briefing
         self.size = attempt.version.task.extras.screen
         self.settle_seconds = 0.0  # of the latest step
         self._stored: set[str] = set()

@@ -77,7 +77,7 @@ class EnvServer:
         self._started = attempt = registry.start(interface, task, seed, None)
         self._await()
         url = base.origin() + attempt.get_absolute_url()
-        instruction = attempt.instance.file.instruction
+        instruction = attempt.instruction
         return {"instruction": instruction, "briefing": attempt.briefing, "url": url}
 
     def observe(self) -> dict[str, Any] | None:

@@ -99,7 +99,7 @@ def _trajectory(attempt: Attempt, member: GroupMember, files: Files) -> Trajecto
         task=attempt.version.task_id,
         category=attempt.version.category,
         seed=attempt.seed,
-        instruction=attempt.instance.file.instruction,
+        instruction=attempt.instruction,
         screen=Size(*attempt.version.task.extras.screen),
         actor=public_name(attempt),
         kind=attempt.kind,

@@ -48,8 +48,7 @@ def page(request: HttpRequest, draft_id: UUID) -> HttpResponse:
         except Refusal as refusal:
             context["refusal"] = _message(refusal, draft)
         return render(request, "writing/start.html", context)
-    attempt = sitting.attempt
-    context |= {"attempt": attempt, "instruction": attempt.instance.file.instruction}
+    attempt = context["attempt"] = sitting.attempt
     context["next_seed"] = (attempt.seed + 1) % (MAX_SEED + 1)
     return render(request, "writing/desktop.html", context)
 

@@ -168,7 +168,7 @@ def _status(request: HttpRequest, attempt: Attempt) -> bodies.Status:
         seed=attempt.seed,
         agent=attempt.actor,
         state=STATES.get(State(attempt.state), "scoring"),  # type: ignore[arg-type]
-        instruction=attempt.instance.file.instruction if attempt.began else None,
+        instruction=attempt.instruction if attempt.began else None,
         briefing=attempt.briefing,
         screen=agent.coordinate_range(attempt.version.task.extras.screen),
         steps=attempt.orders.exclude(step=None).count(),

@@ -86,7 +86,7 @@ def _write_one(attempt: Attempt, folder: Path) -> None:
     record = ExportRecord(
         attempt=attempt.id,
         actor=public_name(attempt),
-        instruction=attempt.instance.file.instruction,
+        instruction=attempt.instruction,
         cause=_cause(attempt),
         seconds=attempt.seconds,
         steps=attempt.steps,
