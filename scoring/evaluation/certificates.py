@@ -1,4 +1,4 @@
-"""Certificates: stored proof that a task's controls score as expected. See docs/formats.md."""
+"""Certificates: stored proof that a task's controls score as expected. See docs/suite.md."""
 
 import shlex
 import zipfile
