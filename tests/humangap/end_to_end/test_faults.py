@@ -82,7 +82,7 @@ def test_an_attempt_goes_on_or_is_replaced_and_nothing_is_left(demo, tmp_path, v
     (control, *_) = [
         each.laddr for each in part(demo, "gateway").net_connections("unix") if each.laddr
     ]
-    assert list(Path(control).with_name("doors").iterdir()) == []
+    assert list(Path(control).with_name("browsers").iterdir()) == []
 
 
 def test_a_disk_that_is_full_for_a_while_loses_nothing(demo, tmp_path):
