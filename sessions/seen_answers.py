@@ -24,13 +24,13 @@ def record(user: Viewer, task: Task) -> None:
 
 def record_shown(user: Viewer, *attempts: Attempt) -> None:
     """Record that a page has shown the user these attempts' screens, steps or checks."""
-    telling = {
+    revealed = {
         it.version_id
         for it in attempts
         if (it.began or it.score_id or not it.finished)
         and not (it.is_by_person and it.owner_id == user.pk)
     }
-    _record(user, _keys_of(telling))
+    _record(user, _keys_of(revealed))
 
 
 def record_listed(user: Viewer, attempts: Iterable[Attempt]) -> None:

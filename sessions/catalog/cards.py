@@ -44,8 +44,8 @@ class Card(BaseModel, frozen=True):
     is_bundled: bool
     is_for_windows: bool
     certificate: certificates.Certificate | None
-    first_screen: str  # its checksum
-    needs: list[str]  # what it lacks here
+    first_screen: str  # the checksum of that picture
+    needs: list[str]  # the requirements that this installation does not meet
 
     @classmethod
     def of(cls, task: Task, needs: list[str]) -> Self:
@@ -75,6 +75,7 @@ class Card(BaseModel, frozen=True):
 
     @property
     def searched(self) -> str:
+        """The text in which a search looks for its words."""
         named = [self.id, self.title, category_name(self.category), self.difficulty or ""]
         return " ".join([*named, *self.tags, self.wording]).lower()
 

@@ -48,7 +48,7 @@ def send_heartbeat() -> None:
 
 
 def probe_storage() -> None:
-    """Apart from the heartbeat, which a storage that does not answer would hold up."""
+    """This is a job of its own, since a storage that hangs would hold up the heartbeat."""
     try:
         default_storage.exists(blobs.SHARED)
     except OSError as error:

@@ -163,7 +163,7 @@ def _judge(attempt: Attempt, task: Task, evaluator: str) -> Judgement:
         return scores.judge(attempt, task)
     except OSError as error:
         raise Obstacle(f"the evidence of {attempt.id} cannot be read: {error}") from error
-    except Exception as error:  # broken is not failed, whatever a metric raises
+    except Exception as error:  # whatever a metric raises, it must not become a score of 0
         said = f"{type(error).__name__}: {error}"[:300]
         raise Obstacle(f"the evaluator fails on {attempt.id}: {said}") from error
 

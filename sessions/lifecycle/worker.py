@@ -80,7 +80,7 @@ def score(attempt: Attempt) -> None:
             judgement = scores.judge(attempt, version.task)
         if not judgement:
             return
-        if attempt.kind == Kind.AGENT:  # now: once it finishes, its command may stop this worker
+        if attempt.kind == Kind.AGENT:  # before FINISHED, when a command may stop this worker
             failure_signals.trace(attempt)
     closing: dict[str, Any] = {"finished": timezone.now(), **timeline.totals(attempt)}
     with transaction.atomic():

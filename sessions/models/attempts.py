@@ -100,7 +100,7 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
         return finished.filter(purpose=Purpose.STUDY, kind__in=sides)
 
     def paired_with(self, agent: str) -> Self:
-        """Those under conditions that both people and this agent have a score for."""
+        """The attempts under conditions that both people and this agent have a score for."""
         counting, cell = self.countable(), Concat("conditions", "score__evaluator")
         by_people = counting.by_people().filter(  # the index `attempt_pairing` covers this
             conditions=models.OuterRef("conditions"),
@@ -182,7 +182,7 @@ class Attempt(OfATeam, models.Model):
     # Its result.
     ending = models.CharField(max_length=10, choices=Ending, blank=True)
     void_kind = models.CharField(max_length=12, choices=Void, blank=True)
-    cause = StorableTextField(max_length=2000, blank=True)  # of its void, or of a present wait
+    cause = StorableTextField(max_length=2000, blank=True)  # why it is void, or why it waits now
     notes = StorableJSONText(default=list)
     evidence = models.TextField(blank=True)
     score = models.OneToOneField("Score", models.SET_NULL, null=True, related_name="+")
@@ -282,7 +282,7 @@ class Attempt(OfATeam, models.Model):
 
     @cached_property
     def is_withheld(self) -> bool:
-        """Whether a participant's recording is hidden until a restore is settled."""
+        """Whether a participant's work is hidden after a restore, as they may have withdrawn."""
         if not (self.is_by_person and self.team_id and self.finished):
             return False
         return Team.objects.filter(id=self.team_id, is_withheld=True).exists()
@@ -320,9 +320,9 @@ class Presence(models.Model):
     """What a person's browser has said of its connection to the desktop."""
 
     attempt = models.OneToOneField(Attempt, models.CASCADE, related_name="presence")
-    tab = StorableCharField(max_length=40, blank=True)  # the one that has the desktop
+    tab = StorableCharField(max_length=40, blank=True)  # the tab that has the desktop
     seen = models.DateTimeField(null=True)
-    returned = models.DateTimeField(null=True)  # from the newest time that they were cut off
+    returned = models.DateTimeField(null=True)  # when they last came back after being cut off
     has_left = models.BooleanField(default=False)  # the page was closed, and not cut off
     drops = models.PositiveIntegerField(default=0)  # connections that the browser did not close
     round_trips_ms = JSONText(default=list)

@@ -32,7 +32,7 @@ class Label(models.Model):
     maker = models.CharField(max_length=10, choices=Maker)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     cause = models.CharField(max_length=20, choices=Cause)
-    step = models.PositiveIntegerField(null=True)  # the first wrong one, from 1
+    step = models.PositiveIntegerField(null=True)  # the first wrong step, from 1
     note = StorableTextField(blank=True)
     saved = models.DateTimeField(auto_now=True)
 
@@ -51,8 +51,8 @@ class Trace(models.Model):
     attempt = models.OneToOneField(Attempt, models.CASCADE, related_name="trace")
     signals = models.CharField(max_length=100)
     has_example = models.BooleanField()
-    examples = models.CharField(max_length=200)  # the ids of those that it was compared with
-    effects = models.BinaryField()
+    examples = models.CharField(max_length=200)  # ids of the solved attempts compared with it
+    effects = models.BinaryField()  # packed by `screen_changes`
 
     class Meta:
         indexes = (

@@ -9,12 +9,12 @@ from django.db.models import Q, Sum
 
 
 class Team(models.Model):
-    """Those who may see a set of attempts, and the desktops that are kept free for its people."""
+    """The researchers who may see a study's attempts, and the desktops reserved for its people."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     reserved_desktops = models.PositiveIntegerField(default=0)
     needs_kvm = models.BooleanField(default=False)  # a host that emulates gets none of its attempts
-    is_withheld = models.BooleanField(default=False)  # what its people did: some may have withdrawn
+    is_withheld = models.BooleanField(default=False)  # see `Attempt.is_withheld`
 
     @classmethod
     def reserved(cls, apart_from: uuid.UUID | None = None) -> int:

@@ -19,6 +19,7 @@ MAX_EXAMPLES, MAX_ACTIONS = 3, 500
 
 
 def trace(attempt: Attempt) -> None:
+    """Compute and store the attempt's signals."""
     if attempt.recording and attempt.event_log:
         _store(attempt, _examples(_alike(attempt.conditions, attempt.team_id)))
 

@@ -52,6 +52,7 @@ class Desktop(ABC):
         """End all of its processes. A second call does nothing."""
 
     def why_not_started(self, error: Exception) -> str:
+        """The fault's message, with what the desktop printed if that is known."""
         return f"The desktop did not start: {error!r}"
 
     @asynccontextmanager

@@ -67,13 +67,12 @@ class Pool:
         return await self._start(kind)
 
     async def refill(self, kind: DesktopType) -> None:
+        """Start spares of this type. In a full pool, one of another type makes room."""
         if not uses_capacity(kind.backend):
             return
-        stale = next((each for each in self._spares if each[0] != kind), None)
-        if stale and len(self._spares) >= self._size:
+        is_full = len(self._spares) >= self._size
+        if stale := is_full and next((each for each in self._spares if each[0] != kind), None):
             self._spares.remove(stale)
-        else:
-            stale = None
         while len(self._spares) < self._size:
             # A new context, or the spare's log lines would carry the id of the current attempt.
             spare = asyncio.create_task(self._start_spare(kind), context=contextvars.Context())

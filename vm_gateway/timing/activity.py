@@ -57,9 +57,8 @@ class Span:
     def nonstop_programs(self) -> set[int]:
         """Those with a thread that hardly pauses. A video player sleeps between frames."""
         counts = Counter(thread for each in self.samples for thread in each.usage.waiting)
-        return {
-            pid for (pid, _), count in counts.items() if count >= NONSTOP_SHARE * len(self.samples)
-        }
+        enough = NONSTOP_SHARE * len(self.samples)
+        return {pid for (pid, _), count in counts.items() if count >= enough}
 
 
 class Activity:

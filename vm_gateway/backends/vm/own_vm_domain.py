@@ -66,11 +66,12 @@ def _is_kept(device: Element) -> bool:
 
 def disks(domain: Element) -> list[tuple[Path, str]]:
     """Each disk's file and format."""
-    return [
-        (Path(source.attrib["file"]), driver.get("type", "raw") if driver is not None else "raw")
-        for disk in domain.iterfind("devices/disk")
-        for source, driver in [(disk.findall("source")[0], disk.find("driver"))]
-    ]
+    found = []
+    for disk in domain.iterfind("devices/disk"):
+        source, driver = disk.findall("source")[0], disk.find("driver")
+        kind = "raw" if driver is None else driver.get("type", "raw")
+        found.append((Path(source.attrib["file"]), kind))
+    return found
 
 
 def boot_files(domain: Element) -> list[Path]:
