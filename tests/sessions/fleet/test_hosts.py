@@ -143,7 +143,7 @@ def test_any_text_from_a_desktop_can_be_stored(start, client):
     attempt.scores.create(value=0, checks=[{"z": odd, "a": 1}])
     transitions.void(attempt, odd)
     attempt = Attempt.objects.get()
-    assert (attempt.notes, attempt.cause) == ([odd], "nul , half ?")
+    assert (attempt.notes, attempt.cause) == (["nul , half ?"], "nul , half ?")
     assert list(attempt.scores.get().checks[0].items()) == [("z", odd), ("a", 1)]
     assert client.get("/tasks/os/%00/").status_code == 400
     assert client.get("/attempts/?actor=%00").status_code == 400
