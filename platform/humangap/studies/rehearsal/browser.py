@@ -7,9 +7,7 @@ import secrets
 import tempfile
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from http.cookies import SimpleCookie
 from pathlib import Path
-from typing import Any
 from urllib.parse import urljoin
 
 import httpx
@@ -31,52 +29,42 @@ CALM_SECONDS, MAX_REACTION_SECONDS = 1.5, 4
 
 
 class Browser:
-    def __init__(self, client: httpx.AsyncHTTPTransport, origin: str) -> None:
-        self._client, self._origin = client, origin
-        self._cookies: dict[str, str] = {}
+    def __init__(self, transport: httpx.AsyncHTTPTransport, origin: str) -> None:
+        self._client = httpx.AsyncClient(
+            transport=transport,
+            headers={"Origin": origin},
+            timeout=PATIENCE_SECONDS,
+            follow_redirects=True,
+        )
+        self._origin = origin
         self.url, self.html, self.status = origin, "", 0
 
     def find(self, attribute: str) -> str:
+        """The first value of this attribute on the page."""
         found = re.search(rf'{attribute}="([^"]*)"', self.html)
         return found[1] if found else ""
 
     async def request(self, url: str, form: dict[str, object] | None = None) -> httpx.Response:
-        if form is not None:
-            form = form | {"csrfmiddlewaretoken": self.find('name="csrfmiddlewaretoken" value')}
-        request = httpx.Request(
-            "GET" if form is None else "POST",
-            urljoin(self.url, url),
-            data=form,
-            headers=self._headers(),
-        )
-        request.extensions["timeout"] = httpx.Timeout(PATIENCE_SECONDS).as_dict()
-        reply = await self._client.handle_async_request(request)
-        await reply.aread()
-        reply.request = request
-        for header in reply.headers.get_list("Set-Cookie"):
-            self._cookies |= {name: each.value for name, each in SimpleCookie(header).items()}
-        return await self.request(reply.headers["Location"]) if reply.is_redirect else reply
+        if form is None:
+            return await self._client.get(urljoin(self.url, url))
+        token = {"csrfmiddlewaretoken": self.find('name="csrfmiddlewaretoken" value')}
+        return await self._client.post(urljoin(self.url, url), data=form | token)
 
     async def go(self, url: str = "", form: dict[str, object] | None = None) -> None:
         reply = await self.request(url, form)
-        self.status = reply.status_code
-        self.url, self.html = str(reply.url), reply.text
+        self.url, self.html, self.status = str(reply.url), reply.text, reply.status_code
 
     def socket(self, path: str) -> connect:
-        address = urljoin(self._origin, path).replace("http", "ws", 1)
-        options: dict[str, Any] = {
-            "open_timeout": PATIENCE_SECONDS,
-            "ping_interval": None,
-            "max_size": None,
-        }
-        cookie = {"Cookie": self._headers()["Cookie"]}
+        cookies = "; ".join(f"{it.name}={it.value}" for it in self._client.cookies.jar)
         return connect(
-            address, origin=Origin(self._origin), additional_headers=cookie, proxy=None, **options
+            urljoin(self._origin, path).replace("http", "ws", 1),
+            origin=Origin(self._origin),
+            additional_headers={"Cookie": cookies},
+            proxy=None,
+            open_timeout=PATIENCE_SECONDS,
+            ping_interval=None,
+            max_size=None,
         )
-
-    def _headers(self) -> dict[str, str]:
-        cookie = "; ".join(f"{name}={value}" for name, value in self._cookies.items())
-        return {"Cookie": cookie, "Origin": self._origin}
 
 
 class Desktop:
@@ -92,7 +80,7 @@ class Desktop:
         await self._delivery.perform(steps, self._screen.size)
         await self._screen.refresh()
 
-    async def settle(self) -> None:
+    async def wait_until_still(self) -> None:
         began = time.monotonic()
         while (now := time.monotonic()) - began < PATIENCE_SECONDS:
             has_reacted = self._screen.changed_at > began or now - began > MAX_REACTION_SECONDS
@@ -101,7 +89,7 @@ class Desktop:
             await asyncio.sleep(0.1)
 
     def cut_off(self) -> None:
-        """As a lost network does, with no word of goodbye."""
+        """Drop the websockets without closing them, as a lost network does."""
         for socket in self._sockets:
             socket.transport.abort()
 
@@ -122,11 +110,8 @@ async def open_desktop(browser: Browser, attempt_url: str) -> AsyncIterator[Desk
         for close in (ours[1].close, theirs[1].close, log.close):
             stack.callback(close)
         screen = Screen()
-        desktop = Desktop(
-            screen,
-            InputForwarder(log, lambda: True, screen.send, (0, 0)),
-            [status, rfb, heartbeat],
-        )
+        forwarder = InputForwarder(log, lambda: True, screen.send, (0, 0))
+        desktop = Desktop(screen, forwarder, [status, rfb, heartbeat])
 
         async def receive() -> None:
             async for data in rfb:
@@ -144,7 +129,7 @@ async def open_desktop(browser: Browser, attempt_url: str) -> AsyncIterator[Desk
                 await heartbeat.send(said.model_dump_json())
                 desktop.has_reported.set()
 
-        def keep(job: Callable[[], Awaitable[None]]) -> None:
+        def run_in_background(job: Callable[[], Awaitable[None]]) -> None:
             async def until_closed() -> None:
                 with contextlib.suppress(ConnectionClosed, EOFError):
                     await job()
@@ -152,8 +137,8 @@ async def open_desktop(browser: Browser, attempt_url: str) -> AsyncIterator[Desk
             stack.callback(asyncio.create_task(until_closed()).cancel)
 
         for job in (receive, send, report):
-            keep(job)
+            run_in_background(job)
         await screen.connect(ours)
-        keep(screen.follow)
+        run_in_background(screen.follow)
         await desktop.has_reported.wait()
         yield desktop

@@ -71,11 +71,9 @@ class Person:
         await self.take_part()
 
     async def _is_over(self) -> bool:
-        if self.browser.find("data-page") not in ("out", "notice"):
+        if (page := self.browser.find("data-page")) not in ("out", "notice"):
             return self.has_dropped_out and self.quirk != "none"
-        self.was_refused = (
-            self.browser.find("data-page") == "notice" and "/enter/" in self.browser.url
-        )
+        self.was_refused = page == "notice" and "/enter/" in self.browser.url
         self.codes |= {self.browser.find("data-code")} - {""}
         if self.quirk == "enters-twice":
             await self.browser.go(self.link)
@@ -87,9 +85,8 @@ class Person:
         if self.has_dropped_out:
             await go(form={"leave": ""})
         elif page == "welcome":
-            await asyncio.gather(
-                *(go(self.link, {}) for _ in range(1 + (self.quirk == "enters-twice")))
-            )
+            clicks = 2 if self.quirk == "enters-twice" else 1
+            await asyncio.gather(*(go(self.link, {}) for _ in range(clicks)))
         elif page == "consent":
             await self.has_read.wait()
             await go(form={"leave" if self.quirk == "declines" else "agree": "", "watch": "on"})
@@ -157,14 +154,10 @@ async def _play(script: Script, desktop: Desktop, attempt: str) -> str:
     observer = RemoteDesktop(settings.GATEWAY.api, attempt)
     for written in script.steps:
         try:
-            step = (
-                await asyncio.to_thread(script_runner.aim, written, observer)
-                if written.targets
-                else written
-            )
+            step = await asyncio.to_thread(script_runner.aim, written, observer)
         except (script_runner.NotFound, DesktopFault):
             return "gave-up"
         if step:
             await desktop.perform(step.actions)
-            await desktop.settle()
+            await desktop.wait_until_still()
     return script.ending

@@ -67,9 +67,8 @@ def prepare(study: Study, people: int) -> Round:
 def rehearse(round: Round, origin: str, real: int, tick: Callable[[int], None]) -> dict[str, Any]:
     """`tick` is called now and then with the number of people who are through."""
     link = origin + reverse("enter", args=[round.key])
-    transport = httpx.AsyncHTTPTransport(
-        limits=httpx.Limits(max_connections=None, max_keepalive_connections=0)
-    )
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
+    transport = httpx.AsyncHTTPTransport(limits=limits)
     crowd = [
         Person(Browser(transport, origin), f"{link}?real", "none", has_real_desktop=True)
         if number < real
@@ -84,13 +83,13 @@ def rehearse(round: Round, origin: str, real: int, tick: Callable[[int], None]) 
     return _result(round, crowd, stuck)
 
 
-def _early(count: int) -> int:
+def _first_wave(count: int) -> int:
     """How many people come first. The others consent once the drop-outs have been noticed."""
     return count * 3 // 4
 
 
 def _quirks(count: int, real: int) -> list[Quirk]:
-    room = max(0, _early(count) - real)
+    room = max(0, _first_wave(count) - real)
     odd = (QUIRKS * math.ceil(count / QUIRKS_AMONG))[:room]
     plain: list[Quirk] = ["none"] * count
     early = [*odd, *plain][:room]
@@ -106,16 +105,13 @@ async def _play(round: Round, crowd: list[Person], tick: Callable[[int], None]) 
 
     async def arrive(number: int, person: Person) -> None:
         await asyncio.sleep(number * apart)
-        person.has_read = at_once if number < _early(len(crowd)) else after_drop_outs
+        person.has_read = at_once if number < _first_wave(len(crowd)) else after_drop_outs
         await person.take_part()
 
     async def find_drop_outs() -> set[str]:
-        await asyncio.gather(
-            *(it for it, person in zip(visits, crowd, strict=True) if person.quirk != "none")
-        )
-        gone = [
-            UUID(person.browser.url.split("/")[-2]) for person in crowd if person.has_dropped_out
-        ]
+        quirky = [it for it, person in zip(visits, crowd, strict=True) if person.quirk != "none"]
+        await asyncio.gather(*quirky)
+        gone = [UUID(it.browser.url.split("/")[-2]) for it in crowd if it.has_dropped_out]
         stuck = await asyncio.to_thread(_await_empty_seats, round, gone)
         after_drop_outs.set()
         return stuck
@@ -163,16 +159,15 @@ def _result(round: Round, crowd: list[Person], stuck: set[str]) -> dict[str, Any
     failed = {code for code, it in entries.items() if it.exit in (Exit.UNSUITABLE, Exit.FAULT)}
     covered = balance.coverage(round, Standing.VALID)
     worked = round.participants.filter(assignments__attempt__state=State.FINISHED).distinct()
+    refused = sum(it.was_refused for it in crowd)
+    with_two_codes = sum(len(it.codes) > 1 for it in crowd)
     return {
         "arrived": len(crowd),
         "finished": exits[Exit.FINISHED],
-        "turned_away": exits[Exit.NO_ROOM]
-        + exits[Exit.UNSUITABLE]
-        + sum(it.was_refused for it in crowd),
+        "turned_away": exits[Exit.NO_ROOM] + exits[Exit.UNSUITABLE] + refused,
         "stranded": max(len(without_code), len(unpaid | stuck | (entries.keys() - seen))),
         "wrongly_stopped": len(faultless & failed),
-        "paid_twice": sum(paid[code] > owed[code] for code in entries)
-        + sum(len(it.codes) > 1 for it in crowd),
+        "paid_twice": sum(paid[code] > owed[code] for code in entries) + with_two_codes,
         "exits": dict(exits),
         "real_desktops": worked.exclude(backend=STAND_IN).count(),
         "stand_ins": worked.filter(backend=STAND_IN).count(),
