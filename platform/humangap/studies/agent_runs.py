@@ -30,7 +30,7 @@ def follow(round: Round, plan: Plan) -> None:
     ]
     met = [(instance.hash, instance.seed) for instance in instances]
     earlier = round.plan.definition if run else None
-    # Their names stay, whatever other agents have come since.
+    # Agents already in the run keep their actor names, whatever others have come since.
     named = dict(zip(earlier.agents, run.plan.agents, strict=True)) if run and earlier else {}
     run = run or Run(team_id=round.study_id)
     run.stored_plan = RunPlan(
@@ -68,9 +68,8 @@ def follow_state(round: Round) -> None:
 @receiver(post_delete, sender=SetAside)
 def _resume_for_restored_task(instance: SetAside, **_: Any) -> None:
     """Reopen the runs that may have finished while this task was set aside."""
-    for round in Round.objects.filter(
-        purpose=Purpose.STUDY, study__team__run__state=RunState.FINISHED
-    ):
+    launched = Round.objects.filter(purpose=Purpose.STUDY)
+    for round in launched.filter(study__team__run__state=RunState.FINISHED):
         if any(task.id == instance.task_id for task in round.plan.tasks):
             Run.objects.filter(team=round.study_id).update(state=RunState.RUNNING)
             follow_state(round)

@@ -13,7 +13,6 @@ from django.utils import timezone
 from humangap.studies import rounds
 from humangap.studies.assignment import balance, exclusions
 from humangap.studies.models import (
-    SEATED,
     Assignment,
     Entry,
     Participant,
@@ -43,13 +42,11 @@ def _isolated() -> Iterator[None]:
 
 def advance_rounds() -> None:
     inside = Participant.objects.exclude(stage=Stage.OUT).values("entry__round")
-    unsettled = Assignment.objects.filter(standing=Standing.PLANNED).values(
-        "participant__entry__round"
-    )
+    planned = Assignment.objects.filter(standing=Standing.PLANNED)
+    unscored = planned.values("participant__entry__round")
     pending = PendingBonus.objects.values("entry__round")
-    for round in Round.objects.filter(
-        Q(state=RoundState.OPEN) | Q(id__in=inside) | Q(id__in=unsettled) | Q(id__in=pending)
-    ):
+    has_work = Q(id__in=inside) | Q(id__in=unscored) | Q(id__in=pending)
+    for round in Round.objects.filter(Q(state=RoundState.OPEN) | has_work):
         with _isolated():
             _advance(round.locked())
 
@@ -57,16 +54,14 @@ def advance_rounds() -> None:
 def _advance(round: Round) -> None:
     if uptime.is_away(round.created):  # nobody can reach the pages, so no wait may run out
         return
-    for assignment in round.assignments.filter(
-        standing=Standing.PLANNED, attempt__state=State.FINISHED
-    ):
+    planned = round.assignments.filter(standing=Standing.PLANNED)
+    for assignment in planned.filter(attempt__state=State.FINISHED):
         with _isolated():
             progress.record_result(round, assignment)
     with _isolated():
         withdrawal.award_pending_bonuses(round)
     with _isolated():
         progress.replace_unavailable_tasks(round)
-    people = round.participants.exclude(stage=Stage.OUT)
     for participant in progress.to_advance(round):
         if uptime.is_away(round.created):  # this machine has just been asleep
             return
@@ -77,8 +72,7 @@ def _advance(round: Round) -> None:
     if round.purpose == Purpose.STUDY and last_day and last_day < timezone.now().date():
         rounds.set_state(round, RoundState.CLOSED)
     elif round.state == RoundState.OPEN:
-        is_busy = people.filter(stage__in=[Stage.WAITING, *SEATED]).exists()
-        is_busy = is_busy or round.assignments.filter(standing=Standing.PLANNED).exists()
+        is_busy = Round.objects.busy().filter(id=round.id).exists() or planned.exists()
         if not (is_busy or balance.has_room(round) or _may_get_room(round)):
             rounds.set_state(round, RoundState.FULL)
     rounds.reserve_desktops(round.study)

@@ -13,17 +13,7 @@ from humangap.studies.assignment import balance
 from humangap.studies.design import estimate, plans, texts
 from humangap.studies.design.definition import Definition
 from humangap.studies.design.plans import Plan
-from humangap.studies.models import (
-    SEATED,
-    Exit,
-    Payment,
-    Round,
-    RoundState,
-    Stage,
-    Study,
-    Version,
-    new_code,
-)
+from humangap.studies.models import Exit, Payment, Round, RoundState, Study, Version, new_code
 from sessions.fleet import hosts
 from sessions.lifecycle import erasure
 from sessions.models import Attempt, Host, Member, Purpose, Team
@@ -34,7 +24,7 @@ FIXED = {
     "pay.currency": "currency",
     "recruiting.via": "way of recruiting",
     "desktops.backend": "back end",
-    # People and agents must meet the same, whenever they come.
+    # People and agents must get the same conditions, whenever they come.
     "texts.briefing": "briefing",
     "time.limit_minutes": "time limit",
     "time.clock": "agents' clock",
@@ -66,13 +56,12 @@ def change(study: Study, definition: Definition) -> Version | None:
         return None
     _refuse_fixed_changes(main, definition)
     image = hosts.offered(definition.desktops.backend, main.plan.image)
-    if main.state != RoundState.CLOSED:
+    if not main.is_closed:
         _refuse_obstacles(study)
     plan = plans.freeze(definition, image)
     # An agent is frozen, so a setting that a later release adds must not give it another hash.
-    hashes = {
-        name: main.plan.agent_versions.get(name, new) for name, new in plan.agent_versions.items()
-    }
+    frozen = main.plan.agent_versions
+    hashes = {name: frozen.get(name, new) for name, new in plan.agent_versions.items()}
     return _add_version(main, plan.model_copy(update={"agent_versions": hashes}))
 
 
@@ -107,7 +96,7 @@ def obstacles(study: Study) -> list[str]:
 
 
 def emulating_hosts(definition: Definition) -> str:
-    """A sentence on those that would be too slow for it, if there are any."""
+    """A warning about the hosts that lack KVM, or "" if the study need not mind any."""
     names = [host.name for host in hosts.listed() if host.state == "ready" and host.is_emulating]
     if not (names and definition.desktops.needs_kvm):
         return ""
@@ -164,7 +153,7 @@ def set_state(round: Round, state: str) -> None:
     round = round.locked()
     if round.state == state:
         return
-    if round.state == RoundState.CLOSED:
+    if round.is_closed:
         raise Refusal("It is closed, and stays so.")
     if state == RoundState.OPEN:
         if not balance.has_room(round):
@@ -198,12 +187,10 @@ def is_deletable(study: Study) -> bool:
 
 def reserve_desktops(study: Study) -> None:
     real = study.rounds.with_real_people()
-    busy = real.filter(entries__participant__stage__in=[Stage.WAITING, *SEATED])
-    active = {*real.filter(state=RoundState.OPEN), *busy}
+    active = {*real.filter(state=RoundState.OPEN), *real.busy()}
     count = max((each.plan.definition.desktops.count for each in active), default=0)
-    Team.objects.filter(id=study.pk).exclude(reserved_desktops=count).update(
-        reserved_desktops=count
-    )
+    team = Team.objects.filter(id=study.pk)
+    team.exclude(reserved_desktops=count).update(reserved_desktops=count)
 
 
 def _add_version(round: Round, plan: Plan) -> Version:

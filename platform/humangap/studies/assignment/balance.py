@@ -6,19 +6,10 @@ from collections import Counter
 from django.db.models import Count, Max, Q, QuerySet
 
 from humangap.studies.design.plans import Plan, PlannedTask
-from humangap.studies.models import (
-    FULLY_PAID,
-    SEATED,
-    Assignment,
-    Entry,
-    Participant,
-    Round,
-    Stage,
-    Standing,
-)
+from humangap.studies.models import Assignment, Entry, Participant, Round, Stage, Standing
 from sessions.models import Purpose, SetAside
 
-FILLING = (Standing.PLANNED, Standing.VALID)
+FILLING = (Standing.PLANNED, Standing.VALID)  # these fill a task's places
 Coverage = Counter[tuple[str, int]]
 
 
@@ -38,9 +29,8 @@ def has_room(round: Round) -> bool:
     wanted = plan.definition.attempts_per_task
     places = sum(wanted - of_task(covered, task) for task in _open_tasks(round, plan, covered))
     waiting = round.participants.filter(stage=Stage.WAITING).count()
-    inside = Q(participant__stage__in=[Stage.WAITING, *SEATED, Stage.QUESTIONS])
-    people = round.entries.filter(inside | Q(exit__in=FULLY_PAID)).count()
-    return places > waiting * plan.definition.tasks_per_person and people < plan.max_people
+    has_tasks = places > waiting * plan.definition.tasks_per_person
+    return has_tasks and round.places_taken() < plan.max_people
 
 
 def unavailable_tasks(round: Round) -> set[str]:

@@ -26,9 +26,8 @@ def decide(round: Round, participant: Participant) -> None:
         flagged = " ".join(flag for flag in assignment.flags.split() if flag in by_flag)
         why = NO_INPUT if has_only_clicked_through else flagged
         Attempt.objects.filter(id=assignment.attempt_id).update(excluded=why)
-        theirs.filter(id=assignment.id).update(
-            standing=Standing.EXCLUDED if why else Standing.VALID
-        )
+        standing = Standing.EXCLUDED if why else Standing.VALID
+        theirs.filter(id=assignment.id).update(standing=standing)
 
 
 def without_input(round: Round) -> QuerySet[Participant]:
@@ -44,13 +43,8 @@ def without_input(round: Round) -> QuerySet[Participant]:
     return round.participants.filter(Exists(theirs.filter(standing__in=SCORED)), ~Exists(worked))
 
 
-def count_without_input(round: Round) -> int:
-    excluded = round.assignments.filter(attempt__excluded=NO_INPUT)
-    return excluded.values("participant").distinct().count()
-
-
 def follow_regrade(task_id: str) -> None:
-    """Decide again for people without input: a new score can show that to have been right."""
+    """Decide again for people without input, since doing nothing may now score."""
     met = Assignment.objects.filter(task__task_id=task_id, standing__in=SCORED, attempt__steps=0)
     people = Participant.objects.filter(id__in=met.values("participant"))
     for round in Round.objects.filter(id__in=people.values("entry__round")):

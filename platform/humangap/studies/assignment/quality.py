@@ -19,15 +19,14 @@ MANY_DROPS = 3
 def flags(attempt: Attempt, definition: Definition) -> list[Flag]:
     logged = timeline.stored_events(attempt, "key", "button")
     seconds = attempt.seconds or 0
-    pauses = [
-        later - earlier for earlier, later in pairwise([0, *(it.t for it in logged), seconds])
-    ]
+    moments = [0, *(it.t for it in logged), seconds]
+    longest_pause = max(later - earlier for earlier, later in pairwise(moments))
+    is_idle = longest_pause >= min(IDLE_SECONDS, definition.time.idle_seconds)
     presence = Presence.objects.filter(attempt=attempt).first() or Presence()
     is_slow = (presence.round_trip_ms or 0) > definition.device.max_round_trip_ms
     found: dict[Flag, object] = {
         "too-fast": seconds < definition.analysis.too_fast_seconds,
-        "idle": max(pauses) >= min(IDLE_SECONDS, definition.time.idle_seconds)
-        or attempt.ending == Ending.ABANDONED,
+        "idle": is_idle or attempt.ending == Ending.ABANDONED,
         "machine-like": _is_machine_like([it for it in logged if isinstance(it, events.Key)]),
         "poor-connection": is_slow or presence.drops >= MANY_DROPS,
     }

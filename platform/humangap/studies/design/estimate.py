@@ -33,6 +33,7 @@ class Estimate:
 
 
 def minor(amount: Decimal) -> int:
+    """The amount in pence or cents."""
     return int(amount * 100)
 
 
@@ -47,10 +48,8 @@ def money(amount: int, currency: str) -> str:
 def estimate(definition: Definition) -> Estimate:
     """`cost` has half of the tasks solved. `max_cost` has all, every spare place and full waits."""
     pay, (people, most) = definition.pay, plans.people_needed(definition)
-    minutes, bonus = (
-        plans.minutes_per_person(definition),
-        pay.bonus_per_task * definition.tasks_per_person,
-    )
+    minutes = plans.minutes_per_person(definition)
+    bonus = pay.bonus_per_task * definition.tasks_per_person
     waiting = pay.base * definition.time.max_wait_minutes / minutes
     with_fee = 1 + pay.fee_percent / 100
     models = of_models(definition)

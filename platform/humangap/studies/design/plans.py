@@ -72,9 +72,8 @@ def practice_task() -> Task:
 
 
 def minutes_per_person(definition: Definition) -> int:
-    return (
-        OVERHEAD_MINUTES + definition.tasks_per_person * definition.time.expected_minutes_per_task
-    )
+    at_tasks = definition.tasks_per_person * definition.time.expected_minutes_per_task
+    return OVERHEAD_MINUTES + at_tasks
 
 
 def people_needed(definition: Definition) -> tuple[int, int]:
@@ -87,9 +86,8 @@ def people_needed(definition: Definition) -> tuple[int, int]:
 def instances(definition: Definition) -> list[Card]:
     """Each task, once for each of its seeds."""
     tasks = [alike[0] for alike in cards.by_id(definition.tasks).values()]
-    return [
-        it for it in tasks for _ in range(definition.seeds_per_task if it.has_parameters else 1)
-    ]
+    seeds = definition.seeds_per_task
+    return [it for it in tasks for _ in range(seeds if it.has_parameters else 1)]
 
 
 def agent(definition: Definition, name: str) -> agent_config.Agent:
@@ -116,7 +114,7 @@ def with_categories_as_tasks(definition: Definition) -> Definition:
 
 
 def chosen_tasks(definition: Definition) -> list[Card]:
-    """The definition's tasks. Refuses every fault of a definition that no host could cure."""
+    """The definition's tasks. Refuses a definition that could not run on any host."""
     named, found = cards.by_id(definition.tasks), []
     for name, count in Counter(definition.tasks).items():
         if name not in named:

@@ -15,7 +15,6 @@ from humangap.studies.models.rounds import (
     Standing,
     Version,
     new_code,
-    new_pseudonym,
 )
 from humangap.studies.models.studies import Study, TeamInvitation, new_key
 
@@ -41,5 +40,4 @@ __all__ = [
     "Way",
     "new_code",
     "new_key",
-    "new_pseudonym",
 ]

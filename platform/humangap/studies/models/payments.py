@@ -27,6 +27,8 @@ class Batch(models.Model):
 
 
 class Way(models.TextChoices):
+    """How a payment is made: by approval or as a bonus at Prolific, or by the researcher."""
+
     APPROVAL = "approval", "Approval"
     BONUS = "bonus", "Bonus"
     HAND = "hand", "By you"

@@ -18,12 +18,8 @@ from sessions.models import Attempt, Purpose, TaskVersion
 
 
 def new_code() -> str:
-    """Without the letters and digits that look alike."""
+    """A completion code, without the letters and digits that look alike."""
     return "".join(secrets.choice("ACDEFHJKLMNPRTUVWXY3479") for _ in range(8))
-
-
-def new_pseudonym(round: "Round") -> str:
-    return f"{'simulated' if round.is_simulated else 'p'}-{secrets.token_hex(6)}"
 
 
 class RoundState(models.TextChoices):
@@ -36,6 +32,10 @@ class RoundState(models.TextChoices):
 class RoundQuerySet(models.QuerySet["Round"]):
     def with_real_people(self) -> Self:
         return self.filter(is_simulated=False).exclude(purpose=Purpose.PREVIEW)
+
+    def busy(self) -> Self:
+        """The rounds in which someone has a seat, or waits for one."""
+        return self.filter(entries__participant__stage__in=[Stage.WAITING, *SEATED])
 
 
 class Round(models.Model):
@@ -51,12 +51,12 @@ class Round(models.Model):
     ended = models.DateTimeField(null=True)
     paused_tasks = JSONText(default=dict)  # task id to cause
     is_expired = models.BooleanField(default=False)  # its personal data has been erased
-    journaled = models.PositiveIntegerField(default=0)  # the number of its last line
-    is_journal_behind = models.BooleanField(default=True)  # so its next lines are of everyone
+    journaled = models.PositiveIntegerField(default=0)  # the number of its journal's last line
+    is_journal_behind = models.BooleanField(default=True)  # so everyone is written again
     restored_to = models.DateTimeField(null=True)  # until an owner has said what happened since
     lost_until = models.DateTimeField(null=True)  # a restore may have lost entries up to then
 
-    codes = JSONText(default=dict)  # for each way out
+    codes = JSONText(default=dict)  # a completion code for each `Exit`
     prolific_id = models.CharField(max_length=64, blank=True)
     prolific_status = models.CharField(max_length=40, blank=True)
     prolific_cost = models.PositiveBigIntegerField(null=True)
@@ -65,7 +65,7 @@ class Round(models.Model):
     is_signed = models.BooleanField(default=False)  # the links that Prolific gives out
     strangers = JSONText(default=list)  # ids that await review there, and never entered here
     return_requests = JSONText(default=dict)  # when each submission was last asked for, in seconds
-    auto_approval = models.DateTimeField(null=True)  # the next, of one that should be returned
+    auto_approval = models.DateTimeField(null=True)  # when Prolific next pays a non-finisher
     hook_secret = models.TextField(blank=True)  # encrypted
     sync_at = models.DateTimeField(null=True)
     synced = models.DateTimeField(null=True)
@@ -87,6 +87,10 @@ class Round(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("study-round", args=[self.study_id, self.id])
+
+    @property
+    def is_closed(self) -> bool:
+        return self.state == RoundState.CLOSED
 
     @property
     def has_real_people(self) -> bool:
@@ -117,6 +121,11 @@ class Round(models.Model):
     @property
     def assignments(self) -> models.QuerySet["Assignment"]:
         return Assignment.objects.filter(participant__entry__round=self)
+
+    def places_taken(self) -> int:
+        """How many people count towards the plan's `max_people`."""
+        inside = Q(participant__stage__in=[Stage.WAITING, *SEATED, Stage.QUESTIONS])
+        return self.entries.filter(inside | Q(exit__in=FULLY_PAID)).count()
 
     def locked(self) -> "Round":
         """Read the round again and lock it. Every change to its people or pay needs this lock."""
@@ -187,9 +196,6 @@ class Entry(models.Model):
     class Meta:
         constraints = (models.UniqueConstraint(fields=["round", "key"], name="entry_once"),)
 
-    def __str__(self) -> str:
-        return self.receipt
-
     def get_absolute_url(self) -> str:
         return reverse("visit", args=[self.id])
 
@@ -200,6 +206,11 @@ class Entry(models.Model):
     @property
     def code(self) -> str:
         return str(self.round.codes.get(self.exit, self.receipt))
+
+    def awaits_score(self) -> bool:
+        """Whether a task of theirs has no score yet, and so may add to their bonus."""
+        theirs = Assignment.objects.filter(participant__entry=self, standing=Standing.PLANNED)
+        return theirs.exists() or self.pending_bonuses.exists()
 
 
 class Stage(models.TextChoices):
@@ -213,6 +224,7 @@ class Stage(models.TextChoices):
     OUT = "out", "Out"
 
 
+# At these stages a participant has a seat: one of the desktops that the study has reserved.
 SEATED = (Stage.PRACTICE, Stage.TASKS)
 
 
@@ -252,9 +264,6 @@ class Participant(models.Model):
     skills = JSONText(default=dict)
     answers = JSONText(default=dict)
     demographics = JSONText(default=dict)
-
-    def __str__(self) -> str:
-        return self.id
 
     @property
     def plan(self) -> Plan:

@@ -37,6 +37,14 @@ def by_name(questions: list[Question]) -> dict[str, Question]:
     return named
 
 
+def _answer_field(question: Question) -> forms.Field:
+    options: dict[str, Any] = {"label": question.text, "required": False}
+    if choices := [(each, each) for each in question.choices]:
+        return forms.ChoiceField(choices=choices, widget=forms.RadioSelect, **options)
+    widget = forms.Textarea({"rows": 3})
+    return forms.CharField(max_length=MAX_ANSWER_LENGTH, widget=widget, **options)
+
+
 class QuestionsForm(forms.Form):
     def __init__(self, data: Any, plan: Plan, categories: list[str]) -> None:
         super().__init__(data, label_suffix="")
@@ -49,19 +57,7 @@ class QuestionsForm(forms.Form):
                 widget=forms.RadioSelect,
             )
         for number, question in enumerate(self._questions):
-            choices = [(each, each) for each in question.choices]
-            self.fields[f"answer-{number}"] = (
-                forms.ChoiceField(
-                    label=question.text, choices=choices, required=False, widget=forms.RadioSelect
-                )
-                if choices
-                else forms.CharField(
-                    label=question.text,
-                    max_length=MAX_ANSWER_LENGTH,
-                    required=False,
-                    widget=forms.Textarea({"rows": 3}),
-                )
-            )
+            self.fields[f"answer-{number}"] = _answer_field(question)
 
     def skills(self) -> dict[str, int]:
         return {each: self.cleaned_data[f"skill-{each}"] for each in self._categories}

@@ -10,16 +10,7 @@ from django.utils import timezone
 
 from humangap.studies.assignment import attempt_starts, balance, exclusions, quality
 from humangap.studies.design.estimate import minor
-from humangap.studies.models import (
-    SEATED,
-    Assignment,
-    Exit,
-    Participant,
-    Round,
-    RoundState,
-    Stage,
-    Standing,
-)
+from humangap.studies.models import SEATED, Assignment, Exit, Participant, Round, Stage, Standing
 from humangap.studies.participation import stages
 from humangap.studies.pay import owed
 from scoring.evaluation import guests
@@ -36,12 +27,9 @@ NOT_BEGUN = (State.QUEUED, State.STARTING, State.READY)
 
 def admit(round: Round) -> None:
     """Give free seats to those who have waited longest."""
-    free = (
-        round.plan.definition.desktops.count - round.participants.filter(stage__in=SEATED).count()
-    )
-    for participant in round.participants.filter(stage=Stage.WAITING).order_by("checked")[
-        : max(0, free)
-    ]:
+    seated = round.participants.filter(stage__in=SEATED).count()
+    free = max(0, round.plan.definition.desktops.count - seated)
+    for participant in round.participants.filter(stage=Stage.WAITING).order_by("checked")[:free]:
         balance.assign_tasks(round, participant)
         if not balance.next_for(participant):
             _end_tasks(participant, Exit.NO_ROOM)
@@ -60,7 +48,7 @@ def to_advance(round: Round) -> QuerySet[Participant]:
     unstarted = Assignment.objects.filter(
         participant=OuterRef("id"), standing=Standing.PLANNED, attempt=None
     )
-    if round.state != RoundState.CLOSED:
+    if not round.is_closed:
         people = people.filter(
             Q(is_between_tasks, stage__in=SEATED)
             | Q(Exists(unstarted), attempt__state=State.RUNNING, upcoming=None)
@@ -81,7 +69,7 @@ def advance(round: Round, participant: Participant) -> None:
         return
     elif _age(participant.seen) > RETURN_WITHIN:
         stages.leave(participant, Exit.LEFT, at=participant.seen)
-    elif round.state == RoundState.CLOSED:
+    elif round.is_closed:
         stages.leave(participant, Exit.LEFT if participant.stage == Stage.AWAY else Exit.NO_ROOM)
     elif participant.stage == Stage.WAITING:
         if _age(participant.seen) > WAITING_GRACE:
@@ -157,8 +145,8 @@ def _advance_seated(round: Round, participant: Participant) -> None:
     if participant.stage not in SEATED or (attempt and attempt.state not in NOT_BEGUN):
         return
     offered = max(attempt.prepared, participant.since) if attempt and attempt.prepared else None
-    is_unheeded = _age(offered).total_seconds() > time.idle_seconds
-    if is_unheeded or _age(participant.seen).total_seconds() > time.grace_seconds:
+    has_not_pressed_start = _age(offered).total_seconds() > time.idle_seconds
+    if has_not_pressed_start or _age(participant.seen).total_seconds() > time.grace_seconds:
         stages.mark_away(participant)
     elif not offered and _age(participant.since) > timedelta(minutes=time.max_wait_minutes):
         stages.leave(participant, Exit.FAULT)
@@ -167,9 +155,8 @@ def _advance_seated(round: Round, participant: Participant) -> None:
 
 
 def _after_attempt(round: Round, participant: Participant, attempt: Attempt) -> None:
-    if assignment := participant.assignments.filter(
-        attempt=attempt, standing=Standing.PLANNED
-    ).first():
+    unrecorded = participant.assignments.filter(attempt=attempt, standing=Standing.PLANNED)
+    if assignment := unrecorded.first():
         record_result(round, assignment)
     is_lost = attempt.void_kind == Void.LOST
     participant.voids += attempt.ending == Ending.VOID

@@ -1,6 +1,7 @@
 """What a participant does: enter, consent, pass the check, start, answer, complain or leave."""
 
 import math
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -12,17 +13,7 @@ from django.utils import timezone
 
 from humangap.common.errors import Refusal
 from humangap.studies.assignment import balance
-from humangap.studies.models import (
-    SEATED,
-    Assignment,
-    Entry,
-    Exit,
-    Participant,
-    Round,
-    RoundState,
-    Stage,
-    new_pseudonym,
-)
+from humangap.studies.models import SEATED, Entry, Exit, Participant, Round, RoundState, Stage
 from humangap.studies.participation import progress, stages
 from humangap.studies.pay import journal
 from sessions.fleet import hosts
@@ -42,10 +33,8 @@ def enter(
     round = round.locked()
     if entry := round.entries.filter(key=key).first():
         return entry
-    if (
-        round.is_expired
-        or round.entries.count() >= ENTRIES_PER_PLACE * round.plan.max_people + SPARE_ENTRIES
-    ):
+    max_entries = ENTRIES_PER_PLACE * round.plan.max_people + SPARE_ENTRIES
+    if round.is_expired or round.entries.count() >= max_entries:
         raise Refusal("This study takes no more people.")
     if panel_id and round.entries.filter(panel_id=panel_id).exists():
         raise Refusal(
@@ -53,8 +42,9 @@ def enter(
             "write to us: what you have earned is recorded under your id."
         )
     entry = round.entries.create(key=key, panel_id=panel_id, **at_panel)
+    prefix = "simulated" if round.is_simulated else "p"
     participant = Participant.objects.create(
-        id=new_pseudonym(round),
+        id=f"{prefix}-{secrets.token_hex(6)}",
         entry=entry,
         version=round.version,
         number=(round.participants.aggregate(last=Max("number"))["last"] or 0) + 1,
@@ -73,12 +63,12 @@ def check_in(entry: Entry) -> Participant | None:
     """Note that the participant's page is open, and return them. None if they have withdrawn."""
     found = Participant.objects.filter(entry=entry)
     participant = found.select_related("attempt", "entry__round", "version").first()
-    if participant and _may_begin_again(participant):
+    if not participant:
+        return None
+    if _may_begin_again(participant):
         with check_in_locked(entry) as participant:
             return participant
-    if participant and (
-        participant.is_cut_off or timezone.now() - participant.seen > NOTE_SEEN_EVERY
-    ):
+    if participant.is_cut_off or timezone.now() - participant.seen > NOTE_SEEN_EVERY:
         found.update(seen=timezone.now(), is_cut_off=False)
     return participant
 
@@ -88,9 +78,7 @@ def check_in_locked(entry: Entry) -> Iterator[Participant | None]:
     """`check_in` for a request that changes something: the block holds the round's lock."""
     with transaction.atomic():
         round = entry.round.locked()
-        progress.replace_unavailable_tasks(
-            round
-        )  # they may press Start before the worker does this
+        progress.replace_unavailable_tasks(round)  # they may press Start before the worker does it
         found = Participant.objects.filter(entry=entry)
         found.update(seen=timezone.now(), is_cut_off=False)
         if participant := found.select_related("entry", "version").first():
@@ -104,8 +92,7 @@ def _may_begin_again(participant: Participant) -> bool:
     """Whether they were taken to have left before they ever held a place."""
     entry = participant.entry
     is_taken_for_gone = entry.exit == Exit.LEFT and not participant.checked
-    is_over = entry.round.state == RoundState.CLOSED
-    return is_taken_for_gone and not is_over and not entry.payments.exists()
+    return is_taken_for_gone and not entry.round.is_closed and not entry.payments.exists()
 
 
 def _begin_again(participant: Participant) -> None:
@@ -157,7 +144,7 @@ def device_problem(participant: Participant) -> str | None:
 def queue(participant: Participant) -> None:
     """Put the participant in the waiting room. Someone who was away keeps their old place."""
     round = participant.entry.round
-    if round.state == RoundState.CLOSED or not balance.has_room(round):
+    if round.is_closed or not balance.has_room(round):
         stages.leave(participant, Exit.NO_ROOM)
         return
     stages.move(participant, Stage.WAITING)
@@ -169,16 +156,13 @@ def place_and_minutes(participant: Participant) -> tuple[int, int]:
     people = participant.entry.round.participants
     place = people.filter(stage=Stage.WAITING, checked__lt=participant.checked).count() + 1
     recent = people.filter(entry__exit=Exit.FINISHED).order_by("-since")[:RECENT_VISITS]
-    visits = [
-        spent - waited for spent, waited in recent.values_list("spent_seconds", "waited_seconds")
-    ]
+    times = recent.values_list("spent_seconds", "waited_seconds")
+    visits = [spent - waited for spent, waited in times]
     minutes = median(visits) / 60 if visits else participant.plan.minutes
     seats = participant.plan.definition.desktops.count
-    admitted = (
-        people.filter(stage__in=SEATED).order_by("admitted").values_list("admitted", flat=True)
-    )
+    seated = people.filter(stage__in=SEATED).order_by("admitted")
     turns, seat = divmod(place - 1, seats)
-    since = next(iter(admitted[seat : seat + 1]), None)
+    since = seated.values_list("admitted", flat=True)[seat:].first()
     left = minutes - (timezone.now() - since).total_seconds() / 60 if since else 0
     return place, math.ceil(max(1, left) + turns * minutes)
 
@@ -197,9 +181,11 @@ def answer(participant: Participant, skills: dict[str, int], answers: dict[str, 
     stop(participant, Exit.FINISHED)
 
 
-def complain(assignment: Assignment, text: str) -> None:
-    """Add to the participant's earlier complaints about that task."""
-    if f"\n\n{assignment.complaint}".endswith(f"\n\n{text}"):  # sent twice
+def complain(participant: Participant, attempt_id: str, text: str) -> None:
+    """Add to their earlier complaints about that attempt's task, even if it has ended since."""
+    theirs = participant.assignments.all()
+    assignment = next((it for it in theirs if str(it.attempt_id) == attempt_id), None)
+    if not assignment or f"\n\n{assignment.complaint}".endswith(f"\n\n{text}"):  # sent twice
         return
     assignment.complaint = f"{assignment.complaint}\n\n{text}".strip()
     if len(assignment.complaint) > MAX_COMPLAINTS_LENGTH:

@@ -4,15 +4,7 @@ Their entry stays, so that they are still paid and counted.
 """
 
 from humangap.studies.design.estimate import minor
-from humangap.studies.models import (
-    Entry,
-    Exit,
-    Participant,
-    PendingBonus,
-    Round,
-    Stage,
-    Standing,
-)
+from humangap.studies.models import Entry, Exit, Participant, PendingBonus, Round, Stage, Standing
 from humangap.studies.participation import stages
 from humangap.studies.pay import journal, owed
 from sessions.lifecycle import erasure

@@ -60,9 +60,8 @@ def unpaid(rounds: QuerySet[Round]) -> dict[int, Counter[UUID]]:
         if base or bonus:
             found[entry.round_id][entry.id] = base + bonus
     confirmed = Payment.objects.filter(entry__round__in=rounds, state__in=OPEN)
-    for round, person, base, bonus in confirmed.values_list(
-        "entry__round", "entry", "base", "bonus"
-    ):
+    rows = confirmed.values_list("entry__round", "entry", "base", "bonus")
+    for round, person, base, bonus in rows:
         found[round][person] += base + bonus
     return found
 
@@ -166,9 +165,8 @@ def mark_paid(round: Round, batch: int) -> int:
 
 def marked_by_hand(round: Round, batch: int) -> QuerySet[Payment]:
     """The batch's payments that are paid on the researcher's word, and not on Prolific's."""
-    paid = of_round(round).filter(
-        batch=batch, state=PaymentState.PAID, batch__round__prolific_id=""
-    )
+    made = of_round(round).filter(batch=batch, batch__round__prolific_id="")
+    paid = made.filter(state=PaymentState.PAID)
     return paid.exclude(way=Way.APPROVAL, entry__panel_status__in=APPROVED)
 
 
@@ -223,14 +221,13 @@ def _warning(round: Round, account: Account) -> str | None:
 def accounts(entries: QuerySet[Entry]) -> Iterator[Account]:
     """The open accounts of people who have left. The database adds up their many payments."""
     not_failed = ~Q(payments__state=PaymentState.FAILED)
-    sums = {
-        "paid_base": Sum("payments__base", filter=not_failed, default=0),
-        "paid_bonus": Sum("payments__bonus", filter=not_failed, default=0),
-        "as_bonus": Sum(
-            "payments__base", filter=not_failed & Q(payments__way=Way.BONUS), default=0
-        ),
-    }
-    out = entries.exclude(exit="").annotate(made=Count("payments"), **sums)
+    by_bonus = not_failed & Q(payments__way=Way.BONUS)
+    out = entries.exclude(exit="").annotate(
+        made=Count("payments"),  # failed ones too, for `fingerprint`
+        paid_base=Sum("payments__base", filter=not_failed, default=0),
+        paid_bonus=Sum("payments__bonus", filter=not_failed, default=0),
+        as_bonus=Sum("payments__base", filter=by_bonus, default=0),
+    )
     # Skip those who are paid in full and whose status at Prolific needs no warning.
     is_settled = Q(paid_bonus__gte=F("bonus")) & (
         Q(paid_base__gt=0, panel_status="") | Q(as_bonus=0, panel_status=APPROVED[0])

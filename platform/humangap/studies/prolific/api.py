@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+from collections.abc import Callable
 from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Annotated, Any, TypeVar
@@ -10,14 +11,7 @@ import httpx
 from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
 from django.utils.crypto import salted_hmac
-from pydantic import (
-    AliasChoices,
-    BaseModel,
-    Field,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
-    WrapValidator,
-)
+from pydantic import AliasChoices, BaseModel, Field, ValidationError, WrapValidator
 
 from humangap.common.errors import Refusal
 from humangap.common.retries import retrying
@@ -31,10 +25,10 @@ PAGE_SIZE, MAX_PAGES = 200, 1000
 ID = r"^[0-9A-Za-z_-]{1,64}$"
 
 
-def _or_none(value: object, parse: ValidatorFunctionWrapHandler) -> datetime | None:
+def _or_none(value: object, parse: Callable[[object], datetime]) -> datetime | None:
     """Read an invalid time as None, since its submission must still be paid."""
     with contextlib.suppress(ValidationError):
-        moment: datetime = parse(value)
+        moment = parse(value)
         return moment and moment.replace(tzinfo=moment.tzinfo or UTC)
     return None
 
@@ -151,11 +145,9 @@ class Api:
 
 def read(model: type[Model], data: bytes | dict[str, Any]) -> Model:
     try:
-        return (
-            model.model_validate_json(data)
-            if isinstance(data, bytes)
-            else model.model_validate(data)
-        )
+        if isinstance(data, bytes):
+            return model.model_validate_json(data)
+        return model.model_validate(data)
     except ValidationError as error:
         where = ".".join(map(str, error.errors()[0]["loc"])) or "its form"
         raise Unanswered(f"Prolific's answer was not understood ({where}).") from None
@@ -174,9 +166,8 @@ def decrypt(encrypted: str) -> str:
 
 
 def _cipher() -> Fernet:
-    return Fernet(
-        base64.urlsafe_b64encode(salted_hmac("prolific", "", algorithm="sha256").digest())
-    )
+    key = salted_hmac("prolific", "", algorithm="sha256").digest()
+    return Fernet(base64.urlsafe_b64encode(key))
 
 
 def _is_transient(error: BaseException) -> bool:

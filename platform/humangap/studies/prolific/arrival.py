@@ -79,9 +79,8 @@ def _is_for_us(audience: object) -> bool:
     """Prolific documents the audience as our domain, but it may be the study's whole address."""
     ours = urlsplit(listing.origin())
     names = map(str, audience if isinstance(audience, list) else [audience])
-    return any(
-        urlsplit(name if "//" in name else f"//{name}").hostname == ours.hostname for name in names
-    )
+    hosts = (urlsplit(name if "//" in name else f"//{name}").hostname for name in names)
+    return ours.hostname in hosts
 
 
 def _key(prolific: Api, name: object) -> jwt.PyJWK:

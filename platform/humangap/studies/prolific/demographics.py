@@ -11,15 +11,8 @@ from humangap.studies.pay import payments
 from scoring.io import names, tables
 
 PERSON = "participant id"
-STATUSES = (
-    "RESERVED",
-    "ACTIVE",
-    "PROCESSING",
-    payments.UNKNOWN,
-    payments.AWAITING,
-    *payments.APPROVED,
-    *payments.LAPSED,
-)
+IN_PROGRESS = ("RESERVED", "ACTIVE", "PROCESSING")
+STATUSES = (*IN_PROGRESS, payments.UNKNOWN, payments.AWAITING, *payments.APPROVED, *payments.LAPSED)
 # What could identify someone, or match them to the panel's own records: by heading, and by value.
 NOT_KEPT = re.compile(
     r"\b(ids?|pid|ip|d\.?o\.?b|code|url|born)\b|\bat$|^(submission )?status$|^time taken|^birth|^$"
@@ -75,9 +68,8 @@ def import_file(round: Round, content: bytes, name: object) -> Imported:
 def _store(entry: Entry, values: dict[str, str]) -> None:
     for participant in Participant.objects.filter(entry=entry).exclude(consented=None):
         known = participant.demographics | values
-        participant.demographics = {
-            key: it for key, it in known.items() if it.upper() not in NO_VALUE
-        }
+        kept = {key: it for key, it in known.items() if it.upper() not in NO_VALUE}
+        participant.demographics = kept
         participant.save(update_fields=["demographics"])
 
 
@@ -96,11 +88,8 @@ def _person(row: tables.Row, name: object) -> str:
 
 def _status(row: tables.Row, name: object) -> str:
     known = {tables.normal_heading(each): each for each in ("", *STATUSES)}
-    if (
-        given := tables.normal_heading(
-            row.cells.get("status") or row.cells.get("submission status", "")
-        )
-    ) not in known:
+    cell = row.cells.get("status") or row.cells.get("submission status", "")
+    if (given := tables.normal_heading(cell)) not in known:
         raise Refusal(
             f"{name}, row {row.number}: {given!r} is not one of Prolific's statuses. "
             "Download the file again."

@@ -192,24 +192,16 @@ def _subscribe(round: Round, prolific: Api) -> None:
     ours, target = {"workspace_id": workspace}, origin() + reverse("prolific-hook")
     # A workspace has one secret, and a new one would break its other tools' webhooks.
     secrets = prolific.ask(Page, "GET", f"hooks/secrets/?workspace_id={workspace}").results
-    secret = (
-        api.read(Secret, secrets[0])
-        if secrets
-        else prolific.ask(Secret, "POST", "hooks/secrets/", ours, tries=1)
-    )
+    if secrets:
+        secret = api.read(Secret, secrets[0])
+    else:
+        secret = prolific.ask(Secret, "POST", "hooks/secrets/", ours, tries=1)
     known = prolific.ask(Page, "GET", f"hooks/subscriptions/?workspace_id={workspace}").results
-    working = [
-        it.get("event_type")
-        for it in known
-        if it.get("target_url") == target and it.get("is_enabled")
-    ]
+    enabled = [it for it in known if it.get("target_url") == target and it.get("is_enabled")]
+    working = [it.get("event_type") for it in enabled]
     for event in (event for event in EVENTS if event not in working):
-        made = prolific.send(
-            "POST",
-            "hooks/subscriptions/",
-            ours | {"event_type": event, "target_url": target},
-            tries=1,
-        )
+        body = ours | {"event_type": event, "target_url": target}
+        made = prolific.send("POST", "hooks/subscriptions/", body, tries=1)
         path = f"hooks/subscriptions/{api.read(Named, made.content).id}/"
         prolific.send("POST", path, {"secret": made.headers.get("X-Hook-Secret", "")})
     Round.objects.filter(id=round.id).update(hook_secret=api.encrypt(secret.value))

@@ -31,9 +31,8 @@ ACTIONS: dict[str, tuple[str, tuple[str, ...]]] = {
 def sync_due() -> None:
     now, known = timezone.now(), Entry.objects.exclude(panel_id="").values("round")
     listed = Round.objects.filter(Q(is_expired=False) | Q(id__in=known)).exclude(prolific_id="")
-    is_moving = Q(state=PaymentState.CONFIRMED) | Q(
-        state=PaymentState.SENT, sent__gt=now - 5 * EVERY
-    )
+    was_just_sent = Q(state=PaymentState.SENT, sent__gt=now - 5 * EVERY)
+    is_moving = Q(state=PaymentState.CONFIRMED) | was_just_sent
     for round in listed.filter(sync_at__lte=now):
         is_paying = payments.of_round(round).filter(is_moving).exists()
         pause = WHILE_PAYING if is_paying else AFTER_THE_END if round.ended else EVERY
@@ -79,9 +78,8 @@ def _follow_state(round: Round, prolific: Api) -> None:
     if is_held and was_open and remote.status == "PAUSED":  # by hand, so the next start leaves it
         state = RoundState.OPEN
     if remote.status in statuses and not (state == RoundState.OPEN and was_open):
-        listing.store_status(
-            round, prolific.ask(RemoteStudy, "POST", f"{path}transition/", {"action": action})
-        )
+        changed = prolific.ask(RemoteStudy, "POST", f"{path}transition/", {"action": action})
+        listing.store_status(round, changed)
     Round.objects.filter(id=round.id).update(prolific_state=state)
     listing.refuse_other_pay(round, remote, prolific)
 

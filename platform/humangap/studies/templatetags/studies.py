@@ -16,9 +16,8 @@ register = Library()
 @register.filter
 def money(amount: int | Decimal, currency: str) -> str:
     """A whole number is in pence or cents."""
-    return estimate.money(
-        estimate.minor(amount) if isinstance(amount, Decimal) else amount, currency
-    )
+    in_minor_units = estimate.minor(amount) if isinstance(amount, Decimal) else amount
+    return estimate.money(in_minor_units, currency)
 
 
 @register.simple_tag

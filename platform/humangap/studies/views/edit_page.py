@@ -48,7 +48,7 @@ def estimate_of_form(request: HttpRequest, study: Study | None = None) -> HttpRe
     """The estimate for what is typed in the form, without saving it."""
     data = request.POST.copy()
     data["title"] = data["contact"] = "-"  # which need not be filled in yet
-    data["shown"] = ""  # it is of what the form shows, whatever was saved meanwhile
+    data["shown"] = ""  # estimate what the form shows, whatever was saved meanwhile
     form = _form(request, study, data)
     context: dict[str, object] = {"form": form}
     if form.is_valid():
@@ -93,8 +93,8 @@ def _save(request: HttpRequest, study: Study | None, definition: Definition) -> 
     for model in definition.models:
         if model not in allowed:
             registry.refuse_unless_definable(model, request.user)
-    is_dearer = current and definition.agent_budget != current.agent_budget
-    if is_dearer and definition.models and not request.user.is_superuser:
+    has_new_budget = current and definition.agent_budget != current.agent_budget
+    if has_new_budget and definition.models and not request.user.is_superuser:
         raise Refusal("Only a superuser can change agent_budget while there are models. Ask one.")
     if not study:
         study = rounds.create(definition, request.user)
@@ -102,7 +102,6 @@ def _save(request: HttpRequest, study: Study | None, definition: Definition) -> 
     elif version := rounds.change(study, definition):
         messages.success(request, f"Saved, and frozen as version {version.number}.")
     else:
-        messages.success(
-            request, "Nothing had changed." if study.definition == current else "Saved."
-        )
+        has_changed = study.definition != current
+        messages.success(request, "Saved." if has_changed else "Nothing had changed.")
     return study

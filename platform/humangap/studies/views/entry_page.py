@@ -33,28 +33,19 @@ def enter(request: HttpRequest, key: str) -> HttpResponse:
         return _too_many(request)
     ratelimit.ENTRY_REQUESTS.count(client)
     invitation = Invitation.objects.filter(key=key).first()
-    round = (
-        invitation.round
-        if invitation
-        else Round.objects.filter(key=key).exclude(via="invitations").first()
-    )
-    if not round:
-        return notice(
-            request,
-            None,
-            "This link does not lead to a study. Please check that you have all of it.",
-            404,
-        )
+    by_key = Round.objects.filter(key=key).exclude(via="invitations")
+    if not (round := invitation.round if invitation else by_key.first()):
+        text = "This link does not lead to a study. Please check that you have all of it."
+        return notice(request, None, text, 404)
     if text := _why_they_must_not_count(request, round):
         return notice(request, round, text, 403)
     if round.via == "prolific" and ratelimit.FALSE_ARRIVALS.is_reached(client):
         return _too_many(request)
     try:
-        entry = (
-            arrival.enter(round, request.GET)
-            if round.via == "prolific"
-            else _by_link(request, round, invitation)
-        )
+        if round.via == "prolific":
+            entry: Entry | None = arrival.enter(round, request.GET)
+        else:
+            entry = _by_link(request, round, invitation)
     except Unanswered:
         text = "We cannot reach Prolific to let you in. Please reload this page in a minute."
         return notice(request, round, text, 503, code=round.codes[Exit.FAULT])
@@ -90,18 +81,14 @@ def _why_they_must_not_count(request: HttpRequest, round: Round) -> str:
 
 
 def _too_many(request: HttpRequest) -> HttpResponse:
-    text = (
-        f"Too many requests come from your network. Please reload in {ratelimit.MINUTES} minutes."
-    )
-    return notice(request, None, text, 429)
+    remedy = f"Please reload in {ratelimit.MINUTES} minutes."
+    return notice(request, None, f"Too many requests come from your network. {remedy}", 429)
 
 
 def _by_link(request: HttpRequest, round: Round, invitation: Invitation | None) -> Entry | None:
     """None until the button is pressed, since mail programs and chats open links by themselves."""
-    browser, given = (
-        request.session.setdefault(BROWSER, new_key()),
-        request.GET.get("id", "").strip(),
-    )
+    browser = request.session.setdefault(BROWSER, new_key())
+    given = request.GET.get("id", "").strip()
     if not re.fullmatch(r"[\w.@+-]{0,100}", given):
         raise Refusal("The id in this link is not valid. Please open the link that you were given.")
     key = invitation.key if invitation else f"{browser} {given}"  # a classroom shares browsers
@@ -109,18 +96,13 @@ def _by_link(request: HttpRequest, round: Round, invitation: Invitation | None) 
         return entry
     if not visits.is_open(round):
         is_waiting = balance.awaits_paused_tasks(round) and not round.ended
-        is_paused = round.state == RoundState.PAUSED or is_waiting or hosts.are_stopping()
-        raise Refusal(
-            "This study is paused. Please come back later."
-            if is_paused
-            else "This study has all the people that it needs. Thank you for your interest."
-        )
+        if round.state == RoundState.PAUSED or is_waiting or hosts.are_stopping():
+            raise Refusal("This study is paused. Please come back later.")
+        raise Refusal("This study has all the people that it needs. Thank you for your interest.")
     if request.method != "POST":
         return None
-    is_stand_in = round.is_simulated and "real" not in request.GET
-    return visits.enter(
-        round, key, panel_id=str(invitation or given), backend=STAND_IN if is_stand_in else ""
-    )
+    backend = STAND_IN if round.is_simulated and "real" not in request.GET else ""
+    return visits.enter(round, key, panel_id=str(invitation or given), backend=backend)
 
 
 def _remember(request: HttpRequest, name: str, value: str) -> None:

@@ -122,8 +122,8 @@ def _confirmed(round: Round, batch: Any, is_new: bool) -> str:
 def _mark(round: Round, batch: Batch, *, is_paid: bool) -> str:
     if round.prolific_id:
         raise Refusal("Prolific pays this batch, and says itself when it is paid.")
-    note = payments.mark_paid if is_paid else payments.mark_unpaid
-    verb = "is marked" if note(round, batch.id) else "was already marked"
+    mark = payments.mark_paid if is_paid else payments.mark_unpaid
+    verb = "is marked" if mark(round, batch.id) else "was already marked"
     return f"{batch} {verb} as {'paid' if is_paid else 'not paid'}."
 
 
@@ -136,9 +136,8 @@ def _restored_page(request: HttpRequest, round: Round) -> HttpResponse:
         try:
             paid = restored.people_in(round, asked.get("paid", ""))
             gone = restored.people_in(round, asked.get("withdrawn", ""))
-            restored.settle(
-                round, request.user, paid=paid, withdrawn=gone, erase_all="erase_all" in asked
-            )
+            erase_all = "erase_all" in asked
+            restored.settle(round, request.user, paid=paid, withdrawn=gone, erase_all=erase_all)
         except Refusal as error:
             refusal = str(error)
         else:
@@ -175,8 +174,5 @@ def _unpaid_elsewhere(round: Round) -> Iterator[tuple[Round, int, str]]:
     firsts = Version.objects.filter(round__study=round.study_id, number=1).select_related("round")
     for version in firsts.order_by("round"):
         if owed := unpaid.get(version.round_id):
-            yield (
-                version.round,
-                len(owed),
-                money(owed.total(), version.plan.definition.pay.currency),
-            )
+            currency = version.plan.definition.pay.currency
+            yield version.round, len(owed), money(owed.total(), currency)

@@ -25,10 +25,10 @@ def round_page(request: HttpRequest, round: Round) -> HttpResponse:
     if request.method == "POST":
         _act(request, round)
         return redirect(round)
-    path = (
-        listing.entry_path(round) if round.via == "prolific" else reverse("enter", args=[round.key])
-    )
-    run = getattr(round.study.team, "run", None)
+    is_prolific, team = round.via == "prolific", round.study.team
+    path = listing.entry_path(round) if is_prolific else reverse("enter", args=[round.key])
+    minds_emulation = team.needs_kvm and not round.ended
+    run = getattr(team, "run", None)
     context = {
         "study": round.study,
         "round": round,
@@ -37,9 +37,7 @@ def round_page(request: HttpRequest, round: Round) -> HttpResponse:
         "figures": dashboard.build(round),
         "delays": run and progress.delays(run).get(run.id),
         "has_room_again": round.state == RoundState.FULL and balance.has_room(round),
-        "emulation": round.study.team.needs_kvm
-        and not round.ended
-        and rounds.emulating_hosts(round.plan.definition),
+        "emulation": minds_emulation and rounds.emulating_hosts(round.plan.definition),
         "link": address(request, path),
         "codes": [
             (Exit(way).label, code, listing.CODES[way][1]["action"])

@@ -21,7 +21,7 @@ from scoring.tasks.catalog import bundled, category_name
 from sessions.models import TaskVersion
 
 FIRST = "The study"
-# Of the settings that are in no table of the file.
+# The form's sections for top-level settings. Each table of the TOML file is a section too.
 SECTIONS = {
     FIRST: ("title", "contact", "tasks", "agents"),
     "Size": ("attempts_per_task", "tasks_per_person", "seeds_per_task", "seed"),
@@ -139,9 +139,8 @@ class StudyForm(DefinitionForm):
         if name == "analysis.primary":
             imported = TaskVersion.objects.exclude(imported=None).values_list("category", flat=True)
             known = {*imported.distinct(), *(it.category for it in bundled())}
-            return [
-                (it, category_name(it)) for it in ("overall", *sorted(known, key=category_name))
-            ]
+            groups = ["overall", *sorted(known, key=category_name)]
+            return [(it, category_name(it)) for it in groups]
         return [(flag, flag) for flag in get_args(Flag)] if name == "analysis.exclude" else []
 
 
@@ -153,6 +152,6 @@ def section_of(name: str) -> str:
 
 
 def by_name(values: dict[str, Any]) -> dict[str, Any]:
-    """The settings of a dumped definition."""
+    """The values of a dumped definition, by their names in `SETTINGS`."""
     paths = {name: name.rpartition(".") for name in SETTINGS}
     return {name: (values[it] if it else values)[key] for name, (it, _, key) in paths.items()}

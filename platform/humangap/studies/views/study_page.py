@@ -21,9 +21,8 @@ from sessions.models import Purpose
 
 
 def study_list(request: HttpRequest) -> HttpResponse:
-    counted = (
-        Round.objects.with_real_people().annotate(arrived=Count("entries")).order_by("-created")
-    )
+    newest_first = Round.objects.with_real_people().order_by("-created")
+    counted = newest_first.annotate(arrived=Count("entries"))
     studies = Study.objects.visible_to(request.user)
     studies = studies.prefetch_related(Prefetch("rounds", counted, to_attr="real_rounds"))
     return render(request, "studies/list.html", {"studies": studies})
@@ -47,7 +46,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "has_agent": not set(definition.agents) <= scripted.CONTROLS.keys(),
         "trials": trials.order_by("-created"),
         "pilots": pilots,
-        "shown": _shown(study, pilots),
+        "shown": _fingerprint(study, pilots),
     }
     return render(request, "studies/overview.html", context)
 
@@ -77,7 +76,7 @@ def _open(request: HttpRequest, study: Study, purpose: str) -> Round:
     """Open a pilot or launch, unless the settings or pilots changed after the page was shown."""
     study = study.locked()
     pilots = rounds.unclosed_pilots(study)
-    if not study.main_round and request.POST.get("shown") != _shown(study, pilots):
+    if not study.main_round and request.POST.get("shown") != _fingerprint(study, pilots):
         raise Refusal(
             "The study was edited, or a pilot began or closed, after you opened the page. So "
             "nothing was started or closed. This is how it stands now."
@@ -88,5 +87,5 @@ def _open(request: HttpRequest, study: Study, purpose: str) -> Round:
     return opened
 
 
-def _shown(study: Study, pilots: list[Round]) -> str:
+def _fingerprint(study: Study, pilots: list[Round]) -> str:
     return digest([study.draft, [it.id for it in pilots]])

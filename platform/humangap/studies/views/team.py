@@ -32,7 +32,7 @@ def team(request: HttpRequest, study: Study) -> HttpResponse:
         is_still_in = study.team.members.filter(user=request.user.pk).exists()
         return redirect(request.path if is_still_in else "studies")
     owns = is_owner(request, study)
-    invitations = _open(study) if owns else []
+    invitations = _open_invitations(study) if owns else []
     members = study.team.members.select_related("user").order_by("id")
     context = {
         "study": study,
@@ -49,7 +49,7 @@ def team(request: HttpRequest, study: Study) -> HttpResponse:
 @login_not_required
 @transaction.atomic
 def join(request: HttpRequest, key: str) -> HttpResponse:
-    if not (invitation := _valid().select_for_update().filter(key=key).first()):
+    if not (invitation := _unexpired().select_for_update().filter(key=key).first()):
         return render(request, "studies/join.html", status=404)
     is_post, user, study = request.method == "POST", request.user, invitation.study
     member = study.team.members.filter(user=user.pk).first()
@@ -70,7 +70,7 @@ def join(request: HttpRequest, key: str) -> HttpResponse:
 def _act(request: HttpRequest, study: Study) -> str:
     """Returns a message that says what was done."""
     assert isinstance(request.user, User)
-    asked, invitations = request.POST, _open(study.locked())
+    asked, invitations = request.POST, _open_invitations(study.locked())
     if "invite" in asked:
         if len(invitations) >= MAX_OPEN_INVITATIONS:
             raise Refusal(f"{MAX_OPEN_INVITATIONS} links are open. Withdraw some first.")
@@ -102,9 +102,9 @@ def _known_to(member: Member, invitations: list[TeamInvitation]) -> list[TeamInv
     return [it for it in invitations if member.is_owner and it.is_shown_to(member.user_id)]
 
 
-def _open(study: Study) -> list[TeamInvitation]:
-    return [*_valid().filter(study=study).select_related("made_by").order_by("created")]
+def _open_invitations(study: Study) -> list[TeamInvitation]:
+    return [*_unexpired().filter(study=study).select_related("made_by").order_by("created")]
 
 
-def _valid() -> QuerySet[TeamInvitation]:
+def _unexpired() -> QuerySet[TeamInvitation]:
     return TeamInvitation.objects.filter(created__gt=timezone.now() - VALID_FOR)

@@ -10,22 +10,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from humangap.common.errors import Refusal
-from humangap.studies.models import (
-    FULLY_PAID,
-    SEATED,
-    Assignment,
-    Entry,
-    Exit,
-    Participant,
-    Stage,
-    Standing,
-)
-from humangap.studies.participation import progress, visits, withdrawal
-from humangap.studies.participation.participant_forms import (
-    MAX_ANSWER_LENGTH,
-    DeviceForm,
-    QuestionsForm,
-)
+from humangap.studies.models import FULLY_PAID, SEATED, Entry, Exit, Participant, Stage, Standing
+from humangap.studies.participation import participant_forms, progress, visits, withdrawal
+from humangap.studies.participation.participant_forms import DeviceForm, QuestionsForm
 from humangap.studies.pay import owed
 from humangap.studies.views.entry_page import ENTRIES, notice
 from sessions import seen_answers
@@ -75,7 +62,7 @@ def state(request: HttpRequest, entry_id: UUID) -> HttpResponse:
     participant = visits.check_in(entry)
     answer: dict[str, Any] = {"page": _page(participant), "again_in": 5}
     if answer["page"] == Stage.OUT:
-        answer |= {"is_scoring": _is_scoring(entry), "again_in": 1}
+        answer |= {"is_scoring": entry.awaits_score(), "again_in": 1}
     elif participant and participant.stage in SEATED:
         answer["again_in"] = 5 if answer["page"] == "ready" else 0.7
     elif participant and participant.stage == Stage.WAITING:
@@ -90,21 +77,14 @@ def _theirs(request: HttpRequest, entry_id: UUID) -> Entry | None:
     return Entry.objects.select_related("round").filter(id=entry_id).first() if is_theirs else None
 
 
-def _is_scoring(entry: Entry) -> bool:
-    """Whether a task of theirs has no score yet, and so may add to their bonus."""
-    theirs = Assignment.objects.filter(participant__entry=entry, standing=Standing.PLANNED)
-    return theirs.exists() or entry.pending_bonuses.exists()
-
-
 def _page(participant: Participant | None) -> str:
     if not participant:
         return Stage.OUT
     if participant.stage not in SEATED:
         return participant.stage
     phases: dict[str, str] = {State.READY: "ready", State.BEGINNING: "task", State.RUNNING: "task"}
-    return (
-        phases.get(participant.attempt.state, "preparing") if participant.attempt else "preparing"
-    )
+    attempt = participant.attempt
+    return phases.get(attempt.state if attempt else "", "preparing")
 
 
 def _act(request: HttpRequest, participant: Participant) -> bool:
@@ -144,12 +124,10 @@ def _act_on_task(request: HttpRequest, participant: Participant, attempt: Attemp
 
 
 def _complain(request: HttpRequest, participant: Participant) -> HttpResponse:
-    """Store a complaint, even if its task ended while they wrote."""
-    text = request.POST["complaint"].replace("\r\n", "\n").strip()[:MAX_ANSWER_LENGTH]
+    text = request.POST["complaint"].replace("\r\n", "\n").strip()
     try:
-        for assignment in participant.assignments.all() if text else ():
-            if str(assignment.attempt_id) == request.POST.get("attempt"):
-                visits.complain(assignment, text)
+        if text := text[: participant_forms.MAX_ANSWER_LENGTH]:
+            visits.complain(participant, request.POST.get("attempt", ""), text)
     except Refusal as refusal:
         return JsonResponse({"error": str(refusal)}, status=400)
     return redirect(participant.entry)
@@ -157,15 +135,14 @@ def _complain(request: HttpRequest, participant: Participant) -> HttpResponse:
 
 def _questions(request: HttpRequest, participant: Participant) -> QuestionsForm:
     categories = sorted({task.category for task in participant.plan.tasks})
-    return QuestionsForm(
-        request.POST if "answers" in request.POST else None, participant.plan, categories
-    )
+    data = request.POST if "answers" in request.POST else None
+    return QuestionsForm(data, participant.plan, categories)
 
 
 def _show(request: HttpRequest, entry: Entry, participant: Participant | None) -> HttpResponse:
     page = _page(participant)
     # Before the amounts are read, or a bonus that arrives in between would never be shown.
-    is_scoring = page == Stage.OUT and _is_scoring(entry)
+    is_scoring = page == Stage.OUT and entry.awaits_score()
     if page == Stage.OUT:
         entry.refresh_from_db()
     elif participant:
@@ -184,8 +161,8 @@ def _show(request: HttpRequest, entry: Entry, participant: Participant | None) -
     if participant:
         context |= _details(request, participant, page)
     if participant and "stop" in request.GET:
-        is_paid_in_full = owed.way_out(participant, Exit.LEFT) in FULLY_PAID
-        return render(request, "participants/stop.html", context | {"in_full": is_paid_in_full})
+        context["in_full"] = owed.way_out(participant, Exit.LEFT) in FULLY_PAID
+        return render(request, "participants/stop.html", context)
     return render(request, f"participants/{page}.html", context)
 
 
@@ -193,11 +170,11 @@ def _details(request: HttpRequest, participant: Participant, page: str) -> dict[
     theirs, attempt = participant.assignments, participant.attempt
     done = theirs.filter(standing__in=[Standing.VALID, Standing.EXCLUDED]).count()
     counting = theirs.exclude(standing=Standing.VOID)
+    earlier = counting.exclude(attempt=None).exclude(attempt=participant.attempt_id)
     found: dict[str, Any] = {
         "attempt": attempt,
         "is_practice": participant.stage == Stage.PRACTICE,
-        "number": 1
-        + counting.exclude(attempt=None).exclude(attempt=participant.attempt_id).count(),
+        "number": earlier.count() + 1,
         "count": counting.count(),
         "problem": visits.device_problem(participant),
     }
