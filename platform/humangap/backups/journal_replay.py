@@ -42,8 +42,8 @@ def replay(round: Round, folder: Path) -> ReplayResult:
 
 def _add_batches(round: Round, lines: Collection[journal.Line]) -> None:
     """Batches keep their original ids, which are printed on the downloaded payment lists."""
-    noted = {it.batch.id: it.batch.confirmed for line in lines for it in line.payments}
-    for number, confirmed in noted.items():
+    recorded = {it.batch.id: it.batch.confirmed for line in lines for it in line.payments}
+    for number, confirmed in recorded.items():
         Batch.objects.get_or_create(id=number, defaults={"round": round, "confirmed": confirmed})
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), [Batch]):
@@ -52,15 +52,16 @@ def _add_batches(round: Round, lines: Collection[journal.Line]) -> None:
 
 def _apply(round: Round, line: journal.Line) -> None:
     """Someone who arrived after the backup gets their pay back, but their attempts are lost."""
-    noted = line.entry
+    recorded = line.entry
     working = round.participants.exclude(consented=None).exclude(stage=Stage.OUT)
-    if not noted.exit and not working.filter(entry=noted.id).exists():  # their progress is lost
+    # Someone who was still at work, and whose progress the backup lacks, is paid in full.
+    if not recorded.exit and not working.filter(entry=recorded.id).exists():
         base = minor(round.plan.definition.pay.base)
-        noted = noted.model_copy(update={"exit": Exit.FAULT, "base": base})
+        recorded = recorded.model_copy(update={"exit": Exit.FAULT, "base": base})
     # The backup may have a trial visit with this key, which the original deleted at the launch.
-    round.entries.filter(key=noted.key, payments=None).exclude(id=noted.id).delete()
+    round.entries.filter(key=recorded.key, payments=None).exclude(id=recorded.id).delete()
     entry, _ = Entry.objects.update_or_create(
-        id=noted.id, round=round, defaults=noted.model_dump(exclude={"id"})
+        id=recorded.id, round=round, defaults=recorded.model_dump(exclude={"id"})
     )
     entry.payments.all().delete()
     Payment.objects.bulk_create(

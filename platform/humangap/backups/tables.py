@@ -13,25 +13,16 @@ from uuid import UUID
 
 from django.apps.registry import Apps
 from django.core.management.color import no_style
-from django.db import connection
+from django.db import connection, models
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
-from django.db.models import (
-    BooleanField,
-    CharField,
-    FloatField,
-    IntegerField,
-    Model,
-    TextField,
-    Value,
-)
 
 from humangap.common.errors import Refusal
 from sessions.fields import storable
 
 Migrations = tuple[tuple[str, str], ...]
-Table = type[Model]
+Table = type[models.Model]
 
 # Never dumped: they give access to Prolific, and their encryption key may be in the backup.
 SECRETS = {"studies.study": "prolific_token", "studies.round": "hook_secret"}
@@ -66,7 +57,7 @@ def has_data() -> bool:
 
 
 def create(migrations: Migrations) -> None:
-    """Apply these and no later ones, to a database that has none."""
+    """Apply exactly these migrations, to a database without tables."""
     executor = _executor()
     every = executor.migration_plan(executor.loader.graph.leaf_nodes())
     executor.migrate([], [it for it in every if (it[0].app_label, it[0].name) in migrations])
@@ -92,7 +83,7 @@ def dump(table: Table, database: str, target: IO[bytes]) -> None:
     """The first line names the columns."""
     columns = [field.attname for field in table._meta.concrete_fields]
     secret = SECRETS.get(table._meta.label_lower)
-    read = [Value("") if name == secret else name for name in columns]
+    read = [models.Value("") if name == secret else name for name in columns]
     rows = table._base_manager.using(database).order_by().values_list(*read)
     encode = json.JSONEncoder(default=_as_text, separators=(",", ":")).encode
     with io.BufferedWriter(gzip.GzipFile("", "wb", 1, target, 0), BATCH_BYTES) as packed:
@@ -133,8 +124,9 @@ def _as_text(value: UUID | datetime | bytes) -> str:
 
 
 def _converter(field: Any, database: Any) -> Callable[[Any], Any]:
-    if isinstance(field, CharField | TextField) and database.vendor == "postgresql":
+    is_text = isinstance(field, models.CharField | models.TextField)
+    if is_text and database.vendor == "postgresql":
         return lambda text: text and storable(str(text))
-    if isinstance(field, CharField | TextField | IntegerField | FloatField | BooleanField):
+    if is_text or isinstance(field, models.IntegerField | models.FloatField | models.BooleanField):
         return lambda value: value  # as JSON has it
     return lambda value: field.get_db_prep_save(field.to_python(value), database)

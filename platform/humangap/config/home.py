@@ -108,9 +108,8 @@ def capacity() -> dict[str, int]:
     for name, each in BACKENDS.items():
         by_memory = memory // each.usual_memory_bytes - spares()
         by_disk = max(1, disk // each.max_disk_bytes - spares()) if each.max_disk_bytes else 999
-        found[name] = _number(
-            "HUMANGAP_DESKTOPS", 1, min(999, by_disk, max(2, min(by_cores, by_memory)))
-        )
+        default = min(999, by_disk, max(2, min(by_cores, by_memory)))
+        found[name] = _number("HUMANGAP_DESKTOPS", 1, default)
     return found
 
 

@@ -27,6 +27,7 @@ ERROR_TEXTS = {
     "too_short": "Choose at least {min_length}.",
     "too_long": "These are {actual_length:,}, and at most {max_length:,} are allowed.",
 }
+VALUE_WORDS = {"True": "ticked", "False": "not ticked", "": "empty"}
 _ASSIGNED = re.compile(r'(\w+) = "([\w-]+)"')
 _KEY = re.compile(r"\b[a-z]+(?:[._][a-z]+)+\b")
 
@@ -53,12 +54,9 @@ class DefinitionForm(forms.Form):
             self.data["shown"] = shown
 
     def changed_since(self, shown: str) -> list[str]:
-        checksums = set(shown.split())
-        return [
-            name
-            for name, it in self._stored.items()
-            if checksums and _checksum(name, it) not in checksums
-        ]
+        if not (checksums := set(shown.split())):
+            return []
+        return [name for name, it in self._stored.items() if _checksum(name, it) not in checksums]
 
     def labels(self, names: list[str]) -> str:
         return ", ".join(f"“{self.fields[name].label}”" for name in names)
@@ -78,9 +76,7 @@ class DefinitionForm(forms.Form):
     def clean(self) -> None:
         for name in self._clashes:
             theirs = Truncator(_text(self._stored[name])).chars(200)
-            theirs = {"True": "ticked", "False": "not ticked", "": "empty"}.get(
-                theirs, f"“{theirs}”"
-            )
+            theirs = VALUE_WORDS.get(theirs, f"“{theirs}”")
             self.add_error(
                 name,
                 f"This was changed after you opened the page, and is now {theirs}. "

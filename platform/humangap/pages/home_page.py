@@ -40,7 +40,7 @@ def home(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"attempts": latest[:RECENT]}
     has_data = len(latest) > RECENT or any(it.kind == Kind.AGENT for it in scored)
     if has_data or Study.objects.visible_to(user).exists() or Run.objects.visible_to(user).exists():
-        return render(request, "home.html", context | _now(user))
+        return render(request, "home.html", context | _activity(user))
     context["last_by_person"] = next((it for it in scored if it.kind == Kind.HUMAN), None)
     return render(request, "welcome.html", context)
 
@@ -52,9 +52,8 @@ def latest_gap(request: HttpRequest) -> HttpResponse:
     team = listed(request).counted().exclude(score=None).values_list("team", flat=True).first()
     study = Study.objects.visible_to(user).filter(pk=team).first() if team else None
     asked = report_cache.ReportRequest.by(user, study, Method())
-    return render(
-        request, "latest_gap.html", report_cache.figures(asked, "home", _gap) | {"study": study}
-    )
+    figures = report_cache.figures(asked, "home", _gap)
+    return render(request, "latest_gap.html", figures | {"study": study})
 
 
 def _gap(report: Report) -> report_cache.Figures:
@@ -62,36 +61,26 @@ def _gap(report: Report) -> report_cache.Figures:
     return {"gaps": primary, "conclusions": conclusions.conclusions(report)}
 
 
-def _now(user: User) -> dict[str, Any]:
+def _activity(user: User) -> dict[str, Any]:
     rounds = _rounds(user)
-    unended = Run.objects.visible_to(user).select_related("team__study")
-    running = [*unended.filter(state=RunState.RUNNING)[:LATEST_RUNS]]
-    paused = unended.filter(state=RunState.PAUSED).exclude(cause=agent_runs.PAUSED)
-    delays = progress.delays(*running)
     active = [it for it in rounds if it.state in (RoundState.OPEN, RoundState.PAUSED)]
+    begun = [it.study_id for it in rounds if it.purpose == "study" or it in active]
     versions = Version.objects.in_bulk([it.latest_version for it in active])
     entries = Entry.objects.filter(round__in=active, exit=Exit.FINISHED, has_withdrawn=False)
     finished = dict(entries.values_list("round").annotate(Count("id")))
+    runs = Run.objects.visible_to(user).select_related("team__study")
+    running = [*runs.filter(state=RunState.RUNNING)[:LATEST_RUNS]]
+    paused = runs.filter(state=RunState.PAUSED).exclude(cause=agent_runs.PAUSED)
     return {
         "rounds": [
             (it, finished.get(it.id, 0), versions[it.latest_version].plan.people) for it in active
         ],
-        "drafts": Study.objects.visible_to(user)
-        .exclude(pk__in=[it.study_id for it in rounds if it.purpose == "study" or it in active])
-        .order_by("-created")[:RECENT],
+        "drafts": Study.objects.visible_to(user).exclude(pk__in=begun)[:RECENT],
         "runs": [*zip(running, progress.done_of_each(running), strict=True)],
         "at_desktops": Attempt.objects.filter(state__in=WITH_DESKTOP).visible_to(user).count(),
         "concerns": [
             *_of_rounds(rounds),
-            *(
-                _of_run(it, f"is paused. {it.cause}")
-                for it in paused.defer("stored_plan")[:LATEST_RUNS]
-            ),
-            *(
-                _of_run(it, f"is waiting. {' '.join(delays.get(it.id, [it.cause]))}")
-                for it in running
-                if it.cause or it.id in delays
-            ),
+            *_of_runs(paused, running),
             *(_of_hosts() if user.is_superuser else ()),
         ],
     }
@@ -99,15 +88,10 @@ def _now(user: User) -> dict[str, Any]:
 
 def _rounds(user: User) -> list[Any]:
     owners = Member.objects.filter(team=OuterRef("study"), user=user, is_owner=True)
-    versions = Version.objects.filter(round=OuterRef("id")).order_by("-number")
-    rounds: QuerySet[Round] = Round.objects.with_real_people().filter(
-        study__team__members__user=user
-    )
-    described = rounds.select_related("study").annotate(
-        is_owned=Exists(owners),
-        latest_version=Subquery(versions.values("id")[:1]),
-    )
-    return [*described.order_by("-created")]
+    versions = Version.objects.filter(round=OuterRef("id")).order_by("-number").values("id")
+    rounds = Round.objects.with_real_people().filter(study__team__members__user=user)
+    described = rounds.annotate(is_owned=Exists(owners), latest_version=Subquery(versions[:1]))
+    return [*described.select_related("study").order_by("-created")]
 
 
 def _of_rounds(rounds: list[Any]) -> Iterator[Concern]:
@@ -123,16 +107,24 @@ def _of_rounds(rounds: list[Any]) -> Iterator[Concern]:
             what = f"On {day.day} {day:%b}, Prolific pays in full someone who did not finish."
             yield Concern(name, what, paying)
         if count := len(unpaid.get(round.id, ())):
-            yield Concern(
-                name, f"{count:,} {pluralize(count, 'person is,people are')} unpaid.", paying
-            )
+            what = f"{count:,} {pluralize(count, 'person is,people are')} unpaid."
+            yield Concern(name, what, paying)
         if round.lacks_token:
             yield Concern(name, "It has no token for Prolific.", round.study.get_absolute_url())
         elif round.prolific_error:
             yield Concern(name, round.prolific_error, round.get_absolute_url())
-        if (count := len(round.paused_tasks)) and round.state != RoundState.CLOSED:
+        if (count := len(round.paused_tasks)) and not round.is_closed:
             what = f"{count} {pluralize(count, 'task is,tasks are')} paused after three voids."
             yield Concern(name, what, round.get_absolute_url())
+
+
+def _of_runs(paused: QuerySet[Run], running: list[Run]) -> Iterator[Concern]:
+    for run in paused.defer("stored_plan")[:LATEST_RUNS]:
+        yield _of_run(run, f"is paused. {run.cause}")
+    delays = progress.delays(*running)
+    for run in running:
+        if run.cause or run.id in delays:
+            yield _of_run(run, f"is waiting. {' '.join(delays.get(run.id, [run.cause]))}")
 
 
 def _of_run(run: Run, what: str) -> Concern:

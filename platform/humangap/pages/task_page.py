@@ -40,10 +40,7 @@ def wall_page(request: HttpRequest) -> HttpResponse:
         "run": {str(it.id): f"{it}: {', '.join(e.actor for e in it.plan.agents)}" for it in runs},
         "category": {name: category_name(name) for name in categories(request)},
     }
-    filters = [
-        (name, name.capitalize(), [(*it, it[0] == request.GET.get(name)) for it in offered.items()])
-        for name, offered in choices.items()
-    ]
+    filters = [(name, its.items(), request.GET.get(name)) for name, its in choices.items()]
     return render(request, "attempts/wall.html", {"filters": filters})
 
 
@@ -72,6 +69,7 @@ def task_page(request: HttpRequest, category: str, task_id: str) -> HttpResponse
             return started
     except Refusal as refusal:
         context["refusal"] = str(refusal)
+    attempts = listed(request).filter(version__task_id=task.id, version__category=category)
     context |= {
         "script_form": script_form,
         "card": Card.of(task, context.get("needs", [])),
@@ -80,9 +78,7 @@ def task_page(request: HttpRequest, category: str, task_id: str) -> HttpResponse
         "set_aside": SetAside.objects.filter(task_id=task.id).first(),
         "max_reason": task_exclusion.MAX_REASON,
         "version": TaskVersion.objects.filter(hash=task.hash).first(),
-        "attempts": listed(request).filter(version__task_id=task.id, version__category=category)[
-            :RECENT
-        ],
+        "attempts": attempts[:RECENT],
     }
     return render(request, "tasks/detail.html", context)
 

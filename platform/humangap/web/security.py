@@ -71,10 +71,8 @@ class SameOriginOnly:
         host = headers.get(b"host", "")
         scheme = "https" if scope["scheme"] == "wss" else "http"
         is_our_host = validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
-        is_our_page = headers.get(b"origin") in (
-            f"{scheme}://{host}",
-            *settings.CSRF_TRUSTED_ORIGINS,
-        )
+        our_origins = (f"{scheme}://{host}", *settings.CSRF_TRUSTED_ORIGINS)
+        is_our_page = headers.get(b"origin") in our_origins
         await (self.inner if is_our_host and is_our_page else refuse_socket)(scope, receive, send)
 
 

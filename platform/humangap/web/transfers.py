@@ -19,12 +19,11 @@ def uploaded_text(file: "UploadedFile[bytes]") -> str:
 
 
 def download(content: str | bytes, name: str) -> HttpResponse:
-    if isinstance(content, str):  # with the mark, Excel reads a table as UTF-8
+    if isinstance(content, str):  # with a byte order mark, Excel reads a table as UTF-8
         content = content.encode("utf-8-sig" if name.endswith(".csv") else "utf-8")
     disposition = content_disposition_header(True, name) or "attachment"
-    return HttpResponse(
-        content, "application/octet-stream", headers={"Content-Disposition": disposition}
-    )
+    headers = {"Content-Disposition": disposition}
+    return HttpResponse(content, "application/octet-stream", headers=headers)
 
 
 @contextmanager
