@@ -41,7 +41,7 @@ def home(request: HttpRequest) -> HttpResponse:
     has_data = len(latest) > RECENT or any(it.kind == Kind.AGENT for it in scored)
     if has_data or Study.objects.visible_to(user).exists() or Run.objects.visible_to(user).exists():
         return render(request, "home.html", context | _activity(user))
-    context["last_by_person"] = next((it for it in scored if it.kind == Kind.HUMAN), None)
+    context["last_by_person"] = next((it for it in scored if it.is_by_person), None)
     return render(request, "welcome.html", context)
 
 

@@ -161,10 +161,10 @@ def place_and_minutes(participant: Participant) -> tuple[int, int]:
     minutes = median(visits) / 60 if visits else participant.plan.minutes
     seats = participant.plan.definition.desktops.count
     seated = people.filter(stage__in=SEATED).order_by("admitted")
-    turns, seat = divmod(place - 1, seats)
+    waves, seat = divmod(place - 1, seats)
     since = seated.values_list("admitted", flat=True)[seat:].first()
     left = minutes - (timezone.now() - since).total_seconds() / 60 if since else 0
-    return place, math.ceil(max(1, left) + turns * minutes)
+    return place, math.ceil(max(1, left) + waves * minutes)
 
 
 def may_answer(participant: Participant) -> bool:

@@ -67,8 +67,8 @@ def state(request: HttpRequest, entry_id: UUID) -> HttpResponse:
         answer["again_in"] = 5 if answer["page"] == "ready" else 0.7
     elif participant and participant.stage == Stage.WAITING:
         place, minutes = visits.place_and_minutes(participant)
-        turns = place / participant.plan.definition.desktops.count
-        answer |= {"place": place, "minutes": minutes, "again_in": min(15, 1 + 3 * turns)}
+        waves = place / participant.plan.definition.desktops.count
+        answer |= {"place": place, "minutes": minutes, "again_in": min(15, 1 + 3 * waves)}
     return JsonResponse(answer)
 
 
