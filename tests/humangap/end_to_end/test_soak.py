@@ -31,7 +31,8 @@ STAGES = 5
 SECONDS_BETWEEN_KILLS = 5, 25
 MAX_MEMORY_GROWTH, MAX_MORE_FILES = 1.1, 8
 PARTS = "gateway", "websockify", "attempts", "agents"
-VICTIMS = [*PARTS, "web", "desktop", "host", "redis", "postgresql"]
+SERVER_PARTS = "web", "studies"
+VICTIMS = [*PARTS, *SERVER_PARTS, "desktop", "host", "redis", "postgresql"]
 KEY = codec.KeyInput(ord("a"), down=True).encode()
 
 
@@ -135,7 +136,8 @@ class Soak:
             gateway = part(self.chance.choice(list(hosts.values())), "gateway")
             found = next(iter(gateway.children() if gateway else []), None)
         else:
-            found = part(self.shaky_server.process if victim == "web" else hosts["shaky"], victim)
+            machine = self.shaky_server.process if victim in SERVER_PARTS else hosts["shaky"]
+            found = part(machine, victim)
         if found:
             found.kill()
         return bool(found)
@@ -143,7 +145,7 @@ class Soak:
     def usage(self):
         """Of each part that is never killed: its id, megabytes, open files and child processes."""
         parts = {name: part(self.cluster.processes["steady"], name) for name in PARTS}
-        parts["web"] = part(self.cluster.demo.process, "web")
+        parts |= {name: part(self.cluster.demo.process, name) for name in SERVER_PARTS}
         return {
             name: (it.pid, it.memory_info().rss >> 20, it.num_fds(), len(it.children()))
             for name, it in parts.items()
