@@ -4,5 +4,5 @@ from celery import Celery
 
 app = Celery("humangap")
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks()
+app.autodiscover_tasks(related_name="celery_tasks")
 app.set_default()
