@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from humangap.agents import observations
-from humangap.agents.harnesses.base import PromptMessage
 from humangap.agents.moves import Move, Program, Result
+from humangap.agents.observations import PromptMessage
 from humangap.agents.prelude import PRELUDE
 from humangap.protocol.interface import Interface
 from scoring.evaluation import guests

@@ -33,6 +33,14 @@ class ScreenCapture:
         return accessibility.to_xml(self.tree) if self.tree else ""
 
 
+@dataclass(frozen=True)
+class PromptMessage:
+    role: str
+    text: str = ""
+    png: bytes | None = None
+    xml: str = ""
+
+
 def observe(screen: Screen, agent: Interface) -> ScreenCapture:
     tree = screen.tree() if agent.mode != "screenshot" else None
     png = screen.screenshot() if agent.mode != "tree" else None

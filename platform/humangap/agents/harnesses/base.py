@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from humangap.agents.definition import VARIABLE
 from humangap.agents.moves import Move, Result
-from humangap.agents.observations import Screen
+from humangap.agents.observations import PromptMessage, Screen
 from humangap.agents.prices import Usage
 from humangap.common.errors import Refusal
 
@@ -33,14 +33,6 @@ class Desktop(Screen, Protocol):
         """Tell viewers why the next answer is late."""
 
     def is_over(self) -> bool: ...
-
-
-@dataclass(frozen=True)
-class PromptMessage:
-    role: str
-    text: str = ""
-    png: bytes | None = None
-    xml: str = ""
 
 
 @dataclass

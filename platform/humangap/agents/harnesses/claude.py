@@ -11,10 +11,11 @@ import anthropic
 
 from humangap.agents.definition import USUAL_MAX_TOKENS, Claude
 from humangap.agents.harnesses import failures, prompts, provider
-from humangap.agents.harnesses.base import Desktop, PromptMessage
+from humangap.agents.harnesses.base import Desktop
 from humangap.agents.harnesses.failures import Cause, Failure
 from humangap.agents.harnesses.provider import Reply
 from humangap.agents.moves import Move, Result
+from humangap.agents.observations import PromptMessage
 from humangap.agents.parsers.anthropic_tool import CALLS
 from humangap.agents.prices import Usage
 from humangap.protocol.actions import Pointed

@@ -10,10 +10,11 @@ from google.genai import types
 
 from humangap.agents.definition import Gemini
 from humangap.agents.harnesses import prompts, provider
-from humangap.agents.harnesses.base import Desktop, PromptMessage
+from humangap.agents.harnesses.base import Desktop
 from humangap.agents.harnesses.failures import Cause, Failure
 from humangap.agents.harnesses.provider import Reply
 from humangap.agents.moves import Move, Result
+from humangap.agents.observations import PromptMessage
 from humangap.agents.parsers.gemini_tool import CALLS
 from humangap.agents.prices import Usage
 

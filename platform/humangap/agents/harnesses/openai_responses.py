@@ -10,11 +10,12 @@ import openai
 
 from humangap.agents.definition import Responses
 from humangap.agents.harnesses import failures, prompts, provider
-from humangap.agents.harnesses.base import Desktop, PromptMessage
+from humangap.agents.harnesses.base import Desktop
 from humangap.agents.harnesses.failures import Cause, Failure
 from humangap.agents.harnesses.prompted import client_for
 from humangap.agents.harnesses.provider import Reply
 from humangap.agents.moves import Move, Result
+from humangap.agents.observations import PromptMessage
 from humangap.agents.parsers.openai_tool import CALLS
 from humangap.agents.prices import Usage
 

@@ -9,11 +9,12 @@ import openai
 from humangap.agents import observations
 from humangap.agents.definition import Prompted, ProviderModel
 from humangap.agents.harnesses import failures, prompts, provider
-from humangap.agents.harnesses.base import Desktop, PromptMessage
+from humangap.agents.harnesses.base import Desktop
 from humangap.agents.harnesses.connection import Connection
 from humangap.agents.harnesses.failures import Cause, Failure
 from humangap.agents.harnesses.provider import Reply
 from humangap.agents.moves import Move, Result
+from humangap.agents.observations import PromptMessage
 from humangap.agents.parsers import replies
 from humangap.agents.prices import Usage
 from sessions.fields import storable

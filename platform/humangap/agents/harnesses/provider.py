@@ -12,10 +12,11 @@ from typing import Any, Generic, TypeVar
 from humangap.agents import moves, observations, prices
 from humangap.agents.definition import USUAL_MAX_TOKENS, Native, Prompted, ProviderModel
 from humangap.agents.harnesses import base, failures
-from humangap.agents.harnesses.base import Answer, Desktop, PromptMessage, Unusable
+from humangap.agents.harnesses.base import Answer, Desktop, Unusable
 from humangap.agents.harnesses.connection import Connection
 from humangap.agents.harnesses.failures import Cause, Failure
 from humangap.agents.moves import Move, Result
+from humangap.agents.observations import PromptMessage
 from humangap.agents.parsers import gestures
 from humangap.common.errors import Refusal
 from humangap.common.retries import retrying

@@ -19,9 +19,10 @@ from typing import Any
 from humangap.agents import observations, prices
 from humangap.agents.definition import PythonObject
 from humangap.agents.harnesses import base, failures, provider
-from humangap.agents.harnesses.base import Answer, Desktop, PromptMessage, Unusable
+from humangap.agents.harnesses.base import Answer, Desktop, Unusable
 from humangap.agents.harnesses.failures import Cause, Failure
 from humangap.agents.moves import Move, Result, View
+from humangap.agents.observations import PromptMessage
 from humangap.agents.parsers import replies
 from humangap.agents.prices import Usage
 from humangap.common.errors import Refusal

@@ -4,9 +4,10 @@ import json
 
 from humangap.agents import moves, observations, orders
 from humangap.agents.desktop import AttemptDesktop
-from humangap.agents.harnesses.base import Answer, Harness, PromptMessage
+from humangap.agents.harnesses.base import Answer, Harness
 from humangap.agents.models import Order
 from humangap.agents.moves import Move, Result
+from humangap.agents.observations import PromptMessage
 from humangap.agents.parsers import replies
 from humangap.agents.prices import Usage
 from humangap.protocol.bodies import Step
