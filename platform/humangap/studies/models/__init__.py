@@ -17,27 +17,3 @@ from humangap.studies.models.rounds import (
     new_code,
 )
 from humangap.studies.models.studies import Study, TeamInvitation, new_key
-
-__all__ = [
-    "FULLY_PAID",
-    "SEATED",
-    "Assignment",
-    "Batch",
-    "Entry",
-    "Exit",
-    "Invitation",
-    "Participant",
-    "Payment",
-    "PaymentState",
-    "PendingBonus",
-    "Round",
-    "RoundState",
-    "Stage",
-    "Standing",
-    "Study",
-    "TeamInvitation",
-    "Version",
-    "Way",
-    "new_code",
-    "new_key",
-]
