@@ -43,11 +43,8 @@ def _contains_answer(text: str, answer: str) -> bool:
 
 
 def _values(number: str) -> list[Decimal]:
-    return [
-        Decimal(number.translate(it))
-        for form, it in _NUMBER_FORMATS.items()
-        if form.fullmatch(number)
-    ]
+    translations = (it for form, it in _NUMBER_FORMATS.items() if form.fullmatch(number))
+    return [Decimal(number.translate(it)) for it in translations]
 
 
 def _words(text: str) -> str:

@@ -1,14 +1,18 @@
-"""Metrics for a command's output and for text files."""
+"""Metrics for a command's output, for text files and for apps' settings."""
 
+import re
 from typing import Any, Self
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, model_validator
 
-from humangap.protocol.validation import Strict
-from scoring.formats.actor_files import Unreadable
+from humangap.protocol.validation import OneOrMore, Strict
+from scoring.formats.actor_files import Unreadable, parse_xml
 from scoring.formats.sources import strict_json
 from scoring.io import textfiles
 from scoring.metrics.base import Verdict, equal
+
+VLC_DEFAULT_MAX_VOLUME = "125"
+REGISTRY = "{http://openoffice.org/2001/registry}"
 
 
 class ExpectedValue(BaseModel):
@@ -32,6 +36,18 @@ class Substrings(Strict, frozen=True, coerce_numbers_to_str=True):
         if not (self.include or self.exclude):
             raise ValueError("this check could never fail. Give include or exclude.")
         return self
+
+
+class MaxVolume(BaseModel):
+    expected_qt_max_volume: int
+
+
+class VlcSettings(Strict, frozen=True):
+    expected: dict[str, OneOrMore] = Field(min_length=1)
+
+
+class Minutes(BaseModel):
+    minutes: int
 
 
 def exact_match(found: str, rules: ExpectedValue) -> Verdict:
@@ -67,3 +83,25 @@ def compare_text_file(
         return text.lower() if ignore_case else text
 
     return equal(normal(textfiles.decode(gold, "The gold file")), normal(found))
+
+
+def check_qt_max_volume(vlcrc: str, rules: MaxVolume) -> Verdict:
+    values = [VLC_DEFAULT_MAX_VOLUME, *re.findall(r"^#?qt-max-volume=(.*)$", vlcrc, re.MULTILINE)]
+    return equal(str(rules.expected_qt_max_volume), values[-1].strip())
+
+
+def check_vlc_settings(vlcrc: str, rules: VlcSettings) -> Verdict:
+    """VLC writes a setting that has its default value as a comment."""
+    written = dict(re.findall(r"^#?([\w-]+)=(.*)$", vlcrc, re.MULTILINE))
+    written |= dict(re.findall(r"^([\w-]+)=(.*)$", vlcrc, re.MULTILINE))
+    found = {name: written.get(name, "").strip() for name in rules.expected}
+    wanted = {
+        name: found[name] if found[name] in values else " or ".join(values)
+        for name, values in rules.expected.items()
+    }
+    return equal(wanted, found)
+
+
+def check_auto_saving_time(registry: bytes, rules: Minutes) -> Verdict:
+    path = f"item/prop[@{REGISTRY}name='AutoSaveTimeIntervall']/value"
+    return equal(str(rules.minutes), parse_xml(registry).findtext(path))

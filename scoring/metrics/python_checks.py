@@ -64,9 +64,8 @@ def metric(file: str, function: str, source: bytes, key: Key, *, has_rules: bool
         raise Invalid(key, f"{file} has no function {function!r}. {remedy}")
 
     def compare(found: bytes, expected: Any, /, **options: Any) -> Verdict:
-        expected = (
-            deepcopy(expected.root) if has_rules else expected
-        )  # the metric may mutate its rules
+        if has_rules:
+            expected = deepcopy(expected.root)  # the metric may mutate its rules
         return _call(file, function, source, found, expected, **options)
 
     return Metric(compare, "file", Rules if has_rules else "file")

@@ -1,4 +1,4 @@
-"""Metrics for spreadsheets. See docs/checks/sheets.md."""
+"""Metrics for spreadsheets' cells, charts and pivot tables. See docs/checks/sheets.md."""
 
 import csv
 import io
@@ -15,10 +15,10 @@ from pydantic import Field, model_validator
 from humangap.protocol.validation import Strict
 from scoring.formats import opendocument
 from scoring.formats.actor_files import Unreadable, parse_xml
+from scoring.formats.spreadsheets import parts
 from scoring.formats.spreadsheets.cells import Cell, Place, Workbook
-from scoring.formats.spreadsheets.parts import pivot_areas
 from scoring.formats.spreadsheets.references import Dependencies, area, place
-from scoring.metrics.base import MAX_SHOWN_MISMATCHES, MismatchAt, Verdict
+from scoring.metrics.base import MAX_SHOWN_MISMATCHES, MismatchAt, Verdict, equal
 
 MAX_IN_LINE = 100
 MAX_CSV = 2**20
@@ -71,6 +71,22 @@ class Cells(Rows, frozen=True):
 class Csv(Rows, frozen=True):
     headings: list[str] = Field(min_length=1)
     delimiter: Literal[",", ";", "\t"] = ","
+
+
+class Chart(Strict, frozen=True):
+    kind: Literal["bar", "line", "circle", "area", "scatter"]
+    title: str | None = None
+    categories: list[Value]
+    series: list[list[float]] = Field(min_length=1)
+
+
+class Pivot(Strict, frozen=True):
+    values: dict[str, dict[str, float]] = Field(min_length=1)
+
+
+class Frozen(Strict, frozen=True):
+    sheet: str | None = None
+    rows: int = Field(ge=0)
 
 
 def check_ods_cells(document: bytes, rules: Cells) -> Verdict:
@@ -133,7 +149,7 @@ def _wrong_formulas(book: Workbook, sheet: str, rules: Cells) -> Iterator[Mismat
 
 def _rows(book: Workbook, sheet: str, rules: Cells) -> dict[int, list[Value]]:
     found: dict[int, list[Value]] = defaultdict(lambda: [""] * rules.width)
-    pivots = pivot_areas(book)
+    pivots = parts.pivot_areas(book)
     for at, cell in book.cells.items():
         if rules.rows_cover(at, sheet) and cell.value != "" and not any(at in it for it in pivots):
             found[at.row][at.column - 1] = cell.value
@@ -198,3 +214,44 @@ def show_row(row: Sequence[Value]) -> str:
 
 def show_value(value: Value) -> str:
     return f"{value:.12g}" if isinstance(value, float) else value[:200] or "(empty)"
+
+
+def check_ods_chart(document: bytes, rules: Chart) -> Verdict:
+    charts = parts.charts(document, Workbook(opendocument.body(document)))
+    if len(charts) != 1:
+        return equal({"Charts": 1}, {"Charts": len(charts)})
+    (chart,) = charts
+    aspects: list[MismatchAt] = [
+        ("Kind", rules.kind, show_value(chart.kind)),
+        ("Categories", show_row(rules.categories), show_row(chart.categories)),
+        ("Series", sorted(map(show_row, rules.series)), sorted(map(show_row, chart.series))),
+    ]
+    if rules.title is not None:
+        aspects.append(("Title", show_value(rules.title), show_value(chart.title)))
+    return sheet_verdict((it for it in aspects if it[1] != it[2]), {"Chart": "as asked"})
+
+
+def check_ods_pivot(document: bytes, rules: Pivot) -> Verdict:
+    tables = parts.pivot_tables(Workbook(opendocument.body(document)))
+    none: list[MismatchAt] = [("Pivot table", "one", "none")]
+    mismatches = min(([*_wrong_figures(it, rules)] for it in tables), key=len, default=none)
+    return sheet_verdict(mismatches, {"Pivot table": "as asked"})
+
+
+def check_ods_frozen(document: bytes, rules: Frozen) -> Verdict:
+    sheet = rules.sheet or next(iter(Workbook(opendocument.body(document)).sheets), "")
+    found = show_value(parts.frozen_rows(document, sheet))
+    return equal({"Frozen rows": str(rules.rows)}, {"Frozen rows": found})
+
+
+def _wrong_figures(table: dict[Place, Value], rules: Pivot) -> Iterator[MismatchAt]:
+    labels = {value: at for at, value in table.items()}
+    for row, figures in rules.values.items():
+        for column, wanted in figures.items():
+            left, top = labels.get(row), labels.get(column)
+            if not (left and top and top.row < left.row and left.column < top.column):
+                yield f"{row}, {column}", show_value(wanted), "no such row and column"
+                continue
+            found = table.get(left._replace(column=top.column), "")
+            if isinstance(found, str) or not math.isclose(found, wanted):
+                yield f"{row}, {column}", show_value(wanted), show_value(found)

@@ -9,12 +9,7 @@ from pydantic import BaseModel
 
 from humangap.protocol.validation import Strict
 from scoring.formats.actor_files import Unreadable, parse_json
-from scoring.metrics.base import (
-    MAX_QUOTED,
-    Mismatch,
-    Verdict,
-    verdict_of,
-)
+from scoring.metrics.base import MAX_QUOTED, Mismatch, Verdict, verdict_of
 
 MAX_LENGTH = 2**20
 PLAYGROUND = "playground:"
@@ -71,10 +66,8 @@ def _mismatches(dump: Dump, rules: Wiki) -> Iterator[Mismatch]:
         if name not in pages:
             mismatches = [("a page", "no such page")]
         elif asked := rules.growing.get(name):
-            mismatches = [
-                *_compare_words(pages[name], text, asked),
-                *_compare_links(pages[name], dump, asked),
-            ]
+            page = pages[name]
+            mismatches = [*_compare_words(page, text, asked), *_compare_links(page, dump, asked)]
         else:
             mismatches = [*_compare_lines(pages[name].text, text)]
         yield from ((f"{name}: {wanted}", f"{name}: {seen}") for wanted, seen in mismatches)

@@ -16,6 +16,7 @@ from types import SimpleNamespace
 from openpyxl import Workbook
 from PIL import Image
 from pydantic import ValidationError
+from scoring.evaluation.offline import GivenFiles
 
 from humangap.agents import moves
 from humangap.agents.parsers import anthropic_tool, gemini_tool, gestures, openai_tool, replies
@@ -27,7 +28,6 @@ from humangap.trajectories import calls
 from scoring.analysis import figure_files, outcome_files
 from scoring.evaluation import certificates, guests, judging
 from scoring.evaluation.evidence import Evidence, Item, key
-from scoring.evaluation.offline import GivenFiles
 from scoring.guest.getters import Missing, Sources
 from scoring.guest.setup_steps import CONVERSIONS
 from scoring.metrics import METRICS
@@ -378,10 +378,10 @@ TARGETS = {
     "wire": Target(run_wire, wire_seeds),
     "trees": Target(run_tree, partial(written, "trees.txt")),
     "snapshots": guest_files("files"),
-    "texts": guest_files("general", "settings", "answers", "browser", "wiki"),
-    "sheets": guest_files("sheets", "sheet_parts"),
+    "texts": guest_files("general", "answers", "browser", "wiki"),
+    "sheets": guest_files("sheets"),
     "documents": guest_files("documents", "slides", "pdfs"),
     "media": guest_files("pictures", "media"),
-    "mail": guest_files("mail", "mail_extras"),
+    "mail": guest_files("mail"),
     "ledgers": guest_files("ledgers"),
 }
