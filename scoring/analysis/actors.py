@@ -59,9 +59,8 @@ def with_settings_apart(table: pl.DataFrame, say: OnRemark) -> pl.DataFrame:
     for name in (*SETTINGS, *LIMITS):
         if table[name].n_unique() == 1:
             continue
-        table = table.with_columns(
-            value=_setting(name) if name in SETTINGS else _limit(table, name)
-        )
+        value = _setting(name) if name in SETTINGS else _limit(table, name)
+        table = table.with_columns(value=value)
         if split := table.drop_nulls("value")["first_name"].unique(maintain_order=True).to_list():
             say(
                 f"Several values of {name} make several agents of {listed(split, MAX_SHOWN)}. "

@@ -40,12 +40,10 @@ def read(
         _refuse_copies(table)
     table = actors.with_settings_apart(table, say)
     _refuse_too_many(table)
-    for remark in (
-        *_purpose_remarks(table),
-        *_pairing_remarks(table),
-        *_category_remarks(table),
-        *_overlap_remarks(table),
-    ):
+    remarks = [*_purpose_remarks(table), *_pairing_remarks(table)]
+    if len(paths) > 1:
+        remarks += [*_category_remarks(table), *_overlap_remarks(table)]
+    for remark in remarks:
         say(remark)
     return outcomes.with_all_columns(table)
 
@@ -183,8 +181,6 @@ def _pairing_remarks(table: pl.DataFrame) -> Iterator[str]:
 
 
 def _category_remarks(table: pl.DataFrame) -> Iterator[str]:
-    if table["file"].n_unique() == 1:
-        return
     places = table.select("task", "category", "file").unique(maintain_order=True)
     in_one_each = col("file").n_unique().over("task", "category") == 1
     apart = places.filter((col("file").n_unique() > 1).over("task"), in_one_each)
@@ -199,8 +195,6 @@ def _category_remarks(table: pl.DataFrame) -> Iterator[str]:
 
 
 def _overlap_remarks(table: pl.DataFrame) -> Iterator[str]:
-    if table["file"].n_unique() == 1:
-        return
     again = table.filter(col("file").n_unique().over("actor", "category", "task") > 1)
     if not again.is_empty():
         files = listed(again["file"].unique(maintain_order=True), MAX_SHOWN)

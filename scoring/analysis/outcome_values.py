@@ -79,13 +79,11 @@ class _Reader:
         there = self._texts.columns
         if "kind" in there:
             self._refuse("kind", _lower("kind") == "", "is empty. Write human or agent")
-            self._refuse(
-                "kind", ~_lower("kind").is_in([*KINDS]), "is not known. Write human or agent"
-            )
+            is_known = _lower("kind").is_in([*KINDS])
+            self._refuse("kind", ~is_known, "is not known. Write human or agent")
         who = [name for name in ("actor", PERSON) if name in there]
-        self._refuse(
-            who[0], pl.all_horizontal(_lower(it) == "" for it in who), "is empty. Fill it in"
-        )
+        is_nameless = pl.all_horizontal(_lower(it) == "" for it in who)
+        self._refuse(who[0], is_nameless, "is empty. Fill it in")
         self._refuse("task", _lower("task") == "", "is empty. Fill it in")
         if "category" in there:
             is_total = _lower("category") == OVERALL
@@ -142,12 +140,8 @@ class _Reader:
             self._refuse(name, col(name).is_in(spellings.implode()), why)
 
     def _refuse(self, name: str, is_wrong: pl.Expr, why: str) -> None:
-        for row, value in (
-            self._texts.select(ROW, name)
-            .filter(self._texts.select(is_wrong).to_series())
-            .head(1)
-            .rows()
-        ):
+        wrong = self._texts.select(ROW, name).filter(self._texts.select(is_wrong).to_series())
+        for row, value in wrong.head(1).rows():
             shown = f" {value[:60]!r}" if value else ""
             other = f" If that column means something else, add --column {name}= to pass over it."
             raise Refusal(

@@ -86,9 +86,8 @@ def with_time_limits_apart(outcomes: pl.DataFrame) -> pl.DataFrame:
     known = pl.when(IS_REAL & IS_SCORED).then(limit)
     usual = pl.when(IS_HUMAN).then(known).max().over(cell)
     is_mixed = usual.is_not_null() & (known.min().over(cell) < known.max().over(cell))
-    own = pl.concat_str(
-        "conditions", seed, limit.fill_null(usual), separator=" ", ignore_nulls=True
-    )
+    assumed = limit.fill_null(usual)
+    own = pl.concat_str("conditions", seed, assumed, separator=" ", ignore_nulls=True)
     return outcomes.with_columns(conditions=pl.when(is_mixed).then(own).otherwise("conditions"))
 
 

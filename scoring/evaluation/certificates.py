@@ -105,13 +105,11 @@ def judge_again(task: Task) -> dict[str, tuple[float, float]]:
     """Each control's score at certification, and its score by the current evaluator."""
     index = stored(task)
     instance = task.instance(index.seed)
-    return {
-        it.control: (
-            it.score,
-            judging.judge(task, instance, it.evidence, said_impossible=it.said_impossible).score,
-        )
-        for it in index.attempts
-    }
+    scores = {}
+    for it in index.attempts:
+        now = judging.judge(task, instance, it.evidence, said_impossible=it.said_impossible)
+        scores[it.control] = it.score, now.score
+    return scores
 
 
 def _folder(task: Task) -> Path:

@@ -11,19 +11,10 @@ from typing import Any, ClassVar
 
 from scoring.evaluation.evidence import Evidence, Item, key
 from scoring.formats.actor_files import as_text
+from scoring.guest import setup_steps
 from scoring.guest.commands import BrokenCommand, Command
 from scoring.guest.getters import Getter, Missing, Sources
-from scoring.guest.setup_steps import (
-    SETTLE_SECONDS,
-    ActivateWindow,
-    Launch,
-    Open,
-    SetupStep,
-    StepContext,
-    StepFailed,
-    WindowStep,
-    has_window_manager,
-)
+from scoring.guest.setup_steps import SETTLE_SECONDS, SetupStep, StepContext, StepFailed
 from scoring.io import textfiles
 from scoring.osworld.steps import resemble_osworld
 from scoring.tasks import requirements
@@ -76,8 +67,8 @@ class Guest:
                 raise TaskFault(f"Set-up failed at config[{number}] ({kind}): {error}") from error
         # OSWorld tells its actors the password.
         self.desktop.allow_sudo(root == "actor" or task.is_osworlds)
-        has_settled = instance.config and isinstance(instance.config[-1], Launch | Open)
-        if not has_settled:
+        last = instance.config[-1] if instance.config else None
+        if not isinstance(last, setup_steps.Launch | setup_steps.Open):  # those have just settled
             self.desktop.settle(SETTLE_SECONDS)
         return context.notes
 
@@ -145,7 +136,7 @@ class BuiltImage(Guest):
 
     def _before_postconfig(self, context: StepContext) -> None:
         try:
-            if not has_window_manager(self.desktop):
+            if not setup_steps.has_window_manager(self.desktop):
                 context.notes.append(SESSION_ENDED)
         except GuestRefusal as refusal:
             context.notes.append(f"No program could be started at the ending: {refusal}.")
@@ -162,16 +153,16 @@ class OwnVm(Guest):
     def _run_step(self, step: SetupStep, context: StepContext) -> None:
         desktop = self.desktop
         match step:
-            case WindowStep():
-                verb = "activate" if isinstance(step, ActivateWindow) else "close"
+            case setup_steps.WindowStep():
+                verb = "activate" if isinstance(step, setup_steps.ActivateWindow) else "close"
                 try:
                     desktop.route(f"/setup/{verb}_window", json=step.model_dump())
                 except GuestRefusal as cause:
                     context.notes.append(f"The window {step.window_name!r} was left alone: {cause}")
-            case Open():
+            case setup_steps.Open():
                 desktop.route("/setup/open_file", json=step.model_dump())
                 desktop.settle(SETTLE_SECONDS)
-            case Launch(is_needless=False):
+            case setup_steps.Launch(is_needless=False):
                 desktop.launch(step.argv_for(context.screen))
                 desktop.settle(SETTLE_SECONDS, STARTED_AFTER_SECONDS * desktop.slowness)
             case _:

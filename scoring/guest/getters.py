@@ -73,7 +73,8 @@ class Getter(Strict, frozen=True):
         return False
 
     def get(self, sources: Sources) -> Any:
-        raise NotImplementedError
+        """By default, the content of the file whose path is `label`."""
+        return read_file(sources, self.label)
 
 
 class Rule(Getter, frozen=True):
@@ -119,9 +120,6 @@ class FileGetter(Getter, frozen=True):
 class VmFile(FileGetter, frozen=True):
     reads_files = True
     time_suffix: bool = False  # in one of OSWorld's Windows tasks; not supported
-
-    def get(self, sources: Sources) -> bytes:
-        return read_file(sources, self.label)
 
 
 class VmFolder(Getter, frozen=True):
@@ -173,9 +171,6 @@ class VlcConfig(Getter, frozen=True):
     @property
     def label(self) -> str:
         return "/home/user/.config/vlc/vlcrc"
-
-    def get(self, sources: Sources) -> bytes:
-        return read_file(sources, self.label)
 
 
 class CommandOutput(Command, Getter, frozen=True):

@@ -153,10 +153,8 @@ def _sheets(content: bytes, name: object) -> Iterator[Grid]:
         # Packed anew, since openpyxl would believe the sizes that the file states.
         content = archives.packed(archives.unpacked(content, MAX_UNPACKED_BYTES))
         for sheet in load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
-            rows = itertools.islice(
-                sheet.iter_rows(max_col=MAX_COLUMNS, values_only=True), MAX_ROWS + 1
-            )
-            yield iter([_texts(row) for row in rows])
+            rows = sheet.iter_rows(max_col=MAX_COLUMNS, values_only=True)
+            yield iter([_texts(row) for row in itertools.islice(rows, MAX_ROWS + 1)])
     except archives.TooLarge as error:
         raise Refusal(f"{name}: {error}. Split it.") from error
     except DAMAGED as error:

@@ -93,11 +93,8 @@ def shallow_json(text: str) -> Any:
         raise ValueError("it is not valid JSON") from error
     for _ in range(MAX_JSON_DEPTH):
         nested = (it for it in level if isinstance(it, dict | list))
-        if not (
-            level := [
-                each for it in nested for each in (it.values() if isinstance(it, dict) else it)
-            ]
-        ):
+        level = [each for it in nested for each in (it.values() if isinstance(it, dict) else it)]
+        if not level:
             return data
     raise too_deep
 

@@ -1,5 +1,6 @@
 """OSWorld's getters for particular apps, such as the browser, GIMP and VLC."""
 
+import inspect
 from datetime import date, datetime
 from typing import Any, Literal, Self
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -40,7 +41,12 @@ class Probed(Getter, frozen=True, extra="allow"):
 
     @model_validator(mode="after")
     def _fits_its_probe(self) -> Self:
-        probing.refuse_unless_callable(PROBES[self.type], self._arguments)
+        signature = inspect.signature(PROBES[self.type])
+        try:
+            signature.bind(**self._arguments)
+        except TypeError as error:
+            keys = ", ".join(signature.parameters) or "none"
+            raise ValueError(f"{error}. Its keys are: {keys}.") from error
         return self
 
     @property
@@ -70,9 +76,6 @@ class GimpConfig(Getter, frozen=True):
     @property
     def label(self) -> str:
         return f"/home/user/.config/GIMP/2.10/{self.name}"
-
-    def get(self, sources: Sources) -> bytes:
-        return read_file(sources, self.label)
 
 
 class LastRow(VmFile, frozen=True):

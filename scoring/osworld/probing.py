@@ -27,12 +27,3 @@ def ask(guest: GuestAccess, probe: Probe, **arguments: Any) -> Any:
     except ValueError as error:
         said = outcome.stderr.strip().rpartition("\n")[2][:300]
         raise Missing(said.partition(": ")[2] or said or "it took too long") from error
-
-
-def refuse_unless_callable(probe: Probe, arguments: dict[str, Any]) -> None:
-    """Raises ValueError, for a validator."""
-    try:
-        inspect.signature(probe).bind(**arguments)
-    except TypeError as error:
-        keys = ", ".join(inspect.signature(probe).parameters) or "none"
-        raise ValueError(f"{error}. Its keys are: {keys}.") from error

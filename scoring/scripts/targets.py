@@ -65,9 +65,8 @@ class Target(Strict, frozen=True):
         pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"), np.int16)
         left, top, width, height = area or (0, 0, *pixels.shape[1::-1])
         left, top = max(0, left), max(0, top)
-        away = np.abs(
-            pixels[top : top + height, left : left + width] - ImageColor.getrgb(self.colour or "")
-        )
+        searched = pixels[top : top + height, left : left + width]
+        away = np.abs(searched - ImageColor.getrgb(self.colour or ""))
         patches, count = ndimage.label(away.max(axis=2, initial=0) <= COLOUR_TOLERANCE)
         if not count:
             return None

@@ -21,9 +21,8 @@ class SeededRandom:
         self._labels = (f"{seed}:{name}" + f"#{n}" * bool(n) for n in count())
 
     def integer(self, lowest: int, highest: int, step: int = 1) -> int:
-        are_whole = all(
-            isinstance(it, int | float) and it % 1 == 0 for it in (lowest, highest, step)
-        )
+        numbers = lowest, highest, step
+        are_whole = all(isinstance(it, int | float) and it % 1 == 0 for it in numbers)
         if not are_whole or lowest > highest or step < 1:
             raise ValueError(
                 "write integer(lowest, highest) in whole numbers, and any step above 0"
@@ -37,9 +36,8 @@ class SeededRandom:
 
     def shuffle(self, options: Iterable[Any]) -> list[Any]:
         label = next(self._labels)
-        ranked = sorted(
-            enumerate(_listed(options)), key=lambda it: _hash_to_int(f"{label}.{it[0]}")
-        )
+        numbered = enumerate(_listed(options))
+        ranked = sorted(numbered, key=lambda it: _hash_to_int(f"{label}.{it[0]}"))
         return [option for _, option in ranked]
 
     def sample(self, options: Iterable[Any], size: int) -> list[Any]:

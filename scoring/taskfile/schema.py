@@ -77,7 +77,7 @@ class GetterEntry(BaseModel, frozen=True, extra="allow"):
 
 @dataclass(frozen=True)
 class CheckEntry:
-    """One metric with its inputs. `position` is its index if the evaluator has lists."""
+    """One metric with its inputs, less comments. `position` is its index if `func` is a list."""
 
     metric: str
     result: GetterEntry
@@ -122,6 +122,6 @@ def _check(
         func,
         validate(GetterEntry, result, key("result")),
         validate(GetterEntry, expected, key("expected")) if expected else None,
-        options or {},
+        {name: value for name, value in (options or {}).items() if not name.startswith("_")},
         position,
     )

@@ -19,14 +19,8 @@ from markupsafe import Markup
 from humangap.common.errors import Refusal
 from humangap.protocol.validation import Invalid, Key, suggest
 from scoring.io import textfiles
-from scoring.taskfile import task_folders
-from scoring.taskfile.template_limits import (
-    MAX_LENGTH,
-    LimitInjector,
-    budget,
-    joined,
-    within_limits,
-)
+from scoring.taskfile import task_folders, template_limits
+from scoring.taskfile.template_limits import MAX_LENGTH, LimitInjector, joined, within_limits
 
 Values = dict[str, Any]
 
@@ -141,12 +135,9 @@ def _for_files(files: tuple[tuple[str, bytes], ...], is_script: bool) -> _Sandbo
 
     loader = jinja2.FunctionLoader(source)
     if is_script:
-        return _Sandbox(
-            loader=loader, autoescape=True, finalize=_for_quotes, bytecode_cache=_SCRIPTS
-        )
-    return _Sandbox(
-        loader=loader, autoescape=jinja2.select_autoescape(MARKUP), bytecode_cache=_FILES
-    )
+        return _Sandbox(_for_quotes, loader=loader, autoescape=True, bytecode_cache=_SCRIPTS)
+    in_markup = jinja2.select_autoescape(MARKUP)
+    return _Sandbox(loader=loader, autoescape=in_markup, bytecode_cache=_FILES)
 
 
 _FOR_TEXTS = _Sandbox()
@@ -194,7 +185,7 @@ class Renderer:
     @contextmanager
     def _reporting_errors(self, key: Key) -> Iterator[None]:
         try:
-            with budget():
+            with template_limits.budget():
                 yield
         except _TEMPLATE_ERRORS as error:
             frames = traceback.extract_tb(error.__traceback__)

@@ -26,9 +26,8 @@ def urls_of(instance: Instance) -> dict[str, str | None]:
     """Each URL, with its file's name in OSWorld's cache, or None if that copy cannot be trusted."""
     names: dict[str, str | None] = {}
     for file in downloads(instance.config + instance.postconfig):
-        names[file.url] = (
-            f"{uuid.uuid5(uuid.NAMESPACE_URL, file.url)}_{PurePosixPath(file.path).name}"
-        )
+        prefix = uuid.uuid5(uuid.NAMESPACE_URL, file.url)
+        names[file.url] = f"{prefix}_{PurePosixPath(file.path).name}"
     # OSWorld writes an attempt's output into the same folder, over any gold file of that name.
     outputs = {name for each in instance.getters if isinstance(each, VmFile) for name in each.dest}
     for getter in instance.getters:

@@ -121,7 +121,7 @@ def _steps(instance: Instance, entries: list[schema.StepEntry], key: Key) -> lis
 def _add_check(instance: Instance, check: schema.CheckEntry) -> None:
     result = _getter(instance, check.result, check.key("result"))
     expected = check.expected and _getter(instance, check.expected, check.key("expected"))
-    options = {name: value for name, value in check.options.items() if not name.startswith("_")}
+    options = dict(check.options)
     if not (metric := metrics.METRICS.get(check.metric)):
         if check.metric not in environment.METRICS:
             names = [*metrics.METRICS, *environment.METRICS]
@@ -161,8 +161,7 @@ def _add_python_check(
     elif result and expected:
         has_rules, key = isinstance(expected, Rule), check.key("func")
         metric = python_checks.metric(file, function, files[file], key, has_rules=has_rules)
-        options = {name: value for name, value in check.options.items() if name[:1] != "_"}
-        instance.checks.append(Check(check.metric, metric, result, expected, options))
+        instance.checks.append(Check(check.metric, metric, result, expected, check.options))
 
 
 def _getter(instance: Instance, entry: schema.GetterEntry, key: Key) -> Getter | None:

@@ -169,6 +169,5 @@ def local_names(instance: Instance) -> list[str]:
 
 
 def _uploads(among: Iterable[setup_steps.SetupStep]) -> list[setup_steps.LocalFile]:
-    return [
-        file for step in among if isinstance(step, setup_steps.UploadFile) for file in step.files
-    ]
+    uploads = (step for step in among if isinstance(step, setup_steps.UploadFile))
+    return [file for step in uploads for file in step.files]

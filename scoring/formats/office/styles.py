@@ -24,10 +24,8 @@ class Styles:
     def __init__(self, styles: Element, part: Element) -> None:
         self._own: dict[tuple[str, str | None], tuple[Properties, str | None]] = {}
         self._numbered: set[str | None] = set()
-        for it in (
-            *styles.iterfind(f"{OFFICE}styles/*"),
-            *part.iterfind(f"{OFFICE}automatic-styles/*"),
-        ):
+        named = styles.findall(f"{OFFICE}styles/*")
+        for it in named + part.findall(f"{OFFICE}automatic-styles/*"):
             name, family = it.get(f"{STYLE}name"), it.get(f"{STYLE}family", "")
             self._own[family, name] = _properties(it), it.get(f"{STYLE}parent-style-name")
             if len(it) and it[0].tag == f"{TEXT}list-level-style-number":
