@@ -51,10 +51,8 @@ def page(request: HttpRequest) -> HttpResponse:
     context = {"form": form, **views.tabs_context(request, "planner")}
     if form.is_valid():
         table = _forecasts(form.design())
-        context |= {
-            "view": rendering.table_context(table),
-            "advice": _advice(*table.to_dicts()[:4]),
-        }
+        context["view"] = rendering.table_context(table)
+        context["advice"] = _advice(*table.to_dicts()[:4])
     return render(request, "reports/planner.html", context)
 
 

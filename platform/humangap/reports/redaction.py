@@ -65,9 +65,8 @@ def _clear_set_aside_column(report: Report, column: str) -> Report:
 
 def _mask(settings: dict[str, Any]) -> dict[str, Any]:
     private = {name: WITHHELD for name in PRIVATE if settings.get(name)}
-    return (
-        settings | private | {it: _mask_options(settings[it]) for it in FREE_FORM if it in settings}
-    )
+    options = {name: _mask_options(settings[name]) for name in FREE_FORM if name in settings}
+    return settings | private | options
 
 
 def _mask_options(table: dict[str, Any]) -> dict[str, Any]:

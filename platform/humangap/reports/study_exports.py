@@ -1,12 +1,10 @@
 """A round's research data as tables. They carry pseudonyms, and never a panel's ids."""
 
-from collections.abc import Iterator
-
 from django.db.models import Q
 
 from humangap.common.errors import Refusal
 from humangap.reports.sources import queries
-from humangap.studies.models import Assignment, Round, Standing
+from humangap.studies.models import Assignment, Participant, Round, Standing
 from sessions.models import Attempt, Kind, Presence, Purpose
 
 Table = list[dict[str, object]]
@@ -30,7 +28,8 @@ def outcomes(round: Round) -> Table:
 def participants(round: Round) -> Table:
     if round.restored_to:
         raise Refusal("It was restored from a backup. An owner must first say who withdrew since.")
-    return list(_participants(round))
+    consenting = round.participants.exclude(consented=None).select_related("entry", "version")
+    return [_participant(round, each) for each in consenting.order_by("id")]
 
 
 def _details(assignment: Assignment) -> dict[str, object]:
@@ -48,20 +47,18 @@ def _details(assignment: Assignment) -> dict[str, object]:
     }
 
 
-def _participants(round: Round) -> Iterator[dict[str, object]]:
-    consenting = round.participants.exclude(consented=None).select_related("entry", "version")
-    for each in consenting.order_by("id"):
-        yield {
-            "actor": each.id,
-            "kind": "simulated" if round.is_simulated else Kind.HUMAN,
-            "purpose": round.purpose,
-            "plan_version": each.version.number,
-            "exit": each.entry.exit,
-            "seconds": f"{each.spent_seconds:.0f}",
-            "waited_seconds": f"{each.waited_seconds:.0f}",
-            **{name: getattr(each, name) for name in ("may_watch", "may_share", "may_train")},
-            **each.device,
-            **{f"skill: {name}": value for name, value in each.skills.items()},
-            **{f"answer: {name}": value for name, value in each.answers.items()},
-            **{f"panel: {name}": value for name, value in each.demographics.items()},
-        }
+def _participant(round: Round, person: Participant) -> dict[str, object]:
+    return {
+        "actor": person.id,
+        "kind": "simulated" if round.is_simulated else Kind.HUMAN,
+        "purpose": round.purpose,
+        "plan_version": person.version.number,
+        "exit": person.entry.exit,
+        "seconds": f"{person.spent_seconds:.0f}",
+        "waited_seconds": f"{person.waited_seconds:.0f}",
+        **{name: getattr(person, name) for name in ("may_watch", "may_share", "may_train")},
+        **person.device,
+        **{f"skill: {name}": value for name, value in person.skills.items()},
+        **{f"answer: {name}": value for name, value in person.answers.items()},
+        **{f"panel: {name}": value for name, value in person.demographics.items()},
+    }

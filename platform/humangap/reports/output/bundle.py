@@ -44,9 +44,8 @@ def pack(report: Report, plans: dict[str, str]) -> bytes:
     is_named = IS_HUMAN | (col("kind") == "simulated")
     people = report.source.filter(is_named).select("actor").unique().with_columns(number=number)
     rows = report.source.join(people, on="actor", how="left", maintain_order="left")
-    rows = rows.with_columns(actor=pl.when(is_named).then("number").otherwise("actor")).drop(
-        "number"
-    )
+    actor = pl.when(is_named).then("number").otherwise("actor")
+    rows = rows.with_columns(actor=actor).drop("number")
     met = ["category", "task", "seed", "conditions", "evaluator"]
     conditions = rows.filter(IS_REAL).group_by(met).agg(by_people=IS_HUMAN.sum(), attempts=pl.len())
     excluded = rows.filter(col("excluded").is_not_null())

@@ -10,7 +10,6 @@ from humangap.reports.report import SPLITS
 from scoring.analysis.outcomes import HUMANS, OVERALL
 
 Row = dict[str, Any]
-UNLINKED = ("references",)
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Links:
         return f"{path}?{urlencode(self.query | more)}".rstrip("?")
 
     def of(self, view: str, row: Row, column: str) -> str:
-        if view in UNLINKED or row[column] is None:
+        if view == "references" or row[column] is None:
             return ""
         if column in SPLITS:
             is_all = (column, row[column]) == ("category", OVERALL)
@@ -55,9 +54,8 @@ def _attempt_filters(view: str, row: Row, column: str) -> dict[str, str] | None:
         case "gaps", "human_voids" | "agent_voids" if row[column]:
             return voids | _by_side(HUMANS if column == "human_voids" else row["agent"])
         case "differences" | "modes" | "modes_by_task", "one" | "other" | "difference" | "task":
-            whose = {"one": _by_side(row["first"]), "other": _by_side(row["second"])}.get(
-                column, {}
-            )
+            sides = {"one": _by_side(row["first"]), "other": _by_side(row["second"])}
+            whose = sides.get(column, {})
             return scored | {"paired_with": row["first"], "against": row["second"]} | whose
         case "rates" | "leaderboard" | "limits", "score" | "attempts":
             return scored | _by_side(row["actor"])

@@ -14,7 +14,7 @@ from humangap.reports.report import Report
 from humangap.reports.report_view import ReportView
 from humangap.reports.sections import SECTIONS, VIEWS
 from humangap.reports.text import conclusions
-from scoring.analysis.outcomes import HUMANS
+from scoring.analysis.outcomes import HUMANS, OVERALL
 from scoring.io import tables
 
 MAX_ROWS, OPEN_ROWS = 500, 24
@@ -25,7 +25,7 @@ def as_json(report: Report) -> dict[str, Any]:
     found: dict[str, Any] = {
         name: view.table(report).to_dicts() for name, view in VIEWS.items() if name != "references"
     }
-    voids = report.voids.filter(category="overall")
+    voids = report.voids.filter(category=OVERALL)
     by_people = int(voids.filter(side=HUMANS)["voids"].sum())
     return found | {
         "voids": {"human": by_people, "agent": int(voids["voids"].sum()) - by_people},
@@ -33,11 +33,6 @@ def as_json(report: Report) -> dict[str, Any]:
         "conclusions": conclusions.conclusions(report),
         "methods": conclusions.methods(report),
     }
-
-
-def as_csv(table: pl.DataFrame, report: Report) -> str:
-    marked = table.with_columns(simulated=True) if report.is_simulated else table
-    return tables.write(marked.to_dicts())
 
 
 def as_html(report: Report) -> str:
@@ -70,9 +65,9 @@ def view_context(view: ReportView, report: Report, links: Links | None) -> dict[
     if (table := view.table(report)).is_empty():
         return found | {"empty": view.why_empty(report)}
     is_sample = report.is_simulated and view.name != "references"
-    content = as_csv(table, report) if is_sample else tables.write(table.to_dicts())
+    marked = table.with_columns(simulated=True) if is_sample else table
     found |= table_context(table, view.name, links) | {"simulated": SIMULATED * is_sample}
-    found["csv"] = base64.b64encode(content.encode("utf-8-sig")).decode()
+    found["csv"] = base64.b64encode(tables.write(marked.to_dicts()).encode("utf-8-sig")).decode()
     if view.chart:
         figure = view.chart(table, report)
         if is_sample:
@@ -95,7 +90,7 @@ def table_context(
         "headings": [(columns.heading(name), kinds[name]) for name in names],
         "rows": [
             {
-                "is_total": row.get("primary", row.get("category") == "overall")
+                "is_total": row.get("primary", row.get("category") == OVERALL)
                 and view != "references",
                 "cells": [
                     (columns.text(row, it), kinds[it], links.of(view, row, it) if links else "")

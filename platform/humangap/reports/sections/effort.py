@@ -114,14 +114,11 @@ def cost(report: Report) -> pl.DataFrame:
     empty=NO_SCORES,
 )
 def limits(report: Report) -> pl.DataFrame:
+    has_wall_clock = IS_HUMAN & col("time_limit").is_not_null()
     found = report.scored.group_by(actor="side").agg(
         pl.len().alias("attempts"),
         col("time_limit").max(),
-        pl.when(IS_HUMAN & col("time_limit").is_not_null())
-        .then(pl.lit("wall"))
-        .otherwise("clock")
-        .max()
-        .alias("clock"),
+        pl.when(has_wall_clock).then(pl.lit("wall")).otherwise("clock").max().alias("clock"),
         col("max_steps").max(),
         at_limit=pl.when(col("ending").count() > 0).then(col("ending").eq_missing("limit").mean()),
     )

@@ -22,9 +22,8 @@ def _shares(report: Report, *by: str) -> pl.DataFrame:
     shares = {}
     for name, column in COLUMNS.items():
         is_seen = col("signals").str.contains(name, literal=True)
-        shares[column] = (
-            is_seen.filter("has_example") if name in NEED_AN_EXAMPLE else is_seen
-        ).mean()
+        counted = is_seen.filter("has_example") if name in NEED_AN_EXAMPLE else is_seen
+        shares[column] = counted.mean()
     found = traced.group_by(*by, "actor").agg(
         attempts=pl.len(), compared=col("has_example").sum(), **shares
     )

@@ -8,7 +8,7 @@ from humangap.reports.report import Report
 from humangap.reports.report_view import view
 from humangap.reports.sections.headline import split
 from scoring.analysis import gaps
-from scoring.analysis.outcomes import IS_HUMAN, IS_REAL, IS_SCORED
+from scoring.analysis.outcomes import IS_HUMAN, IS_REAL, IS_SCORED, OVERALL
 
 MANY_VOIDS, VOID_SHARE = 2, 0.2
 FEW_PEOPLE = 3
@@ -80,10 +80,9 @@ def impossible(report: Report) -> pl.DataFrame:
     apart = split(scored, "kind_of_task")
     apart = apart.with_columns(give_up=(col("kind_of_task") == "Impossible").cast(float))
     share = apart.group_by("agent").agg(give_up=col("give_up").dot("tasks") / col("tasks").sum())
-    together = report.gaps.filter(category="overall").join(share, on="agent").sort("agent")
-    return pl.concat(
-        [apart, together.with_columns(kind_of_task=pl.lit("All")).select(apart.columns)]
-    )
+    together = report.gaps.filter(category=OVERALL).join(share, on="agent").sort("agent")
+    together = together.with_columns(kind_of_task=pl.lit("All"))
+    return pl.concat([apart, together.select(apart.columns)])
 
 
 VIEWS = [tasks, health, impossible]

@@ -123,9 +123,8 @@ def _dataframe(rows: QuerySet[Any, Any], **columns: tuple[Any, type[pl.DataType]
     with connection.cursor() as cursor:
         cursor.execute(*rows.annotate(**chosen).values_list(*chosen).query.sql_with_params())
         while some := cursor.fetchmany(ROWS_AT_ONCE):
-            parts.append(
-                pl.DataFrame([*zip(*some, strict=True)], schema, orient="col", strict=False)
-            )
+            by_column = [*zip(*some, strict=True)]
+            parts.append(pl.DataFrame(by_column, schema, orient="col", strict=False))
     return pl.concat(parts)
 
 

@@ -116,7 +116,8 @@ def fingerprint() -> str:
 
     A new source of data needs a line here, and a case in test_report_cache.py.
     """
-    return digest(repr([*_attempts_state(), *_tasks_state(), *_studies_state()]))
+    tasks_state = TaskVersion.objects.count(), sorted(SetAside.objects.values_list())
+    return digest(repr([*_attempts_state(), *tasks_state, *_studies_state()]))
 
 
 def _attempts_state() -> Iterator[object]:
@@ -133,11 +134,6 @@ def _attempts_state() -> Iterator[object]:
     yield sorted(named.annotate(Count("id"), Max("created"), Sum("score")))
     yield sorted(Trace.objects.values_list("signals", "has_example").annotate(Sum("id")))
     yield Label.objects.aggregate(Count("id"), Max("saved"))
-
-
-def _tasks_state() -> Iterator[object]:
-    yield TaskVersion.objects.count()
-    yield sorted(SetAside.objects.values_list())
 
 
 def _studies_state() -> Iterator[object]:

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 import polars as pl
 from polars import col
@@ -28,20 +27,13 @@ def tables(round: Round, outcomes: pl.DataFrame) -> dict[str, pl.DataFrame]:
     tried, analysed = (set(rows.filter(IS_HUMAN)["actor"]) for rows in (scored, counted))
     without_input = set(scored.filter(col("excluded") == exclusions.NO_INPUT)["actor"])
     people = list(round.participants.select_related("version"))
-    found: dict[str, tuple[list[str], Any]] = {
-        "flow": (
-            ["stage", "people", "left_before_the_next"],
-            _flow(round, people, tried, analysed, without_input),
-        ),
-        "participants": (
-            ["about", "answer", "people", "share"],
-            _demographics([each for each in people if each.id in analysed]),
-        ),
-        "departures": (["day", "departure"], [*_amendments(round), *_shortfalls(round, outcomes)]),
-    }
+    flow = list(_flow(round, people, tried, analysed, without_input))
+    answers = list(_demographics([each for each in people if each.id in analysed]))
+    departures = [*_amendments(round), *_shortfalls(round, outcomes)]
     return {
-        name: pl.DataFrame(list(rows), columns, orient="row")
-        for name, (columns, rows) in found.items()
+        "flow": pl.DataFrame(flow, ["stage", "people", "left_before_the_next"], orient="row"),
+        "participants": pl.DataFrame(answers, ["about", "answer", "people", "share"], orient="row"),
+        "departures": pl.DataFrame(departures, ["day", "departure"], orient="row"),
     }
 
 
@@ -67,9 +59,8 @@ def _flow(
     fates |= {it.entry_id: WITHOUT_INPUT for it in people if it.id in without_input}
     withdrawn = round.entries.filter(has_withdrawn=True).values_list("id", flat=True)
     fates |= dict.fromkeys(withdrawn, labels[Exit.WITHDREW])  # overrides any other exit
-    for (stage, here), (_, further) in pairwise(
-        [*stages.items(), ("", set(exits))] if exits else []
-    ):
+    steps = [*stages.items(), ("", set(exits))] if exits else []  # nobody leaves the last stage
+    for (stage, here), (_, further) in pairwise(steps):
         ways = sorted(Counter(fates[entry] for entry in here - further).items())
         yield stage, len(here), "; ".join(f"{way}: {count}" for way, count in ways)
 

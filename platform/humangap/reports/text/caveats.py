@@ -25,18 +25,9 @@ def on_limits_reached(report: Report, agent: str, category: str) -> str:
     rows = report.scored.lazy().filter(col("side").is_in([HUMANS, agent]))
     if category != OVERALL:
         rows = rows.filter(category=category)
-    compared = (
-        rows.filter(col("side").n_unique().over("cell") == 2)
-        .select(
-            "side",
-            "ending",
-            "max_steps",
-            "time_limit",
-            by_steps=_OUT_OF_STEPS,
-            by_time=_OUT_OF_TIME,
-        )
-        .collect()
-    )
+    paired = rows.filter(col("side").n_unique().over("cell") == 2)
+    needed = "side", "ending", "max_steps", "time_limit"
+    compared = paired.select(*needed, by_steps=_OUT_OF_STEPS, by_time=_OUT_OF_TIME).collect()
     clauses = []
     for side, whose in ((agent, f"{agent}'s"), (HUMANS, "people's")):
         own = compared.filter(side=side)

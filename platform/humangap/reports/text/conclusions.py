@@ -113,10 +113,8 @@ def _by_cause(rows: pl.DataFrame, cause: pl.Expr) -> str:
 def _conclusion(report: Report, row: dict[str, Any]) -> str:
     agent, finding, size = row["agent"], row["finding"], _size(row["gap"])
     kind = "" if row["category"] == OVERALL else f" {category_name(row['category'])}"
-    margin, reached = (
-        report.method.margin or 0,
-        caveats.on_limits_reached(report, agent, row["category"]),
-    )
+    margin = report.method.margin or 0
+    reached = caveats.on_limits_reached(report, agent, row["category"])
     if row["low"] is None:
         return (
             f"People scored {row['human']:.0%} and {agent} {row['model']:.0%}, but with {finding} "
