@@ -180,7 +180,7 @@ def _details(request: HttpRequest, participant: Participant, page: str) -> dict[
     }
     if page == "task" and attempt:
         seen_answers.record_shown(request.user, attempt)  # as by a researcher in a preview
-        found |= {"is_actor": True, "instruction": attempt.instance.file.instruction}
+        found["is_actor"] = True
     elif page == "preparing":
         found["is_stopping"] = hosts.are_stopping()
     elif page == Stage.WAITING:
