@@ -16,7 +16,6 @@ from types import SimpleNamespace
 from openpyxl import Workbook
 from PIL import Image
 from pydantic import ValidationError
-from scoring.evaluation.offline import GivenFiles
 
 from humangap.agents import moves
 from humangap.agents.parsers import anthropic_tool, gemini_tool, gestures, openai_tool, replies
@@ -28,6 +27,7 @@ from humangap.trajectories import calls
 from scoring.analysis import figure_files, outcome_files
 from scoring.evaluation import certificates, guests, judging
 from scoring.evaluation.evidence import Evidence, Item, key
+from scoring.evaluation.offline import GivenFiles
 from scoring.guest.getters import Missing, Sources
 from scoring.guest.setup_steps import CONVERSIONS
 from scoring.metrics import METRICS
