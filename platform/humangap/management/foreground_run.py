@@ -72,7 +72,7 @@ def _advance(run: Run) -> bool:
 def _tell_waits(run: Run, told: set[str]) -> set[str]:
     waits = {run.cause, *progress.delays(run).get(run.id, ())} - {""}
     for cause in sorted(waits - told) if run.state == RunState.RUNNING else ():
-        sys.stderr.write(f"{printable(cause)} The run waits; Ctrl+C pauses it.\n")
+        sys.stderr.write(f"{printable(cause)} The run waits; Ctrl+C interrupts it.\n")
     return waits
 
 

@@ -53,7 +53,7 @@ class Command(base.Command):
         self.print_result(
             _describe(study) | {"url": url, "estimate": asdict(figures)},
             f"Created the study {study.pk}.\nIt needs {figures.people} people for "
-            f"{figures.minutes_each} minutes each. On {figures.desktops} desktops that takes "
+            f"{figures.minutes_each} minutes each. With {figures.desktops} at a time, that takes "
             f"{figures.minutes_in_all} minutes or more.\nIt costs about {cost}, and up to {most}, "
             "plus the time of people who stop early."
             + (f" About {agents} of that is for agents." if figures.agents_cost else "")
