@@ -116,6 +116,9 @@ def test_a_task_is_solved_on_a_foreign_vm_with_uefi_and_a_tpm(humangap, foreign_
     monkeypatch.setenv("HUMANGAP_HOME", str(humangap.home))
     monkeypatch.setenv("HUMANGAP_IMAGE", image["name"])
     config = [step("write_file", files={NOTE: "put in\n"})]
+    # A window that opens while Openbox is starting stays hidden until the next input.
+    is_managed = "wmctrl -n 2 && [ $(wmctrl -d | wc -l) = 2 ]"
+    config += [step("execute", command=f"until {is_managed}; do sleep 1; done", shell=True)]
     config += [step("launch", command="xterm -T target -geometry 40x10+500+400")]
     config += [step("activate_window", window_name="target")]
     near = "x:(599|600) y:(469|470) "  # a tablet's scale rounds down
