@@ -67,12 +67,13 @@ JOBS: dict[str, dict[str, list[Job]]] = {
         "studies": [
             Job(studies.advance_rounds, 2, (State.RUNNING, State.FINISHED, stages.SEAT_FREED)),
             Job(journal.catch_up, 10),
+            Job(uptime.record_studies_heartbeat, 10),  # here, so that it stops if they hang
         ],
         "runs": [
             Job(scheduler.advance_unattended, 5, scheduler.TOPICS),
             Job(cluster_checks.mark_redis, 2),
-            LOST_HOSTS,
         ],
+        "hosts": [LOST_HOSTS],
         "prolific": [Job(sync.sync_due, 1)],
         "erasure": [Job(erasure.delete_erased, 2), Job(studies.expire, 600)],
     },

@@ -8,6 +8,7 @@ from sessions.models import WebServer
 
 EVERY_SECONDS = 2
 AWAY_AFTER = timedelta(seconds=6)
+STUDIES_STUCK_AFTER = timedelta(seconds=60)
 
 
 def record_heartbeat() -> datetime | None:
@@ -34,3 +35,13 @@ def last_outage(since: datetime) -> datetime | None:
 def is_away(since: datetime) -> bool:
     now = timezone.now()  # read first: a lasting outage "ends" a moment later
     return (last_outage(since) or since) >= now
+
+
+def record_studies_heartbeat() -> None:
+    WebServer.objects.update(studies_seen=timezone.now())
+
+
+def are_studies_advancing() -> bool:
+    """False if their worker is silent, unless the server has only just started."""
+    limit = timezone.now() - STUDIES_STUCK_AFTER
+    return not WebServer.objects.filter(up_since__lt=limit).exclude(studies_seen__gt=limit).exists()

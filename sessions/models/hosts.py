@@ -74,6 +74,7 @@ class WebServer(models.Model):
 
     seen = models.DateTimeField()
     up_since = models.DateTimeField()
+    studies_seen = models.DateTimeField(null=True)  # the heartbeat of their `worker-studies`
 
 
 class SentForm(models.Model):

@@ -102,6 +102,9 @@ class RunQuerySet(models.QuerySet["Run"]):
         """Newest first."""
         return self.filter(seen_by(user)).order_by("-created")
 
+    def lasting(self) -> Self:
+        return self.filter(is_temporary=False)
+
 
 class Run(OfATeam, models.Model):
     """Agents, task instances and repeats. What is left to do follows from its attempts."""
@@ -118,6 +121,8 @@ class Run(OfATeam, models.Model):
     has_unknown_cost = models.BooleanField(default=False)  # which `spent` leaves out
     resumed = models.DateTimeField(null=True)  # attempts that were void before this are repeated
     attended_until = models.DateTimeField(null=True)  # the lease of a command that advances it
+    # The run of `tasks check`. It is in no list, and no worker advances or pauses it.
+    is_temporary = models.BooleanField(default=False)
 
     objects = RunQuerySet.as_manager()
 

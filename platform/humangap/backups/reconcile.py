@@ -38,7 +38,7 @@ class Reconciliation:
 
 @transaction.atomic
 def reconcile(made: datetime, journals: Path | None) -> Reconciliation:
-    running = Run.objects.filter(state=RunState.RUNNING)
+    running = Run.objects.lasting().filter(state=RunState.RUNNING)
     paused = running.update(state=RunState.PAUSED, cause=PAUSED, attended_until=None)
     after, real = Reconciliation(_void_unfinished(), paused), Round.objects.with_real_people()
     for round in real.order_by("id"):

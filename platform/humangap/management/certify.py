@@ -106,8 +106,8 @@ def play(trials: list[Trial], backend: str, on_over: Callable[[Trial], None]) ->
             if trial.is_over:
                 on_over(trial)
 
-    create = partial(scheduler.create, plan)
-    run = foreground_run.run_to_end(create, backend, record, is_temporary=True)
+    create = partial(scheduler.create, plan, is_temporary=True)
+    run = foreground_run.run_to_end(create, backend, record)
     if not all(it.is_over for it in trials):
         raise Refusal(f"The check did not finish, since its run is {run.state}. {run.cause}")
 

@@ -25,9 +25,7 @@ Begin = Callable[..., Run]  # it takes the keyword `attended_until`
 OnFinish = Callable[[Run, Attempt], None]
 
 
-def run_to_end(
-    begin: Begin, backend: str, on_finish: OnFinish, *, is_temporary: bool = False
-) -> Run:
+def run_to_end(begin: Begin, backend: str, on_finish: OnFinish) -> Run:
     """`begin` creates or resumes the run, once there are workers for it.
 
     A temporary run is deleted at the end. Its attempts stay.
@@ -54,7 +52,7 @@ def run_to_end(
             # That error's advice, to run the command again, would pay for all of the run anew.
             raise Refusal(cause := "The server that did the work was stopped.") from None
         finally:
-            if is_temporary:
+            if run.is_temporary:
                 scheduler.delete(run.id, cause)
             elif run.state == RunState.RUNNING:
                 scheduler.halt(run.id, RunState.PAUSED, cause)

@@ -68,7 +68,7 @@ def _activity(user: User) -> dict[str, Any]:
     versions = Version.objects.in_bulk([it.latest_version for it in active])
     entries = Entry.objects.filter(round__in=active, exit=Exit.FINISHED, has_withdrawn=False)
     finished = dict(entries.values_list("round").annotate(Count("id")))
-    runs = Run.objects.visible_to(user).select_related("team__study")
+    runs = Run.objects.lasting().visible_to(user).select_related("team__study")
     running = [*runs.filter(state=RunState.RUNNING)[:LATEST_RUNS]]
     paused = runs.filter(state=RunState.PAUSED).exclude(cause=agent_runs.PAUSED)
     return {

@@ -73,7 +73,7 @@ def _studies() -> Iterator[Gauge]:
     yield _counts("participants", "Real participants at each stage", people, "stage", Stage)
     payments = Payment.objects.filter(entry__round__is_simulated=False)
     yield _counts("payments", "Payments in each state", payments, "state", PaymentState)
-    yield _counts("runs", "Runs in each state", Run.objects.all(), "state", RunState)
+    yield _counts("runs", "Runs in each state", Run.objects.lasting(), "state", RunState)
     rounds = Round.objects.filter(is_simulated=False)
     in_rounds = rounds.exclude(state=RoundState.CLOSED).values_list("paused_tasks", flat=True)
     paused = set(TaskVersion.objects.exclude(paused_because="").values_list("task_id", flat=True))

@@ -12,7 +12,7 @@ from django.db import connection
 
 from humangap.config import home, services
 from humangap.runtime import cluster_checks
-from sessions.fleet import hosts
+from sessions.fleet import hosts, uptime
 from sessions.models import Host
 
 logger = logging.getLogger(__name__)
@@ -42,6 +42,7 @@ def _hosts() -> bool:
 
 
 PARTS = {"database": _database, "redis": _redis, "files": _files, "hosts": _hosts}
+PARTS["studies"] = uptime.are_studies_advancing
 
 
 class _Probe(threading.Thread):

@@ -1,8 +1,10 @@
 """Which of a task's controls get a second try, with no desktop."""
 
 import contextlib
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from humangap.agents.models import Run, RunState
 from humangap.agents.runs import scheduler
@@ -63,3 +65,22 @@ def test_a_mishap_gets_one_and_a_wrong_pass_none(check, control, ending, score, 
 def test_a_check_whose_run_is_cancelled_does_not_pass(check):
     with pytest.raises(Refusal, match="did not finish"):
         check(lambda attempt: scheduler.halt(attempt.run, RunState.CANCELLED, "No longer."))
+
+
+def test_a_check_outlasts_its_suspension_and_is_not_listed(check, admin_client):
+    def work(attempt):
+        Run.objects.update(attended_until=timezone.now() - timedelta(hours=1))
+        scheduler.advance_unattended()
+        assert str(attempt.run) not in admin_client.get("/runs/").text
+        finish(attempt, int(attempt.actor == "reference"))
+
+    assert check(work).problems == []
+
+
+def test_the_run_of_a_killed_check_is_deleted_later(db):
+    kept = [Run.objects.create(stored_plan={}, state=RunState.PAUSED)]
+    Run.objects.create(stored_plan={}, is_temporary=True)
+    Run.objects.update(created=timezone.now() - scheduler.FORGOTTEN_AFTER)
+    kept += [Run.objects.create(stored_plan={}, is_temporary=True)]
+    scheduler.advance_unattended()
+    assert [*Run.objects.order_by("created")] == kept

@@ -10,8 +10,9 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from humangap.runtime import cluster_checks, health
+from sessions.fleet import uptime
 from sessions.lifecycle import transitions
-from sessions.models import Attempt, Host, Kind, State, Void
+from sessions.models import Attempt, Host, Kind, State, Void, WebServer
 from tests import servers
 
 # The checks run in threads, which see only what is committed.
@@ -56,6 +57,19 @@ def test_health_names_the_part_that_fails(host, monkeypatch, settings, tmp_path)
         assert failing() == ["files", "hosts"]
         assert cluster_checks.claim_services() is None
     assert failing() == ["redis", "hosts"]
+
+
+def test_a_stuck_worker_of_studies_shows_once_it_has_had_time_to_start(monkeypatch):
+    monkeypatch.setattr(health, "PARTS", {"studies": health.PARTS["studies"]})
+    long_ago = timezone.now() - uptime.STUDIES_STUCK_AFTER
+    uptime.record_heartbeat()
+    assert failing() == []
+    WebServer.objects.update(up_since=long_ago)
+    assert failing() == ["studies"]
+    uptime.record_studies_heartbeat()
+    assert failing() == []
+    WebServer.objects.update(studies_seen=long_ago)
+    assert failing() == ["studies"]
 
 
 def test_a_part_that_hangs_is_asked_once_and_holds_nobody_up(monkeypatch):

@@ -6,6 +6,7 @@ A worker calls `advance`, unless a command such as `run` or `tasks check` holds 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -36,6 +37,8 @@ MAX_ATTEMPTS, MAX_AGENTS, MAX_REPEATS = 100_000, 50, 1_000
 MAX_BUDGET = 10**6
 # A long queue would keep other runs waiting, and a cancelled one leaves a void for each.
 QUEUED_AHEAD = 4
+# A temporary run's command may only be suspended, so the run is kept for this long.
+FORGOTTEN_AFTER = timedelta(days=7)
 # The topics of `notify` after which a run may have more to start, or be over.
 RUN_CHANGED = "run-changed"
 TOPICS = (RUN_CHANGED, State.STARTING, State.FINISHED)
@@ -113,7 +116,10 @@ def create(planned: RunPlan, **details: Any) -> Run:
 
 
 def advance_unattended() -> None:
-    running = Run.objects.filter(state=RunState.RUNNING)
+    forgotten = Run.objects.filter(is_temporary=True, created__lt=timezone.now() - FORGOTTEN_AFTER)
+    for run_id in forgotten.values_list("id", flat=True):
+        delete(run_id, "Its command was killed.")
+    running = Run.objects.lasting().filter(state=RunState.RUNNING)
     for run_id in running.filter(attended_until__lt=timezone.now()).values_list("id", flat=True):
         halt(run_id, RunState.PAUSED, "Its command was killed.")
     for run_id in running.filter(attended_until=None).values_list("id", flat=True):

@@ -24,7 +24,7 @@ PAGE_SIZE, LATEST = 20, 15
 
 
 def run_list(request: HttpRequest) -> HttpResponse:
-    visible = Run.objects.visible_to(request.user).select_related("team__study")
+    visible = Run.objects.lasting().visible_to(request.user).select_related("team__study")
     page = Paginator(visible, PAGE_SIZE).get_page(request.GET.get("page"))
     counts, delays = progress.done_of_each([*page]), progress.delays(*page)
     rows = [(run, done, delays.get(run.id)) for run, done in zip(page, counts, strict=True)]

@@ -21,7 +21,7 @@ class Command(base.Command):
 
     def handle(self, *, action: str, **options: Any) -> None:
         if action == "list":
-            self._list([*Run.objects.order_by("created")])
+            self._list([*Run.objects.lasting().order_by("created")])
             return
         run = lookup.by_id(Run.objects.all(), options["id"], "run", "runs list")
         if action == "cancel":
