@@ -3,6 +3,7 @@
 import io
 import json
 import tarfile
+from uuid import UUID
 
 import av
 import pytest
@@ -11,7 +12,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.urls import reverse
 
-from humangap.agents.models import Run
+from humangap.agents.models import Order, Run
 from humangap.studies.models import Round
 from sessions.models import Attempt
 from tests.releases import store
@@ -43,10 +44,26 @@ def test_its_home(release, home, client):
     connection.close()
     connection.settings_dict["NAME"] = home / "humangap.sqlite3"
     try:
+        attempt = add_an_authors_check(release)
         check_all_of(release, client, home)
+        assert Order.objects.get(attempt=attempt, is_done=True, seen={"score": 1}).body["version"]
     finally:
         connection.close()
         connection.settings_dict["NAME"] = usual
+
+
+def add_an_authors_check(release):
+    """The stored files have none. This is how 0.1.0 stored one; today it is an order."""
+    attempt = UUID(json.loads((release / "facts.json").read_text())["scored"]).hex
+    with connection.cursor() as cursor:
+        cursor.execute("INSERT INTO writing_draft VALUES (%s, 'note', '2026-01-01')", [attempt])
+        cursor.execute(
+            "INSERT INTO writing_sitting (attempt_id, draft_id, version_id, asked, answered,"
+            " with_postconfig, answer, last_step, has_looked, inputs)"
+            " SELECT id, id, version_id, 1, 1, 1, %s, '', 0, 0 FROM attempts_attempt WHERE id = %s",
+            ['{"score": 1}', attempt],
+        )
+    return attempt
 
 
 @pytest.mark.storage

@@ -1,31 +1,9 @@
 from django.db import migrations
 
+NOW_IN_ORDERS = ("answer", "answered", "asked", "version", "with_postconfig")
+
 
 class Migration(migrations.Migration):
+    dependencies = [("writing", "0003_checks_as_orders")]
 
-    dependencies = [
-        ('writing', '0003_checks_as_orders'),
-    ]
-
-    operations = [
-        migrations.RemoveField(
-            model_name='sitting',
-            name='answer',
-        ),
-        migrations.RemoveField(
-            model_name='sitting',
-            name='answered',
-        ),
-        migrations.RemoveField(
-            model_name='sitting',
-            name='asked',
-        ),
-        migrations.RemoveField(
-            model_name='sitting',
-            name='version',
-        ),
-        migrations.RemoveField(
-            model_name='sitting',
-            name='with_postconfig',
-        ),
-    ]
+    operations = [migrations.RemoveField("sitting", name) for name in NOW_IN_ORDERS]
