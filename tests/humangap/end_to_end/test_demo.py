@@ -194,8 +194,8 @@ def test_a_sign_out_ends_the_wall_and_the_screen_in_other_tabs(page, demo):
     expect(wall.locator("#wall img")).to_be_visible()
     third.goto("/")
     third.get_by_role("button", name="Sign out").click()
-    for tab in (page, wall):
-        tab.wait_for_url("**/sign-in/**")
+    for tab in (page, wall):  # each socket reloads its page, and may cut short another's reload
+        expect(tab.get_by_role("button", name="Sign in")).to_be_visible(timeout=30_000)
     page.goto(demo.link)
     page.goto(desktop)
     await_desktop(page)
