@@ -73,7 +73,7 @@ JOBS: dict[str, dict[str, list[Job]]] = {
             Job(scheduler.advance_unattended, 5, scheduler.TOPICS),
             Job(cluster_checks.mark_redis, 2),
         ],
-        "hosts": [LOST_HOSTS],
+        "clean-up": [LOST_HOSTS, Job(scheduler.delete_forgotten, 600)],
         "prolific": [Job(sync.sync_due, 1)],
         "erasure": [Job(erasure.delete_erased, 2), Job(studies.expire, 600)],
     },

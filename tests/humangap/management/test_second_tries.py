@@ -82,5 +82,5 @@ def test_the_run_of_a_killed_check_is_deleted_later(db):
     Run.objects.create(stored_plan={}, is_temporary=True)
     Run.objects.update(created=timezone.now() - scheduler.FORGOTTEN_AFTER)
     kept += [Run.objects.create(stored_plan={}, is_temporary=True)]
-    scheduler.advance_unattended()
+    scheduler.delete_forgotten()
     assert [*Run.objects.order_by("created")] == kept

@@ -115,10 +115,13 @@ def create(planned: RunPlan, **details: Any) -> Run:
     return Run.objects.create(stored_plan=planned.model_dump(mode="json"), **details)
 
 
-def advance_unattended() -> None:
+def delete_forgotten() -> None:
     forgotten = Run.objects.filter(is_temporary=True, created__lt=timezone.now() - FORGOTTEN_AFTER)
     for run_id in forgotten.values_list("id", flat=True):
         delete(run_id, "Its command was killed.")
+
+
+def advance_unattended() -> None:
     running = Run.objects.lasting().filter(state=RunState.RUNNING)
     for run_id in running.filter(attended_until__lt=timezone.now()).values_list("id", flat=True):
         halt(run_id, RunState.PAUSED, "Its command was killed.")
